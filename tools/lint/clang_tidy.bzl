@@ -1,0 +1,64 @@
+"""clang-tidy as Bazel actions, so that only what changed is checked again.
+
+Each source file of a C++ target is one action. A header is checked through the
+sources that include it.
+"""
+
+_FLAGS = [
+    "-std=c++20",
+    "-Wall",
+    "-Wextra",
+    "-Wno-missing-field-initializers",
+    # A Highway file is the same source for every instruction set: check one.
+    "-DHWY_COMPILE_ONLY_STATIC",
+]
+
+# On success clang-tidy only counts the warnings that it hid in system headers.
+_COMMAND = 'log=$1; shift; clang-tidy-19 "$@" >"$log" 2>&1 || { cat "$log"; exit 1; }'
+
+def _compiler_arguments(ctx, compilation):
+    arguments = ctx.actions.args()
+    arguments.add_all(_FLAGS)
+    arguments.add_all(compilation.defines, format_each = "-D%s")
+    arguments.add_all(compilation.local_defines, format_each = "-D%s")
+    arguments.add_all(compilation.includes, before_each = "-I")
+    arguments.add_all(compilation.quote_includes, before_each = "-iquote")
+    arguments.add_all(compilation.system_includes, before_each = "-isystem")
+    return arguments
+
+def _clang_tidy_impl(target, ctx):
+    if CcInfo not in target or target.label.workspace_name:
+        return []
+    compilation = target[CcInfo].compilation_context
+    private = [dep[CcInfo] for dep in getattr(ctx.rule.attr, "implementation_deps", [])]
+    if private:
+        compilation = cc_common.merge_cc_infos(cc_infos = [target[CcInfo]] + private).compilation_context
+
+    logs = []
+    for source in getattr(ctx.rule.files, "srcs", []):
+        if not source.is_source or source.extension != "cc":
+            continue
+        log = ctx.actions.declare_file("_tidy/{}/{}.log".format(target.label.name, source.short_path))
+        ctx.actions.run_shell(
+            command = _COMMAND,
+            arguments = [
+                log.path,
+                "--quiet",
+                "--config-file=" + ctx.file._config.path,
+                source.path,
+                "--",
+                _compiler_arguments(ctx, compilation),
+            ],
+            inputs = depset([source, ctx.file._config], transitive = [compilation.headers]),
+            outputs = [log],
+            mnemonic = "ClangTidy",
+            progress_message = "Linting " + source.short_path,
+            use_default_shell_env = True,
+        )
+        logs.append(log)
+    return [OutputGroupInfo(clang_tidy = depset(logs))]
+
+clang_tidy = aspect(
+    implementation = _clang_tidy_impl,
+    attrs = {"_config": attr.label(default = "//:.clang-tidy", allow_single_file = True)},
+)
