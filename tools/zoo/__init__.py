@@ -1,0 +1,1 @@
+"""A zoo of real networks as ONNX files, with answers that come from outside Tarn."""

@@ -1,0 +1,170 @@
+"""Which models the zoo holds, and where their files go.
+
+A `Model` is a network at one input shape. It is stored once for each of its forms, that is, for
+each way to an ONNX file: `<zoo>/<key>/<form>/` holds `model.onnx`, `input.npz` and `expected.npz`.
+A form's folder appears only when it is complete. This module does not import PyTorch.
+"""
+
+import argparse
+import contextlib
+import dataclasses
+import enum
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+ZOO = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tarn" / "zoo"
+
+
+class Form(enum.StrEnum):
+    DYNAMO = "dynamo"  # torch.onnx.export at its defaults.
+    LEGACY = "legacy"  # torch.onnx.export(dynamo=False).
+    DOWNLOADED = "downloaded"  # Somebody else's file, untouched.
+    QDQ = "qdq"  # Quantized by ONNX Runtime's tool.
+
+
+@dataclasses.dataclass(frozen=True)
+class Model:
+    name: str
+    # The input's shape after the batch. None stands for `size`.
+    dims: tuple[int | None, ...] = (3, None, None)
+    size: int = 224
+    batch: int = 1
+    forms: tuple[Form, ...] = (Form.DYNAMO, Form.LEGACY)
+    legacy_opset: int = 17
+    quantized: bool = False
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (self.batch, *(self.size if dim is None else dim for dim in self.dims))
+
+    @property
+    def key(self) -> str:
+        """The name, followed by whatever differs from the catalog's shape."""
+        listed = MODELS[self.name]
+        batch = f"-b{self.batch}" if self.batch != listed.batch else ""
+        size = f"-s{self.size}" if self.size != listed.size else ""
+        return self.name + batch + size
+
+    def folder(self, form: Form | None = None) -> Path:
+        return ZOO / self.key / (form or self.forms[0])
+
+    def resized(self, batch: int | None = None, size: int | None = None) -> "Model":
+        return dataclasses.replace(self, batch=batch or self.batch, size=size or self.size)
+
+
+def _speed_only(name: str, size: int = 224) -> Model:
+    return Model(name, size=size, forms=(Form.DYNAMO,))
+
+
+_FIVE = (
+    Model("resnet18", legacy_opset=13),
+    Model("resnet50"),
+    Model("mobilenet_v2"),
+    Model("mobilenet_v3_large", legacy_opset=13),
+    Model("squeezenet1_1", legacy_opset=13),
+)
+_TWELVE = (
+    *_FIVE,
+    Model("efficientnet_b0"),
+    Model("googlenet", legacy_opset=13),
+    Model("densenet121"),
+    Model("shufflenet_v2_x1_0", legacy_opset=13),
+    Model("convnext_tiny", legacy_opset=13),
+    Model("vit_small_patch16_224"),
+    Model("lraspp_mobilenet_v3_large", size=320),
+)
+_BREADTH = (
+    Model("swin_t", legacy_opset=13),
+    Model("deeplabv3_mobilenet_v3_large", size=256, legacy_opset=13),
+    Model("mc3_18", dims=(3, 8, None, None), size=56),
+    Model("unet", size=96, legacy_opset=13),
+    Model("lstm", dims=(None, 40), size=24, legacy_opset=13),
+    Model("whisper_encoder", dims=(80, None), size=200),
+    Model("wav2vec2", dims=(None,), size=8000),
+)
+_FOREIGN = (
+    Model("minilm", dims=(None,), size=128, forms=(Form.DOWNLOADED,)),
+    Model("minilm_quantized", dims=(None,), size=128, forms=(Form.DOWNLOADED,), quantized=True),
+    Model("resnet18_qdq", forms=(Form.QDQ,), quantized=True),
+)
+_OTHERS = (
+    _speed_only("regnet_y_400mf"),
+    _speed_only("resnext50_32x4d"),
+    _speed_only("mnasnet1_0", 192),
+    _speed_only("inception_v3", 299),
+    _speed_only("vgg11_bn", 160),
+    _speed_only("efficientnet_v2_s", 256),
+    _speed_only("mobilevit_xs", 256),
+    _speed_only("resnet34", 320),
+)
+
+MODELS = {model.name: model for model in (*_TWELVE, *_BREADTH, *_FOREIGN, *_OTHERS)}
+
+_TEXT = tuple(
+    MODELS[name].resized(batch, length)
+    for name in ("minilm", "minilm_quantized")
+    for batch in (1, 4)
+    for length in (8, 77, 256)
+)
+
+GROUPS = {
+    "five": _FIVE,
+    "twelve": _TWELVE,
+    "breadth": _BREADTH,
+    "text": _TEXT,
+    "accuracy": (*_TWELVE, *_BREADTH, *_TEXT, MODELS["resnet18_qdq"]),
+    "others": _OTHERS,
+}
+
+
+def positive(text: str) -> int:
+    """An argparse type."""
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be at least 1, not {text}")
+    return int(text)
+
+
+def _lookup(name: str) -> tuple[Model, ...]:
+    if name in GROUPS:
+        return GROUPS[name]
+    if name in MODELS:
+        return (MODELS[name],)
+    raise argparse.ArgumentTypeError(
+        f"unknown model {name!r}; groups: {', '.join(GROUPS)}; models: {', '.join(MODELS)}"
+    )
+
+
+def add_arguments(parser: argparse.ArgumentParser, *default: str) -> None:
+    """Adds the arguments that `selected` reads."""
+    parser.add_argument(
+        "models",
+        nargs="*",
+        type=_lookup,
+        default=[_lookup(name) for name in default],
+        metavar="MODEL",
+        help=f"models or groups ({', '.join(GROUPS)}); default: {' '.join(default)}",
+    )
+    parser.add_argument("--batch", type=positive, help="another batch size")
+    parser.add_argument("--size", type=positive, help="another image side or sequence length")
+
+
+def selected(args: argparse.Namespace) -> list[Model]:
+    models = (model.resized(args.batch, args.size) for group in args.models for model in group)
+    return list(dict.fromkeys(models))
+
+
+@contextlib.contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """Yields an empty folder, which becomes `folder` if the block succeeds."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    stage = Path(tempfile.mkdtemp(prefix=f".{folder.name}.", dir=folder.parent))
+    try:
+        yield stage
+        stage.chmod(0o755)
+        if not folder.exists():  # Another process may have been quicker.
+            stage.rename(folder)
+    finally:
+        shutil.rmtree(stage, ignore_errors=True)

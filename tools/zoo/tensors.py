@@ -1,0 +1,59 @@
+"""Named tensors on disk, and the distances by which answers are compared."""
+
+import dataclasses
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+Tensors = dict[str, npt.NDArray[Any]]
+
+LARGEST = math.inf  # The norm for float models: the largest magnitude.
+EUCLIDEAN = 2.0  # The norm for quantized ones, whose single values are noisy by nature.
+
+
+def load(path: Path) -> Tensors:
+    with np.load(path) as archive:
+        return dict(archive)
+
+
+def save(path: Path, tensors: Tensors) -> None:
+    np.savez(path, allow_pickle=False, **tensors)
+
+
+def distance(actual: Tensors, expected: Tensors, norm: float = LARGEST) -> float:
+    """|actual - expected| / |expected| for the worst output.
+
+    It is infinite where an output is missing, has another shape or is not finite.
+    """
+    worst = 0.0
+    for name, want in expected.items():
+        got = actual.get(name)
+        if got is None or got.shape != want.shape or not np.isfinite(got).all():
+            return math.inf
+        difference = np.linalg.norm((got.astype(np.float64) - want).ravel(), norm)
+        worst = max(worst, float(difference / (np.linalg.norm(want.ravel(), norm) or 1.0)))
+    return worst
+
+
+@dataclasses.dataclass(frozen=True)
+class Expectation:
+    """What the model in a zoo folder should answer, and how closely."""
+
+    outputs: Tensors
+    norm: float = LARGEST
+    tolerance: float = 2e-4
+
+    @staticmethod
+    def load(folder: Path) -> "Expectation":
+        outputs = load(folder / "expected.npz")
+        own = folder / "tolerance.json"
+        if not own.exists():
+            return Expectation(outputs)
+        return Expectation(outputs, EUCLIDEAN, json.loads(own.read_text())["euclidean"])
+
+    def error(self, actual: Tensors) -> float:
+        return distance(actual, self.outputs, self.norm)
