@@ -1,0 +1,1 @@
+"""Tarn against other engines, taking turns on the same machine."""

@@ -1,0 +1,89 @@
+"""Races Tarn against other engines on zoo models: the time of one inference."""
+
+import argparse
+import contextlib
+import dataclasses
+import functools
+import json
+import sys
+from pathlib import Path
+
+from tools.race import chart, lineup, turns
+from tools.race.lineup import TARN, Lineup
+from tools.race.standings import Standings
+from tools.zoo import catalog
+from tools.zoo.catalog import Model
+from tools.zoo.cli import EngineError
+
+
+def _race(field: Lineup, model: Model) -> dict[str, turns.Result]:
+    contestants: dict[str, turns.Contestant] = {}
+    failed: dict[str, turns.Result] = {}
+    with contextlib.ExitStack() as workers:
+        if field.binary:
+            try:
+                contestants[TARN] = field.tarn(model)
+            except EngineError as error:
+                failed[TARN] = turns.Result(failure=str(error))
+        for peer in field.peers:
+            try:
+                prepare = functools.partial(peer.open, peer.job(model, field.threads))
+                worker = workers.enter_context(turns.Worker(prepare, field.environment(peer)))
+                lineup.check(worker.answer(), model, peer.title)
+                contestants[peer.title] = worker
+            except EngineError as error:
+                failed[peer.title] = turns.Result(failure=str(error))
+        return turns.race(contestants, field.rounds) | failed
+
+
+def _output_path(text: str) -> Path:
+    """An argparse type: a bad path is better found before the race than after it."""
+    if not Path(text).parent.is_dir() or Path(text).is_dir():
+        raise argparse.ArgumentTypeError(f"{text} does not name a file in an existing folder")
+    return Path(text)
+
+
+def _write(path: Path, text: str) -> None:
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_text(text)
+    partial.replace(path)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="tools.race.models", description=__doc__)
+    catalog.add_arguments(parser, "twelve")
+    lineup.add_arguments(parser)
+    parser.add_argument("--json", type=_output_path, metavar="FILE", help="write every turn's time")
+    parser.add_argument("--svg", type=_output_path, metavar="FILE", help="draw Tarn's leads")
+    args = parser.parse_args()
+    field = Lineup.parse(args)
+
+    standings = Standings("One inference, ms", field.titles)
+    record = {}
+    tarn_failed = False
+    for model in catalog.selected(args):
+        results = _race(field, model)
+        failures = {name: result.failure for name, result in results.items() if result.failure}
+        standings.add(model.key, {name: result.ms for name, result in results.items()}, failures)
+        record[model.key] = {n: {"ms": r.ms, **dataclasses.asdict(r)} for n, r in results.items()}
+        tarn_failed |= TARN in failures
+    standings.finish(field.describe())
+
+    mean = standings.mean_lead
+    if args.json:
+        report = {
+            "conditions": field.describe(),
+            "models": record,
+            "leads": standings.leads,
+            "mean_lead": mean,
+        }
+        _write(args.json, json.dumps(report, indent=2) + "\n")
+    if args.svg:
+        title = f"Tarn's speed over the fastest peer's (threads: {field.threads})"
+        bars = standings.leads | ({"geometric mean": mean} if mean else {})
+        _write(args.svg, chart.svg(title, bars))
+    return int(tarn_failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

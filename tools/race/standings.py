@@ -1,0 +1,53 @@
+"""One kind of figure, where less is better, for every model and contestant."""
+
+import statistics
+from collections.abc import Mapping
+
+from tools.race.lineup import TARN
+from tools.zoo.table import Table
+
+# By contestant; None for one that failed.
+Figures = Mapping[str, float | None]
+
+
+def lead(figures: Figures) -> float | None:
+    """The best peer's figure over Tarn's: above 1, Tarn wins."""
+    tarn = figures.get(TARN)
+    peers = [figure for name, figure in figures.items() if name != TARN and figure is not None]
+    return min(peers) / tarn if tarn and peers else None
+
+
+def _cell(figure: float | None, missing: str) -> str:
+    return missing if figure is None else f"{figure:.2f}"
+
+
+class Standings:
+    """Prints a table as rows are added, and keeps Tarn's leads."""
+
+    def __init__(self, heading: str, contestants: list[str]) -> None:
+        self._contestants = contestants
+        self._table = Table(heading, *contestants, "Best peer / Tarn")
+        self._rows = 0
+        self.leads: dict[str, float] = {}
+
+    def add(self, model: str, figures: Figures, failures: Mapping[str, str]) -> None:
+        self._rows += 1
+        ratio = lead(figures)
+        if ratio:
+            self.leads[model] = ratio
+        cells = (_cell(figures.get(name), "failed") for name in self._contestants)
+        self._table.row(model, *cells, _cell(ratio, "-"))
+        for name, failure in failures.items():
+            self._table.note(f"{name} on {model}: {failure}")
+
+    @property
+    def mean_lead(self) -> float | None:
+        return statistics.geometric_mean(self.leads.values()) if self.leads else None
+
+    def finish(self, method: str) -> None:
+        if self.leads:
+            share = "" if len(self.leads) == self._rows else f", {len(self.leads)} of {self._rows}"
+            blanks = [""] * len(self._contestants)
+            self._table.row(f"Geometric mean{share}", *blanks, _cell(self.mean_lead, "-"))
+        self._table.note(method)
+        self._table.finish()
