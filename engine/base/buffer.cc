@@ -1,0 +1,76 @@
+#include "engine/base/buffer.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+#include "absl/cleanup/cleanup.h"
+#include "engine/base/status.h"
+
+namespace tarn {
+namespace {
+
+// Far above any machine's memory, and far below overflow.
+constexpr int64_t kMaxAllocation = int64_t{1} << 46;
+
+absl::Status SystemError(absl::string_view action) {
+  const absl::StatusCode code = errno == ENOENT
+                                    ? absl::StatusCode::kNotFound
+                                    : absl::StatusCode::kInvalidArgument;
+  return {code,
+          absl::StrCat("cannot ", action, " the file: ", std::strerror(errno))};
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<Buffer>> Buffer::Allocate(int64_t size) {
+  void* data = nullptr;
+  if (size < 0 || size > kMaxAllocation ||
+      posix_memalign(&data, kAlignment, size + kAlignment) != 0) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("out of memory: cannot allocate ", size, " bytes"));
+  }
+  return std::shared_ptr<Buffer>(new Buffer(Kind::kHeap, data, size));
+}
+
+absl::StatusOr<std::shared_ptr<Buffer>> Buffer::MapFile(
+    const std::string& path) {
+  // Without O_NONBLOCK, opening a pipe would wait for a writer.
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file < 0) return SystemError("open");
+  const absl::Cleanup closer = [file] { close(file); };
+
+  struct stat facts = {};
+  if (fstat(file, &facts) != 0) return SystemError("examine");
+  if (S_ISDIR(facts.st_mode)) return Invalid("it is a folder, not a file");
+  if (!S_ISREG(facts.st_mode)) return Invalid("it is not a regular file");
+  if (facts.st_size == 0) return Borrow("", 0);
+
+  void* data = mmap(nullptr, facts.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+  if (data == MAP_FAILED) return SystemError("map");
+  return std::shared_ptr<Buffer>(new Buffer(Kind::kFile, data, facts.st_size));
+}
+
+std::shared_ptr<Buffer> Buffer::Borrow(const void* data, int64_t size) {
+  return std::shared_ptr<Buffer>(
+      new Buffer(Kind::kBorrowed, const_cast<void*>(data), size));
+}
+
+Buffer::~Buffer() {
+  if (kind_ == Kind::kHeap) std::free(data_);
+  if (kind_ == Kind::kFile) munmap(data_, size_);
+}
+
+void Buffer::ReleasePages(const void* begin, int64_t size) const {
+  if (kind_ != Kind::kFile) return;
+  const int64_t offset = static_cast<const std::byte*>(begin) - data_;
+  const int64_t into_page = offset % sysconf(_SC_PAGESIZE);
+  madvise(data_ + offset - into_page, size + into_page, MADV_DONTNEED);
+}
+
+}  // namespace tarn

@@ -1,0 +1,56 @@
+// Making and passing on errors. A message states the rule and the values where
+// the fault is found, and gains its place (node, file) on the way up.
+
+#ifndef TARN_ENGINE_BASE_STATUS_H_
+#define TARN_ENGINE_BASE_STATUS_H_
+
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+
+namespace tarn {
+
+// The model or the input breaks a rule.
+template <class... Parts>
+absl::Status Invalid(const Parts&... parts) {
+  return absl::InvalidArgumentError(absl::StrCat(parts...));
+}
+
+// The request is legal, but this code does not do it.
+template <class... Parts>
+absl::Status Unsupported(const Parts&... parts) {
+  return absl::UnimplementedError(absl::StrCat(parts...));
+}
+
+// Turns "message" into "context: message". Success passes through.
+inline absl::Status WithContext(const absl::Status& status,
+                                absl::string_view context) {
+  if (status.ok()) return status;
+  return {status.code(), absl::StrCat(context, ": ", status.message())};
+}
+
+}  // namespace tarn
+
+#define TARN_RETURN_IF_ERROR(expression)                              \
+  do {                                                                \
+    if (absl::Status tarn_status = (expression); !tarn_status.ok()) { \
+      return tarn_status;                                             \
+    }                                                                 \
+  } while (false)
+
+#define TARN_ASSIGN_OR_RETURN(target, ...) \
+  TARN_ASSIGN_THROUGH(TARN_JOIN(tarn_result_, __LINE__), target, __VA_ARGS__)
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarations.
+#define TARN_ASSIGN_THROUGH(result, target, ...)       \
+  auto result = (__VA_ARGS__);                         \
+  if (!result.ok()) return std::move(result).status(); \
+  target = *std::move(result)
+// NOLINTEND(bugprone-macro-parentheses)
+#define TARN_JOIN(a, b) TARN_JOIN_EXPANDED(a, b)
+#define TARN_JOIN_EXPANDED(a, b) a##b
+
+#endif  // TARN_ENGINE_BASE_STATUS_H_
