@@ -1,0 +1,70 @@
+// A Session is a Plan with memory to run in. One thread uses it at a time; for
+// parallel requests, give each thread its own session on the same plan.
+
+#ifndef TARN_ENGINE_RUNTIME_SESSION_H_
+#define TARN_ENGINE_RUNTIME_SESSION_H_
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "engine/base/buffer.h"
+#include "engine/base/thread_pool.h"
+#include "engine/runtime/plan.h"
+
+namespace tarn {
+
+struct SessionOptions {
+  int threads = 1;
+  // A pool to share with other sessions. It overrides `threads`.
+  std::shared_ptr<ThreadPool> thread_pool = nullptr;
+};
+
+class Session {
+ public:
+  static absl::StatusOr<Session> Create(std::shared_ptr<const Plan> plan,
+                                        const SessionOptions& options = {});
+
+  const Plan& plan() const { return *plan_; }
+
+  // Runs on the caller's plain buffers, given in the order of the plan's inputs
+  // and outputs. No output may overlap another buffer. Allocates nothing.
+  // `step_seconds`, if not empty, receives the time of each step.
+  absl::Status Run(absl::Span<const TensorView> inputs,
+                   absl::Span<const TensorView> outputs,
+                   absl::Span<double> step_seconds = {});
+
+  // The same, into new tensors.
+  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> inputs);
+
+ private:
+  struct BoundStep {
+    std::vector<TensorView> inputs;
+    std::vector<TensorView> outputs;
+    ScratchSize scratch_size;
+    std::unique_ptr<KernelState> state;
+  };
+
+  // An operand in a buffer of the caller's, which may move between runs.
+  struct ExternalOperand {
+    const Placement* placement;
+    TensorView* view;
+  };
+
+  Session() = default;
+  void Bind(const std::vector<Placement>& placements,
+            std::vector<TensorView>& views);
+  absl::Status RunStep(size_t index);
+
+  std::shared_ptr<const Plan> plan_;
+  std::shared_ptr<ThreadPool> threads_;
+  std::shared_ptr<Buffer> arena_;
+  std::vector<BoundStep> steps_;
+  std::vector<ExternalOperand> external_;
+};
+
+}  // namespace tarn
+
+#endif  // TARN_ENGINE_RUNTIME_SESSION_H_
