@@ -1,0 +1,119 @@
+// The graph IR: nodes, which apply operators, joined by vars, which carry what
+// is known of each tensor.
+//
+// Invariants, which Verify checks: nodes are in an order in which they can run;
+// a var is a graph input, a constant, or an output of exactly one node; its
+// `uses` list the operands that read it; its descriptor agrees with inference.
+//
+// GraphBuilder adds to a graph. The few edits here keep the invariants, in
+// constant time per operand, so passes stay linear in the graph's size.
+
+#ifndef TARN_ENGINE_GRAPH_GRAPH_H_
+#define TARN_ENGINE_GRAPH_GRAPH_H_
+
+#include <deque>
+#include <list>
+#include <string>
+#include <vector>
+
+#include "engine/graph/op.h"
+#include "engine/tensor/tensor_desc.h"
+
+namespace tarn {
+
+struct Node;
+
+struct Use {
+  Node* node;
+  int operand;
+};
+
+struct Var {
+  bool is_constant() const { return producer == nullptr && desc.value; }
+
+  // Whether one operand alone reads it, so that a fusion may swallow it.
+  bool has_one_use() const { return uses.size() == 1 && output_count == 0; }
+  bool is_used() const { return !uses.empty() || output_count > 0; }
+
+  int id = 0;        // Below Graph::var_count(); for side tables.
+  std::string name;  // As in the model file; may be empty.
+  TensorDesc desc;
+  Node* producer = nullptr;
+  std::vector<Use> uses;  // In no particular order.
+  int output_count = 0;   // How many of the graph's outputs it is.
+};
+
+// The node of the model file that a node came from.
+struct Origin {
+  std::string name;
+  std::string op_type;
+};
+
+// `node "/features/pool3" (MaxPool)`.
+std::string Describe(const Origin& origin);
+
+struct Node {
+  std::vector<TensorDesc> InputDescs() const;
+
+  Op op;
+  Origin origin;
+  Vars inputs;
+  Vars outputs;
+  bool validated = false;
+
+  // Bookkeeping: the node's place in the graph, and in each input's `uses`.
+  std::list<Node>::iterator position = {};
+  std::vector<int> use_indices = {};
+};
+
+// The parameters of the node that makes `var`, if it is a T.
+template <Operator T>
+const T* ProducedBy(const Var* var) {
+  return var->producer == nullptr ? nullptr : var->producer->op.As<T>();
+}
+
+struct GraphOutput {
+  std::string name;
+  Var* var;
+};
+
+class Graph {
+ public:
+  Graph() = default;
+  Graph(Graph&&) = default;
+  Graph& operator=(Graph&&) = default;
+
+  const std::list<Node>& nodes() const { return nodes_; }
+  const Vars& inputs() const { return inputs_; }
+  const std::vector<GraphOutput>& outputs() const { return outputs_; }
+  const std::deque<Var>& vars() const { return vars_; }
+  int var_count() const { return static_cast<int>(vars_.size()); }
+
+  // The names of open dimensions; see NamedDim.
+  const std::vector<std::string>& dim_names() const { return dim_names_; }
+
+  // Makes all that read `from` read `to`, which must be defined before them.
+  void ReplaceUses(Var* from, Var* to);
+
+  // Removes `node` if nothing uses it, then whatever only it needed.
+  void RemoveIfDead(Node* node);
+
+  // The same for every node, and drops the elements of unused constants.
+  void RemoveDeadCode();
+
+ private:
+  friend class GraphBuilder;
+
+  Var* NewVar(TensorDesc desc);
+  Node* Insert(std::list<Node>::const_iterator before, Node node);
+
+  std::list<Node> nodes_;
+  std::deque<Var> vars_;  // Never shrinks, so pointers stay valid.
+  Vars inputs_;
+  std::vector<GraphOutput> outputs_;
+  std::vector<std::string> dim_names_;
+};
+
+}  // namespace tarn
+
+#endif  // TARN_ENGINE_GRAPH_GRAPH_H_

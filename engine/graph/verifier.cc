@@ -1,0 +1,88 @@
+#include "engine/graph/verifier.h"
+
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "engine/base/quote.h"
+#include "engine/base/status.h"
+
+namespace tarn {
+namespace {
+
+class Verifier {
+ public:
+  explicit Verifier(const Graph& graph)
+      : graph_(graph), defined_(graph.var_count()) {}
+
+  absl::Status Run() {
+    absl::flat_hash_set<absl::string_view> names;
+    for (const Var* input : graph_.inputs()) {
+      if (!names.insert(input->name).second) {
+        return Invalid("two inputs are named ", Quote(input->name));
+      }
+      defined_[input->id] = true;
+    }
+    for (const Node& node : graph_.nodes()) {
+      if (const absl::Status status = Check(node); !status.ok()) {
+        return WithContext(status, Describe(node.origin));
+      }
+    }
+    for (const GraphOutput& output : graph_.outputs()) {
+      if (!IsDefined(output.var) || output.var->output_count == 0) {
+        return Invalid("output ", Quote(output.name), " is not defined");
+      }
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  bool IsDefined(const Var* var) const {
+    const bool ours =
+        var->id < graph_.var_count() && &graph_.vars()[var->id] == var;
+    return ours && (defined_[var->id] || var->is_constant());
+  }
+
+  absl::Status Check(const Node& node) {
+    for (int i = 0; i < std::ssize(node.inputs); ++i) {
+      const Var* input = node.inputs[i];
+      if (!IsDefined(input)) {
+        return Invalid("input ", i, " is used before it is defined");
+      }
+      const int index = node.use_indices[i];
+      if (index >= std::ssize(input->uses) ||
+          input->uses[index].node != &node || input->uses[index].operand != i) {
+        return Invalid("input ", i, " does not list this use");
+      }
+    }
+    TARN_ASSIGN_OR_RETURN(const Inferred inferred,
+                          node.op.InferOutputAttrsFallible(node.InputDescs()));
+    if (inferred.outputs.size() != node.outputs.size()) {
+      return Invalid("it has ", node.outputs.size(), " outputs instead of ",
+                     inferred.outputs.size());
+    }
+    for (size_t i = 0; i < node.outputs.size(); ++i) {
+      const Var* output = node.outputs[i];
+      if (output->producer != &node || defined_[output->id]) {
+        return Invalid("output ", i, " has another producer");
+      }
+      defined_[output->id] = true;
+      const TensorDesc& expected = inferred.outputs[i];
+      TARN_RETURN_IF_ERROR(
+          CheckDType("the output", output->desc, {expected.dtype}));
+      if (expected.shape) {
+        TARN_RETURN_IF_ERROR(
+            CheckDims("the output", output->desc, *expected.shape));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  const Graph& graph_;
+  std::vector<bool> defined_;
+};
+
+}  // namespace
+
+absl::Status Verify(const Graph& graph) { return Verifier(graph).Run(); }
+
+}  // namespace tarn
