@@ -1,0 +1,50 @@
+// A Model is a graph that is ready to be planned: what needs no shape has been
+// done once, and it owns the weights that all its plans share.
+
+#ifndef TARN_ENGINE_COMPILER_MODEL_H_
+#define TARN_ENGINE_COMPILER_MODEL_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "engine/compiler/bindings.h"
+#include "engine/graph/graph.h"
+#include "engine/runtime/plan.h"
+
+namespace tarn {
+
+struct Catalog;
+
+// Copies are handles to one model. All methods are thread-safe.
+class Model {
+ public:
+  // `catalog` must outlive the model; its plans need neither.
+  static absl::StatusOr<Model> Create(Graph graph, const Catalog& catalog,
+                                      std::vector<std::string> warnings = {});
+
+  // The graph as it was loaded or built, with its inputs and outputs.
+  const Graph& graph() const;
+
+  // What was odd about the file, but no obstacle.
+  const std::vector<std::string>& warnings() const;
+
+  // The graph with every shape that follows from `bindings`. Allocates no
+  // tensor, so its time does not depend on their sizes.
+  absl::StatusOr<Graph> InferShapes(const Bindings& bindings = {}) const;
+
+  // Decides every shape, byte and kernel, or says why it cannot.
+  absl::StatusOr<std::shared_ptr<const Plan>> MakePlan(
+      const Bindings& bindings = {}) const;
+
+ private:
+  struct State;
+  explicit Model(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace tarn
+
+#endif  // TARN_ENGINE_COMPILER_MODEL_H_

@@ -1,0 +1,48 @@
+// A rewrite replaces a node, and whatever only that node needed, by something
+// cheaper. It looks backward from the last node of its pattern, builds the
+// replacement, and returns it; the driver reconnects the graph, removes what
+// died, and offers the new nodes to every rewrite in turn.
+//
+// A rewrite never changes a result beyond rounding. Think of NaN, padding,
+// broadcasting, and intermediates that others read (Var::has_one_use).
+
+#ifndef TARN_ENGINE_COMPILER_REWRITE_H_
+#define TARN_ENGINE_COMPILER_REWRITE_H_
+
+#include <cstdint>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "engine/graph/builder.h"
+#include "engine/graph/graph.h"
+
+namespace tarn {
+
+// Each stage runs its own rewrites and those of the stages before it.
+enum class Stage : uint8_t {
+  // Portable: recognize what an exporter spelled out, drop what does nothing,
+  // fold into weights. Runs once when a model loads, where shapes may be open,
+  // and again once they are bound.
+  kSimplify,
+  // Merge neighbours into one step. All shapes are static.
+  kFuse,
+  // Arrange whole steps for the caches.
+  kSchedule,
+};
+
+struct Rewrite {
+  absl::string_view name;
+  Stage stage;
+  // One var for each output of `node` (null for an unused one), or none to
+  // leave it alone. The builder inserts before `node`, and folds constants.
+  Vars (*apply)(const Node& node, GraphBuilder& builder);
+};
+
+// Applies the rewrites up to `stage` until none fires, then verifies the graph.
+absl::Status ApplyRewrites(absl::Span<const Rewrite> rewrites, Stage stage,
+                           Graph& graph);
+
+}  // namespace tarn
+
+#endif  // TARN_ENGINE_COMPILER_REWRITE_H_

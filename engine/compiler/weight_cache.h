@@ -1,0 +1,45 @@
+// Weights live once. Kernels ask here for the packed form of a constant, and
+// all the plans of a model get the same bytes. Once a constant is packed, the
+// pages of the file that it came from are given back.
+
+#ifndef TARN_ENGINE_COMPILER_WEIGHT_CACHE_H_
+#define TARN_ENGINE_COMPILER_WEIGHT_CACHE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "engine/tensor/tensor.h"
+
+namespace tarn {
+
+// Not thread-safe: a Model plans under a lock.
+class WeightCache {
+ public:
+  // Fills `packed`, which is aligned and uninitialized, from `source`, which is
+  // at its natural alignment.
+  using Packer = absl::FunctionRef<void(const Tensor& source, void* packed)>;
+
+  WeightCache();
+  ~WeightCache();
+
+  // `bytes` bytes that `pack` made, now or earlier. `format` must name all that
+  // they depend on besides the source's elements and shape.
+  absl::StatusOr<Tensor> Pack(const Tensor& source, absl::string_view format,
+                              int64_t bytes, Packer pack);
+
+  // Ends one plan's requests, and gives their size, each packed form counting
+  // once. Forgets the forms whose sources are gone.
+  int64_t FinishPlan();
+
+ private:
+  struct Entries;
+  std::unique_ptr<Entries> entries_;
+};
+
+}  // namespace tarn
+
+#endif  // TARN_ENGINE_COMPILER_WEIGHT_CACHE_H_

@@ -1,0 +1,37 @@
+#include "ops/builtin_onnx.h"
+
+#include "ops/convolution/onnx.h"
+#include "ops/elementwise/onnx.h"
+#include "ops/indexing/onnx.h"
+#include "ops/matmul/onnx.h"
+#include "ops/movement/onnx.h"
+#include "ops/normalization/onnx.h"
+#include "ops/pooling/onnx.h"
+#include "ops/quantization/onnx.h"
+#include "ops/recurrent/onnx.h"
+#include "ops/reduction/onnx.h"
+#include "ops/resampling/onnx.h"
+
+namespace tarn {
+
+std::vector<OnnxMapping> BuiltinOnnxMappings() {
+  std::vector<OnnxMapping> all;
+  for (const absl::Span<const OnnxMapping> family : {
+           ConvolutionOnnxMappings(),
+           ElementwiseOnnxMappings(),
+           IndexingOnnxMappings(),
+           MatMulOnnxMappings(),
+           MovementOnnxMappings(),
+           NormalizationOnnxMappings(),
+           PoolingOnnxMappings(),
+           QuantizationOnnxMappings(),
+           RecurrentOnnxMappings(),
+           ReductionOnnxMappings(),
+           ResamplingOnnxMappings(),
+       }) {
+    all.insert(all.end(), family.begin(), family.end());
+  }
+  return all;
+}
+
+}  // namespace tarn

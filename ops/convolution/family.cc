@@ -1,0 +1,7 @@
+#include "ops/convolution/family.h"
+
+namespace tarn {
+
+void AddConvolutionFamily(Catalog& /*catalog*/) {}
+
+}  // namespace tarn

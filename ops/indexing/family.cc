@@ -1,0 +1,7 @@
+#include "ops/indexing/family.h"
+
+namespace tarn {
+
+void AddIndexingFamily(Catalog& /*catalog*/) {}
+
+}  // namespace tarn

@@ -1,0 +1,7 @@
+#include "ops/indexing/onnx.h"
+
+namespace tarn {
+
+absl::Span<const OnnxMapping> IndexingOnnxMappings() { return {}; }
+
+}  // namespace tarn

@@ -1,0 +1,13 @@
+#ifndef TARN_OPS_MATMUL_FAMILY_H_
+#define TARN_OPS_MATMUL_FAMILY_H_
+
+#include "engine/compiler/catalog.h"
+
+namespace tarn {
+
+// Adds the matrix products and attention, with their kernels.
+void AddMatMulFamily(Catalog& catalog);
+
+}  // namespace tarn
+
+#endif  // TARN_OPS_MATMUL_FAMILY_H_

@@ -1,0 +1,7 @@
+#include "ops/movement/onnx.h"
+
+namespace tarn {
+
+absl::Span<const OnnxMapping> MovementOnnxMappings() { return {}; }
+
+}  // namespace tarn

@@ -1,0 +1,7 @@
+#include "ops/normalization/family.h"
+
+namespace tarn {
+
+void AddNormalizationFamily(Catalog& /*catalog*/) {}
+
+}  // namespace tarn

@@ -1,0 +1,13 @@
+#ifndef TARN_OPS_NORMALIZATION_FAMILY_H_
+#define TARN_OPS_NORMALIZATION_FAMILY_H_
+
+#include "engine/compiler/catalog.h"
+
+namespace tarn {
+
+// Adds the normalizations and Softmax, with their kernels.
+void AddNormalizationFamily(Catalog& catalog);
+
+}  // namespace tarn
+
+#endif  // TARN_OPS_NORMALIZATION_FAMILY_H_

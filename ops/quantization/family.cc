@@ -1,0 +1,7 @@
+#include "ops/quantization/family.h"
+
+namespace tarn {
+
+void AddQuantizationFamily(Catalog& /*catalog*/) {}
+
+}  // namespace tarn

@@ -1,0 +1,7 @@
+#include "ops/recurrent/family.h"
+
+namespace tarn {
+
+void AddRecurrentFamily(Catalog& /*catalog*/) {}
+
+}  // namespace tarn

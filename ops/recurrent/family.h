@@ -1,0 +1,13 @@
+#ifndef TARN_OPS_RECURRENT_FAMILY_H_
+#define TARN_OPS_RECURRENT_FAMILY_H_
+
+#include "engine/compiler/catalog.h"
+
+namespace tarn {
+
+// Adds the recurrent layers, with their kernels.
+void AddRecurrentFamily(Catalog& catalog);
+
+}  // namespace tarn
+
+#endif  // TARN_OPS_RECURRENT_FAMILY_H_

@@ -1,0 +1,7 @@
+#include "ops/rewrites/arithmetic/list.h"
+
+namespace tarn {
+
+std::vector<Rewrite> ArithmeticRewrites() { return {}; }
+
+}  // namespace tarn

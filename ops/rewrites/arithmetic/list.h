@@ -1,0 +1,14 @@
+#ifndef TARN_OPS_REWRITES_ARITHMETIC_LIST_H_
+#define TARN_OPS_REWRITES_ARITHMETIC_LIST_H_
+
+#include <vector>
+
+#include "engine/compiler/rewrite.h"
+
+namespace tarn {
+
+std::vector<Rewrite> ArithmeticRewrites();
+
+}  // namespace tarn
+
+#endif  // TARN_OPS_REWRITES_ARITHMETIC_LIST_H_

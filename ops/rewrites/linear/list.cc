@@ -1,0 +1,7 @@
+#include "ops/rewrites/linear/list.h"
+
+namespace tarn {
+
+std::vector<Rewrite> LinearRewrites() { return {}; }
+
+}  // namespace tarn

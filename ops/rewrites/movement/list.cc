@@ -1,0 +1,7 @@
+#include "ops/rewrites/movement/list.h"
+
+namespace tarn {
+
+std::vector<Rewrite> MovementRewrites() { return {}; }
+
+}  // namespace tarn

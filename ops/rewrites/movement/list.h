@@ -1,0 +1,14 @@
+#ifndef TARN_OPS_REWRITES_MOVEMENT_LIST_H_
+#define TARN_OPS_REWRITES_MOVEMENT_LIST_H_
+
+#include <vector>
+
+#include "engine/compiler/rewrite.h"
+
+namespace tarn {
+
+std::vector<Rewrite> MovementRewrites();
+
+}  // namespace tarn
+
+#endif  // TARN_OPS_REWRITES_MOVEMENT_LIST_H_

@@ -1,0 +1,62 @@
+// The basics of every test: statuses, seeded tensors, comparisons.
+
+#ifndef TARN_TESTS_SUPPORT_TESTING_H_
+#define TARN_TESTS_SUPPORT_TESTING_H_
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "engine/tensor/tensor.h"
+
+namespace tarn::test {
+
+// Prints the error and ends the test program.
+[[noreturn]] void Die(const absl::Status& status);
+
+// The value, where an error would leave nothing to test.
+template <class T>
+T Must(absl::StatusOr<T> result) {
+  if (!result.ok()) Die(result.status());
+  return *std::move(result);
+}
+
+// EXPECT_TRUE(Succeeds(status)), and EXPECT_TRUE(Fails(result, "part of the
+// message")).
+testing::AssertionResult Succeeds(const absl::Status& status);
+testing::AssertionResult Fails(const absl::Status& status,
+                               absl::string_view text);
+template <class T>
+testing::AssertionResult Fails(const absl::StatusOr<T>& result,
+                               absl::string_view text) {
+  return Fails(result.status(), text);
+}
+
+Tensor MakeTensor(DType dtype, DimsView dims,
+                  const std::vector<double>& values);
+inline Tensor F32(DimsView dims, const std::vector<double>& values) {
+  return MakeTensor(DType::kF32, dims, values);
+}
+Tensor I64(DimsView values);  // A vector.
+
+// Uniform in [-1, 1) for floats; integers from -100 (unsigned: 0) to 100.
+Tensor RandomTensor(DType dtype, DimsView dims, uint64_t seed);
+
+std::vector<double> Elements(const Tensor& tensor);
+
+// The same type and shape, NaN and infinities in the same places, and the rest
+// within `tolerance` times the largest finite magnitude that is expected.
+testing::AssertionResult Close(const Tensor& actual, const Tensor& expected,
+                               double tolerance = 1e-5);
+
+// Calls `body` once on each instruction set that this machine has.
+void ForEachIsa(absl::FunctionRef<void()> body);
+
+}  // namespace tarn::test
+
+#endif  // TARN_TESTS_SUPPORT_TESTING_H_
