@@ -69,7 +69,8 @@ using WindowAxes = absl::InlinedVector<WindowAxis, 3>;
 // Checks the parameters, and resolves them for the spatial sizes `input`. An
 // open input or window gives an open output. A window that does not fit gives
 // an output under 1: see CheckWindowFits.
-absl::StatusOr<WindowAxes> ResolveWindow(const WindowSpec& spec, DimsView input);
+absl::StatusOr<WindowAxes> ResolveWindow(const WindowSpec& spec,
+                                         DimsView input);
 
 // Refuses outputs under 1, in a message with the whole shapes of the tensors.
 absl::Status CheckWindowFits(const WindowAxes& axes, DimsView input_shape,
