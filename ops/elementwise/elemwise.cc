@@ -1,0 +1,159 @@
+#include "ops/elementwise/elemwise.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "engine/base/status.h"
+#include "ops/elementwise/modes.h"
+#include "ops/elementwise/scalar_math.h"
+#include "ops/elementwise/walk.h"
+#include "ops/elementwise/widen.h"
+
+namespace tarn {
+namespace {
+
+using Kind = Activation::Kind;
+using Mode = Elemwise::Mode;
+
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+constexpr std::pair<Mode, Kind> kActivations[] = {
+    {Mode::kClamp, Kind::kClamp},
+    {Mode::kLeakyRelu, Kind::kLeakyRelu},
+    {Mode::kHardSigmoid, Kind::kHardSigmoid},
+    {Mode::kHardSwish, Kind::kHardSwish},
+    {Mode::kSigmoid, Kind::kSigmoid},
+    {Mode::kSilu, Kind::kSilu},
+    {Mode::kGelu, Kind::kGelu},
+    {Mode::kGeluTanh, Kind::kGeluTanh},
+    {Mode::kTanh, Kind::kTanh},
+};
+constexpr Activation kRelu = {Kind::kClamp, 0, kInfinity};
+
+absl::Status CheckDomain(const ModeTraits& traits, const TensorDesc& input) {
+  const auto require = [&](bool holds, absl::string_view types) {
+    return holds ? absl::OkStatus()
+                 : Invalid(traits.name, " takes ", types, ", not ",
+                           ToString(input));
+  };
+  switch (traits.domain) {
+    case ModeTraits::Domain::kFloats:
+      return require(IsFloat(input.dtype), "floats");
+    case ModeTraits::Domain::kIntegers:
+      return require(IsInteger(input.dtype), "integers");
+    case ModeTraits::Domain::kNumbers:
+      return require(input.dtype != DType::kBool, "numbers");
+    case ModeTraits::Domain::kBits:
+      return require(!IsFloat(input.dtype), "integers or bools");
+    case ModeTraits::Domain::kAll:
+      break;
+  }
+  return absl::OkStatus();
+}
+
+template <class Wide>
+void MapWidened(const Elemwise& op, const RunArgs& args,
+                const ElementBlock& block) {
+  Wide pieces[ElementBlock::kMaxInputs][kWidePiece];
+  const int last = static_cast<int>(args.inputs.size()) - 1;
+  for (int64_t row = 0; row < block.rows; ++row) {
+    for (int64_t column = 0; column < block.columns; column += kWidePiece) {
+      const int64_t count = std::min(kWidePiece, block.columns - column);
+      for (int i = 0; i <= last; ++i) {
+        Widen(RunOf(args.inputs[i].dtype, block.inputs[i], row, column, count),
+              pieces[i]);
+      }
+      if (op.mode == Mode::kNot && args.inputs[0].dtype == DType::kBool) {
+        for (int64_t i = 0; i < count; ++i) pieces[0][i] = pieces[0][i] == 0;
+      } else {
+        Compute(op, pieces[0], pieces[std::min(1, last)], pieces[last], count);
+      }
+      Narrow(pieces[0],
+             RunOf(args.outputs[0].dtype, block.output, row, column, count));
+    }
+  }
+}
+
+}  // namespace
+
+void Elemwise::Fields(FieldVisitor& visit) {
+  visit("mode", mode, ModeNames());
+  visit("alpha", alpha);
+  visit("beta", beta);
+  visit("activation", activation.kind, Activation::kKindNames);
+  visit("activation_alpha", activation.alpha);
+  visit("activation_beta", activation.beta);
+}
+
+absl::StatusOr<Inferred> Elemwise::InferOutputAttrsFallible(
+    Descs inputs) const {
+  const ModeTraits& traits = TraitsOf(mode);
+  TARN_RETURN_IF_ERROR(CheckInputCount(inputs, traits.arity));
+  if (std::isnan(alpha) || std::isnan(beta) || std::isnan(activation.alpha) ||
+      std::isnan(activation.beta)) {
+    return Invalid("a parameter of ", traits.name, " is NaN");
+  }
+  Descs values = inputs;
+  if (mode == Mode::kWhere) {
+    TARN_RETURN_IF_ERROR(
+        CheckDType("the condition", inputs[0], {DType::kBool}));
+    values.remove_prefix(1);
+  }
+  TARN_RETURN_IF_ERROR(CheckDomain(traits, values[0]));
+  for (const TensorDesc& value : values) {
+    if (value.dtype != values[0].dtype) {
+      return Invalid("the inputs of ", traits.name, " must have one type, not ",
+                     ToString(values[0]), " and ", ToString(value));
+    }
+  }
+
+  TensorDesc output{traits.gives_bool ? DType::kBool : values[0].dtype};
+  if (activation.kind != Kind::kNone && !IsFloat(output.dtype)) {
+    return Invalid("an activation takes floats, not ", Name(output.dtype));
+  }
+  Dims shape;
+  bool has_rank = true;
+  for (const TensorDesc& input : inputs) {
+    has_rank &= input.shape.has_value();
+    if (!input.shape) continue;
+    TARN_ASSIGN_OR_RETURN(shape, BroadcastShapes(shape, *input.shape));
+  }
+  if (has_rank) output.shape = shape;
+  return Inferred::From(inputs, {output});
+}
+
+// Takes any strides, so that the kernels can call it too.
+absl::Status Elemwise::ApplyOnPhysicalTensor(const RunArgs& args) const {
+  const DType dtype = args.inputs.back().dtype;
+  const std::optional<simd::Formula> formula = VectorFormula(*this, dtype);
+  ForEachBlock(args, [&](const ElementBlock& block) {
+    if (formula && simd::HasVectorSteps(block)) {
+      return simd::Map(*formula, block);
+    }
+    VisitWideType(
+        dtype, [&]<class Wide>(Wide) { MapWidened<Wide>(*this, args, block); });
+  });
+  return absl::OkStatus();
+}
+
+std::optional<Activation> ToActivation(const Elemwise& op) {
+  if (op.Is(Mode::kRelu)) return kRelu;
+  for (const auto& [mode, kind] : kActivations) {
+    if (op.Is(mode)) return Activation{kind, op.alpha, op.beta};
+  }
+  return std::nullopt;
+}
+
+Elemwise ToElemwise(const Activation& activation) {
+  if (activation == kRelu) return {Mode::kRelu};
+  for (const auto& [mode, kind] : kActivations) {
+    if (kind == activation.kind) {
+      return {mode, activation.alpha, activation.beta};
+    }
+  }
+  return {Mode::kClamp, -kInfinity, kInfinity};
+}
+
+}  // namespace tarn

@@ -1,0 +1,23 @@
+// Reduces an elementwise job on tensors of any rank, layout and broadcasting to
+// matrices with rows as long as can be, and shares them among the threads.
+
+#ifndef TARN_OPS_ELEMENTWISE_WALK_H_
+#define TARN_OPS_ELEMENTWISE_WALK_H_
+
+#include "absl/functional/function_ref.h"
+#include "engine/runtime/kernel.h"
+#include "ops/simd/elementwise/block.h"
+
+namespace tarn {
+
+// The strides that show an operand with `dims` in a shape of `rank` axes, to
+// which it broadcasts.
+Dims BroadcastStrides(DimsView dims, DimsView strides, int rank);
+
+// Calls `body` on blocks that cover output 0 once, in the order of its memory.
+void ForEachBlock(const RunArgs& args,
+                  absl::FunctionRef<void(const ElementBlock&)> body);
+
+}  // namespace tarn
+
+#endif  // TARN_OPS_ELEMENTWISE_WALK_H_

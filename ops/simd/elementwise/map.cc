@@ -1,0 +1,231 @@
+#include "ops/simd/elementwise/map.h"
+
+#include <algorithm>
+#include <array>
+#include <type_traits>
+#include <utility>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ops/simd/elementwise/map.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "ops/simd/math/activation-inl.h"
+#include "ops/simd/math/math-inl.h"
+#include "ops/simd/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tarn::simd::HWY_NAMESPACE {
+namespace {
+
+using enum Function;
+
+// A result is activated in pieces of this many elements, while it is in L1.
+constexpr int64_t kPiece = 2048;
+
+constexpr int Arity(Function f) { return f >= kMulAdd ? 3 : f >= kAdd ? 2 : 1; }
+
+template <Function kF>
+using FirstInput =
+    std::conditional_t<kF == kFromU8 || kF == kWhere, uint8_t,
+                       std::conditional_t<kF == kFromI32, int32_t, float>>;
+template <Function kF>
+using Output =
+    std::conditional_t<kF == kIsNan || (kF >= kEqual && kF <= kGreaterEqual),
+                       uint8_t, float>;
+
+HWY_INLINE Vec Elu(Vec x, Vec alpha) {
+  const Vec exponent = Within(hn::Mul(x, Splat(kLog2E)), Splat(-64), Splat(0));
+  return hn::IfThenElse(hn::Lt(x, Splat(0)),
+                        hn::Mul(alpha, Exp2MinusOneInRange(exponent)), x);
+}
+
+HWY_INLINE Vec Softplus(Vec x) {
+  return hn::Add(AtLeast(x, Splat(0)), LogOnePlus(Exp(hn::Neg(hn::Abs(x)))));
+}
+
+HWY_INLINE Vec Softsign(Vec x) {
+  x = Within(x, Splat(-0x1p30F), Splat(0x1p30F));
+  return hn::Div(x, hn::Add(hn::Abs(x), Splat(1)));
+}
+
+// With e = exp(x), tanh(log(1 + e)) is n / (n + 2) for n = e * (e + 2).
+HWY_INLINE Vec Mish(Vec x) {
+  x = AtLeast(x, Splat(-80));
+  const Vec e = Exp2InRange(hn::Mul(AtMost(x, Splat(20)), Splat(kLog2E)));
+  const Vec n = hn::Mul(e, hn::Add(e, Splat(2)));
+  return hn::Mul(x, hn::Div(n, hn::Add(n, Splat(2))));
+}
+
+HWY_INLINE Vec OneIf(hn::Mask<Floats> mask) {
+  return hn::IfThenElseZero(mask, Splat(1));
+}
+
+template <Function kF>
+HWY_INLINE Vec Compute(Vec x, [[maybe_unused]] Vec y, [[maybe_unused]] Vec z,
+                       [[maybe_unused]] Vec alpha) {
+  if constexpr (kF == kAbs) return hn::Abs(x);
+  if constexpr (kF == kNeg) return hn::Neg(x);
+  if constexpr (kF == kCeil) return hn::Ceil(x);
+  if constexpr (kF == kFloor) return hn::Floor(x);
+  if constexpr (kF == kRound) return hn::Round(x);
+  if constexpr (kF == kReciprocal) return hn::Div(Splat(1), x);
+  if constexpr (kF == kSqrt) return hn::Sqrt(x);
+  if constexpr (kF == kExp) return Exp(x);
+  if constexpr (kF == kLog) return Log(x);
+  if constexpr (kF == kErf) return Erf(x);
+  if constexpr (kF == kElu) return Elu(x, alpha);
+  if constexpr (kF == kSoftplus) return Softplus(x);
+  if constexpr (kF == kSoftsign) return Softsign(x);
+  if constexpr (kF == kMish) return Mish(x);
+  if constexpr (kF == kIsNan) return OneIf(hn::IsNaN(x));
+  if constexpr (kF == kAdd) return hn::Add(x, y);
+  if constexpr (kF == kSub) return hn::Sub(x, y);
+  if constexpr (kF == kMul) return hn::Mul(x, y);
+  if constexpr (kF == kDiv) return hn::Div(x, y);
+  if constexpr (kF == kMin) return Smaller(x, y);
+  if constexpr (kF == kMax) return Larger(x, y);
+  if constexpr (kF == kPRelu) {
+    return Activate<Activation::Kind::kLeakyRelu>(x, y, y);
+  }
+  if constexpr (kF == kEqual) return OneIf(hn::Eq(x, y));
+  if constexpr (kF == kLess) return OneIf(hn::Lt(x, y));
+  if constexpr (kF == kLessEqual) return OneIf(hn::Le(x, y));
+  if constexpr (kF == kGreater) return OneIf(hn::Gt(x, y));
+  if constexpr (kF == kGreaterEqual) return OneIf(hn::Ge(x, y));
+  if constexpr (kF == kMulAdd) return hn::MulAdd(x, y, z);
+  if constexpr (kF == kClip) return Smaller(Larger(x, y), z);
+  if constexpr (kF == kWhere) return hn::IfThenElse(hn::Eq(x, Splat(0)), z, y);
+  return x;
+}
+
+// One row of an input. One that broadcasts is read from a vector of copies, so
+// that a single loop serves every pattern of broadcasting.
+template <class T>
+class RowReader {
+ public:
+  HWY_INLINE RowReader(const ElementBlock::Operand& operand, int64_t row,
+                       T* copies)
+      : elements_(operand.Row<const T>(row)), step_(operand.step) {
+    if (step_ != 0 || operand.data == nullptr) return;
+    hn::StoreU(hn::Set(Tag(), *elements_), Tag(), copies);
+    elements_ = copies;
+  }
+
+  HWY_INLINE Vec Load(int64_t column, int64_t count) const {
+    const T* from = elements_ + column * step_;
+    const auto lanes = count == kLanes ? hn::LoadU(Tag(), from)
+                                       : LoadFirst(Tag(), from, count);
+    if constexpr (std::is_same_v<T, float>) {
+      return lanes;
+    } else if constexpr (std::is_same_v<T, int32_t>) {
+      return hn::ConvertTo(kFloats, lanes);
+    } else {
+      return hn::ConvertTo(kFloats,
+                           hn::PromoteTo(hn::RebindToSigned<Floats>(), lanes));
+    }
+  }
+
+ private:
+  using Tag = hn::Rebind<T, Floats>;
+
+  const T* elements_;
+  int64_t step_;
+};
+
+HWY_INLINE void Write(Vec value, float* to, int64_t count) {
+  if (count == kLanes) return hn::StoreU(value, kFloats, to);
+  StoreFirst(value, kFloats, to, count);
+}
+
+HWY_INLINE void Write(Vec value, uint8_t* to, int64_t count) {
+  const hn::Rebind<uint8_t, Floats> bytes;
+  const auto narrow =
+      hn::DemoteTo(bytes, hn::ConvertTo(hn::RebindToSigned<Floats>(), value));
+  if (count == kLanes) return hn::StoreU(narrow, bytes, to);
+  StoreFirst(narrow, bytes, to, count);
+}
+
+template <Function kF>
+HWY_FLATTEN void MapWith(const Formula& formula, const ElementBlock& whole) {
+  // A copy, which no store can be suspected of changing.
+  const ElementBlock block = whole;
+  // A clamp is too cheap for a pass of its own.
+  const Activation& activation = formula.activation;
+  const bool clamps = activation.kind == Activation::Kind::kClamp;
+  const bool has_pass = !clamps && activation.kind != Activation::Kind::kNone;
+  const Vec low = Splat(clamps ? activation.alpha : -kInfinity);
+  const Vec high = Splat(clamps ? activation.beta : kInfinity);
+  const Vec alpha = Splat(formula.alpha);
+
+  HWY_ALIGN FirstInput<kF> x_copies[kLanes];
+  HWY_ALIGN float y_copies[kLanes];
+  HWY_ALIGN float z_copies[kLanes];
+  for (int64_t row = 0; row < block.rows; ++row) {
+    const RowReader x(block.inputs[0], row, x_copies);
+    const RowReader y(block.inputs[1], row, y_copies);
+    const RowReader z(block.inputs[2], row, z_copies);
+    auto* const out = block.output.Row<Output<kF>>(row);
+    const auto map = [&](int64_t i, int64_t count) HWY_ATTR {
+      const Vec result = Compute<kF>(
+          x.Load(i, count), Arity(kF) > 1 ? y.Load(i, count) : alpha,
+          Arity(kF) > 2 ? z.Load(i, count) : alpha, alpha);
+      return Within(result, low, high);
+    };
+    for (int64_t begin = 0; begin < block.columns; begin += kPiece) {
+      const int64_t end = std::min(block.columns, begin + kPiece);
+      int64_t i = begin;
+      for (; i + kLanes <= end; i += kLanes) {
+        Write(map(i, kLanes), out + i, kLanes);
+      }
+      if (i < end) Write(map(i, end - i), out + i, end - i);
+      if constexpr (std::is_same_v<Output<kF>, float>) {
+        if (has_pass) {
+          ActivateRow(activation, out + begin, out + begin, end - begin);
+        }
+      }
+    }
+  }
+}
+
+template <size_t... kIndices>
+constexpr auto AllLoops(std::index_sequence<kIndices...> /*functions*/) {
+  return std::array{&MapWith<static_cast<Function>(kIndices)>...};
+}
+
+}  // namespace
+
+void MapBlock(const Formula& formula, const ElementBlock& block) {
+  const ElementBlock::Operand& x = block.inputs[0];
+  if (formula.function == kIdentity && x.step == 1) {
+    return ActivateRows(formula.activation, x.Row<const float>(0), x.pitch,
+                        block.output.Row<float>(0), block.output.pitch,
+                        block.rows, block.columns);
+  }
+  static constexpr auto kLoops =
+      AllLoops(std::make_index_sequence<static_cast<int>(kWhere) + 1>());
+  kLoops[static_cast<int>(formula.function)](formula, block);
+}
+
+}  // namespace tarn::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tarn::simd {
+
+HWY_EXPORT(MapBlock);
+
+bool HasVectorSteps(const ElementBlock& block) {
+  return block.output.step == 1 &&
+         std::all_of(block.inputs.begin(), block.inputs.end(),
+                     [](const ElementBlock::Operand& input) {
+                       return input.step == 0 || input.step == 1;
+                     });
+}
+
+void Map(const Formula& formula, const ElementBlock& block) {
+  HWY_DYNAMIC_DISPATCH(MapBlock)(formula, block);
+}
+
+}  // namespace tarn::simd
+#endif  // HWY_ONCE

@@ -1,0 +1,66 @@
+// Elementwise functions, computed in float vectors.
+
+#ifndef TARN_OPS_SIMD_ELEMENTWISE_MAP_H_
+#define TARN_OPS_SIMD_ELEMENTWISE_MAP_H_
+
+#include <cstdint>
+
+#include "ops/simd/activation.h"
+#include "ops/simd/elementwise/block.h"
+
+namespace tarn::simd {
+
+// Operands are floats unless it says otherwise. A bool is a byte.
+enum class Function : uint8_t {
+  kIdentity,
+  kFromU8,
+  kFromI32,
+  kAbs,
+  kNeg,
+  kCeil,
+  kFloor,
+  kRound,
+  kReciprocal,
+  kSqrt,
+  kExp,
+  kLog,
+  kErf,
+  kElu,
+  kSoftplus,
+  kSoftsign,
+  kMish,
+  kIsNan,  // To bool.
+
+  kAdd,
+  kSub,
+  kMul,
+  kDiv,
+  kMin,
+  kMax,
+  kPRelu,
+  kEqual,  // The comparisons give bools.
+  kLess,
+  kLessEqual,
+  kGreater,
+  kGreaterEqual,
+
+  kMulAdd,
+  kClip,
+  kWhere,  // The condition is a bool.
+};
+
+struct Formula {
+  Function function;
+  float alpha = 0;  // For kElu.
+  Activation activation = {};
+};
+
+// Whether Map takes the block: the output's step is 1, and each input's 0 or 1.
+bool HasVectorSteps(const ElementBlock& block);
+
+// The output may be one of the inputs.
+void Map(const Formula& formula, const ElementBlock& block);
+
+}  // namespace tarn::simd
+
+#endif  // TARN_OPS_SIMD_ELEMENTWISE_MAP_H_
