@@ -1,0 +1,207 @@
+#include "engine/compiler/lower.h"
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "engine/base/arithmetic.h"
+#include "engine/base/status.h"
+#include "engine/memory/arena_planner.h"
+
+namespace tarn {
+namespace {
+
+using Region = Placement::Region;
+
+// The kernel of last resort.
+class PlainKernel final : public Kernel {
+ public:
+  PlainKernel(Op op, ScratchSize scratch_size)
+      : op_(std::move(op)), scratch_size_(scratch_size) {}
+
+  ScratchSize scratch_size() const override { return scratch_size_; }
+  absl::Status Run(const RunArgs& args) const override {
+    return op_.ApplyOnPhysicalTensor(args);
+  }
+
+ private:
+  Op op_;
+  ScratchSize scratch_size_;
+};
+
+class CopyKernel final : public Kernel {
+ public:
+  explicit CopyKernel(const Catalog& catalog) : copy_(catalog.copy) {}
+
+  absl::Status Run(const RunArgs& args) const override {
+    copy_(args.inputs.front(), args.outputs.front(), args.threads);
+    return absl::OkStatus();
+  }
+
+ private:
+  decltype(Catalog::copy) copy_;
+};
+
+class Lowering {
+ public:
+  Lowering(Schedule schedule, const Catalog& catalog, WeightCache& weights)
+      : schedule_(std::move(schedule)),
+        catalog_(catalog),
+        weights_(weights),
+        constant_index_(schedule_.values.size(), -1) {}
+
+  absl::StatusOr<Plan> Run() && {
+    TARN_RETURN_IF_ERROR(PlaceInArena());
+    plan_.constants.emplace_back();  // Null, for operands that were consumed.
+    plan_.steps.reserve(schedule_.steps.size());
+    for (ScheduledStep& scheduled : schedule_.steps) {
+      Step& step = plan_.steps.emplace_back();
+      if (scheduled.node != nullptr) {
+        step.node = scheduled.node->origin.name;
+        step.where = Describe(scheduled.node->origin);
+      }
+      TARN_RETURN_IF_ERROR(WithContext(LowerStep(scheduled, step), step.where));
+    }
+    plan_.weight_bytes += weights_.FinishPlan();
+    return std::move(plan_);
+  }
+
+ private:
+  absl::Status PlaceInArena() {
+    std::vector<Block> blocks(schedule_.values.size());  // By owner.
+    Checked total = 0;
+    const auto touch = [&](ValueId id, int now) {
+      const ValueId owner = schedule_.Owner(id);
+      const Value& value = schedule_.values[owner];
+      if (value.region != Region::kArena) return;
+      if (blocks[owner].size == 0) {
+        blocks[owner] = {RoundUp(value.operand.bytes(), kAlignment), now};
+        total = total + blocks[owner].size;
+      }
+      blocks[owner].last_step = now;
+    };
+    for (int now = 0; now < std::ssize(schedule_.steps); ++now) {
+      for (const ValueId id : schedule_.steps[now].inputs) touch(id, now);
+      for (const ValueId id : schedule_.steps[now].outputs) touch(id, now);
+    }
+    if (!(total * 4).value()) {
+      return Invalid("the model's tensors take more than 2^61 bytes");
+    }
+    arena_ = PlanArena(blocks);
+    plan_.tensor_bytes = arena_.size;
+    plan_.live_bytes = PeakLiveBytes(blocks);
+    return absl::OkStatus();
+  }
+
+  // The elements of a constant, aligned and in the layout that was asked for.
+  absl::StatusOr<Tensor> Materialize(const Operand& operand) {
+    const Tensor& constant = *operand.constant;
+    if (constant.is_aligned() && IsPlain(operand.dims, operand.strides)) {
+      plan_.weight_bytes += constant.bytes();
+      return constant;
+    }
+    return weights_.Pack(
+        constant, ToString(operand.strides), constant.bytes(),
+        [&](const Tensor& source, void* packed) {
+          catalog_.copy(source.view(),
+                        {operand.dtype, operand.dims, operand.strides, packed},
+                        ThreadPool());
+        });
+  }
+
+  absl::StatusOr<Placement> Place(ValueId id, bool consumed) {
+    const ValueId owner_id = schedule_.Owner(id);
+    const Value& owner = schedule_.values[owner_id];
+    const Value& value = schedule_.values[id];
+    Placement placement{owner.region,       owner.port,
+                        value.offset,       value.operand.dtype,
+                        value.operand.dims, value.operand.strides};
+    if (owner.region == Region::kArena) {
+      placement.offset += arena_.offsets[owner_id];
+    } else if (owner.region == Region::kConstant && !consumed) {
+      int& index = constant_index_[owner_id];
+      if (index < 0) {
+        index = static_cast<int>(plan_.constants.size());
+        TARN_ASSIGN_OR_RETURN(plan_.constants.emplace_back(),
+                              Materialize(owner.operand));
+      }
+      placement.index = index;
+    }
+    return placement;
+  }
+
+  absl::Status PlaceAll(absl::Span<const ValueId> ids,
+                        absl::Span<const OperandLayout> layouts,
+                        std::vector<Placement>& placements) {
+    placements.reserve(ids.size());
+    for (size_t i = 0; i < ids.size(); ++i) {
+      TARN_ASSIGN_OR_RETURN(placements.emplace_back(),
+                            Place(ids[i], layouts[i].consumed));
+    }
+    return absl::OkStatus();
+  }
+
+  std::vector<Operand> Operands(absl::Span<const ValueId> ids) {
+    std::vector<Operand> operands;
+    operands.reserve(ids.size());
+    for (const ValueId id : ids) {
+      operands.push_back(schedule_.values[id].operand);
+      operands.back().in_arena =
+          schedule_.values[schedule_.Owner(id)].region == Region::kArena;
+    }
+    return operands;
+  }
+
+  absl::Status LowerStep(ScheduledStep& scheduled, Step& step) {
+    const KernelMatch& match = scheduled.match;
+    TARN_RETURN_IF_ERROR(PlaceAll(scheduled.inputs, match.inputs, step.inputs));
+    TARN_RETURN_IF_ERROR(
+        PlaceAll(scheduled.outputs, match.outputs, step.outputs));
+    for (const auto* placements : {&step.inputs, &step.outputs}) {
+      for (const Placement& placement : *placements) {
+        step.bytes += ElementCount(placement.dims) * SizeOf(placement.dtype);
+      }
+    }
+    if (scheduled.is_copy) {
+      step.op = "Copy";
+      step.kernel = "relayout";
+      step.code = std::make_unique<CopyKernel>(catalog_);
+      return absl::OkStatus();
+    }
+
+    const Op& op = scheduled.node->op;
+    TARN_ASSIGN_OR_RETURN(
+        const Inferred inferred,
+        op.InferOutputAttrsFallible(scheduled.node->InputDescs()));
+    step.op = std::string(op.name());
+    step.flops = static_cast<int64_t>(std::min(inferred.flops, 0x1p62));
+    step.declined = std::move(scheduled.declined);
+    if (scheduled.candidate == nullptr) {
+      step.kernel = "plain";
+      step.code = std::make_unique<PlainKernel>(op, inferred.scratch_size);
+      return absl::OkStatus();
+    }
+    step.kernel = std::string(scheduled.candidate->name);
+    TARN_ASSIGN_OR_RETURN(
+        step.code, scheduled.candidate->prepare({op, Operands(scheduled.inputs),
+                                                 Operands(scheduled.outputs)},
+                                                weights_));
+    return absl::OkStatus();
+  }
+
+  Schedule schedule_;
+  const Catalog& catalog_;
+  WeightCache& weights_;
+  std::vector<int> constant_index_;  // By owner.
+  ArenaLayout arena_;
+  Plan plan_;
+};
+
+}  // namespace
+
+absl::StatusOr<Plan> Lower(Schedule schedule, const Catalog& catalog,
+                           WeightCache& weights) {
+  return Lowering(std::move(schedule), catalog, weights).Run();
+}
+
+}  // namespace tarn

@@ -1,0 +1,84 @@
+#include "engine/compiler/model.h"
+
+#include <mutex>
+#include <utility>
+
+#include "engine/base/status.h"
+#include "engine/compiler/catalog.h"
+#include "engine/compiler/lower.h"
+#include "engine/compiler/select_kernels.h"
+#include "engine/compiler/share_storage.h"
+#include "engine/graph/verifier.h"
+
+namespace tarn {
+
+using Folding = GraphBuilder::Folding;
+
+struct Model::State {
+  const Catalog& catalog;
+  Graph original;
+  Graph simplified;
+  std::vector<std::string> warnings;
+
+  std::mutex weights_mutex = {};
+  WeightCache weights = {};
+};
+
+absl::StatusOr<Model> Model::Create(Graph graph, const Catalog& catalog,
+                                    std::vector<std::string> warnings) {
+  TARN_RETURN_IF_ERROR(Verify(graph));
+  if (graph.outputs().empty()) return Invalid("the graph has no outputs");
+  graph.RemoveDeadCode();
+  TARN_ASSIGN_OR_RETURN(BoundGraph folded,
+                        Bind(graph, {}, Folding::kFoldConstants));
+  TARN_RETURN_IF_ERROR(
+      ApplyRewrites(catalog.rewrites, Stage::kSimplify, folded.graph));
+  return Model(std::shared_ptr<State>(new State{catalog, std::move(graph),
+                                                std::move(folded.graph),
+                                                std::move(warnings)}));
+}
+
+const Graph& Model::graph() const { return state_->original; }
+
+const std::vector<std::string>& Model::warnings() const {
+  return state_->warnings;
+}
+
+absl::StatusOr<Graph> Model::InferShapes(const Bindings& bindings) const {
+  TARN_ASSIGN_OR_RETURN(BoundGraph bound,
+                        Bind(state_->original, bindings, Folding::kKeepNodes));
+  return std::move(bound.graph);
+}
+
+absl::StatusOr<std::shared_ptr<const Plan>> Model::MakePlan(
+    const Bindings& bindings) const {
+  const Catalog& catalog = state_->catalog;
+  TARN_ASSIGN_OR_RETURN(BoundGraph bound, Bind(state_->simplified, bindings,
+                                               Folding::kFoldConstants));
+  Graph& graph = bound.graph;
+  graph.RemoveDeadCode();
+  TARN_RETURN_IF_ERROR(CheckFullyBound(graph));
+  for (const Stage stage : {Stage::kSimplify, Stage::kFuse, Stage::kSchedule}) {
+    TARN_RETURN_IF_ERROR(ApplyRewrites(catalog.rewrites, stage, graph));
+  }
+
+  Schedule schedule = SelectKernels(graph, catalog);
+  ShareStorage(schedule);
+  const std::scoped_lock lock(state_->weights_mutex);
+  TARN_ASSIGN_OR_RETURN(Plan plan,
+                        Lower(std::move(schedule), catalog, state_->weights));
+
+  for (const Var* input : graph.inputs()) {
+    plan.inputs.push_back({input->name, input->desc.dtype, *input->desc.shape});
+    if (const auto value = bound.values.find(input->name);
+        value != bound.values.end()) {
+      plan.inputs.back().bound_value = value->second;
+    }
+  }
+  for (const auto& [name, var] : graph.outputs()) {
+    plan.outputs.push_back({name, var->desc.dtype, *var->desc.shape});
+  }
+  return std::make_shared<const Plan>(std::move(plan));
+}
+
+}  // namespace tarn

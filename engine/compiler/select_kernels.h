@@ -1,0 +1,21 @@
+// Kernel and layout selection, in one walk over the graph. Each node takes its
+// cheapest candidate, given the layouts that its inputs came in; where the
+// winner wants another, a copy goes in front of it, once for each layout of a
+// var. So channels-last spreads forward from the first convolution, and copies
+// appear only where someone insists.
+
+#ifndef TARN_ENGINE_COMPILER_SELECT_KERNELS_H_
+#define TARN_ENGINE_COMPILER_SELECT_KERNELS_H_
+
+#include "engine/compiler/catalog.h"
+#include "engine/compiler/schedule.h"
+#include "engine/graph/graph.h"
+
+namespace tarn {
+
+// `graph` must be fully bound, and outlive the schedule.
+Schedule SelectKernels(const Graph& graph, const Catalog& catalog);
+
+}  // namespace tarn
+
+#endif  // TARN_ENGINE_COMPILER_SELECT_KERNELS_H_
