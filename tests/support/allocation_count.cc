@@ -1,0 +1,56 @@
+#include "tests/support/allocation_count.h"
+
+#include <atomic>
+#include <cerrno>
+#include <cstddef>
+
+namespace {
+std::atomic<int64_t> allocations = 0;
+}  // namespace
+
+// NOLINTBEGIN: the names and signatures are the C library's.
+extern "C" {
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+
+// A sanitizer has the allocator, and reports to this hook.
+void __sanitizer_malloc_hook(const volatile void*, size_t) { ++allocations; }
+
+#else
+
+void* __libc_malloc(size_t size);
+void* __libc_calloc(size_t count, size_t size);
+void* __libc_realloc(void* old, size_t size);
+void* __libc_memalign(size_t alignment, size_t size);
+
+void* malloc(size_t size) {
+  ++allocations;
+  return __libc_malloc(size);
+}
+void* calloc(size_t count, size_t size) {
+  ++allocations;
+  return __libc_calloc(count, size);
+}
+void* realloc(void* old, size_t size) {
+  ++allocations;
+  return __libc_realloc(old, size);
+}
+void* aligned_alloc(size_t alignment, size_t size) {
+  ++allocations;
+  return __libc_memalign(alignment, size);
+}
+int posix_memalign(void** result, size_t alignment, size_t size) {
+  *result = aligned_alloc(alignment, size);
+  return *result == nullptr ? ENOMEM : 0;
+}
+
+#endif
+
+}  // extern "C"
+// NOLINTEND
+
+namespace tarn::test {
+
+int64_t AllocationCount() { return allocations; }
+
+}  // namespace tarn::test
