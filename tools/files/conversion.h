@@ -1,0 +1,26 @@
+// NumPy makes f64 and i64 unless it is told otherwise, so an input often has
+// the right values in a type of another width. Those are converted. Any other
+// difference (integers for floats, say) more likely means the wrong data.
+
+#ifndef TARN_TOOLS_FILES_CONVERSION_H_
+#define TARN_TOOLS_FILES_CONVERSION_H_
+
+#include "absl/status/statusor.h"
+#include "engine/tensor/tensor.h"
+
+namespace tarn {
+
+// Whether `from` is f64 and `to` a float type, or both are integer types.
+bool IsConvertible(DType from, DType to);
+
+// Floats are rounded. Refuses an integer that would change, and a finite float
+// that would not stay finite.
+absl::StatusOr<Tensor> Convert(const Tensor& tensor, DType dtype);
+
+// The elements of `values` in any type, each as static_cast makes it.
+absl::StatusOr<Tensor> TensorFromFloats(DType dtype, DimsView dims,
+                                        absl::Span<const float> values);
+
+}  // namespace tarn
+
+#endif  // TARN_TOOLS_FILES_CONVERSION_H_

@@ -1,0 +1,119 @@
+#include "tools/files/jpeg.h"
+
+#include <turbojpeg.h>
+
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "engine/base/status.h"
+#include "tools/files/exif.h"
+
+namespace tarn {
+namespace {
+
+constexpr absl::string_view kStartOfScan = "\xFF\xDA";
+constexpr absl::string_view kEndOfImage = "\xFF\xD9";
+
+// The EXIF block among the segments before the first scan, or nothing.
+absl::string_view FindExif(absl::string_view bytes) {
+  bytes.remove_prefix(2);
+  while (bytes.size() >= 4 && bytes[0] == '\xFF' &&
+         !absl::StartsWith(bytes, kStartOfScan)) {
+    if (bytes[1] == '\xFF') {  // Padding before a marker.
+      bytes.remove_prefix(1);
+      continue;
+    }
+    const size_t length =
+        static_cast<uint8_t>(bytes[2]) << 8 | static_cast<uint8_t>(bytes[3]);
+    if (length < 2 || length + 2 > bytes.size()) break;
+    absl::string_view content = bytes.substr(4, length - 2);
+    if (bytes[1] == '\xE1' &&
+        absl::ConsumePrefix(&content, absl::string_view("Exif\0\0", 6))) {
+      return content;
+    }
+    bytes.remove_prefix(length + 2);
+  }
+  return {};
+}
+
+// libjpeg calls it a warning both when a camera bends the format and when it
+// has to paint missing pixels grey. Only the first kind is harmless.
+bool IsHarmlessWarning(tjhandle decoder, absl::string_view bytes) {
+  if (tjGetErrorCode(decoder) != TJERR_WARNING) return false;
+  // Only the first warning is kept, and it may hide that the file is cut off.
+  const size_t last_scan = bytes.rfind(kStartOfScan);
+  if (bytes.find(kEndOfImage, last_scan) == bytes.npos) return false;
+  for (const char* quirk : {"extraneous bytes", "unknown JFIF revision",
+                            "Invalid SOS parameters", "Unknown Adobe"}) {
+    if (absl::StrContains(tjGetErrorStr2(decoder), quirk)) return true;
+  }
+  return false;
+}
+
+absl::Status Damaged(absl::string_view reason) {
+  return Invalid("cannot decode the JPEG picture: ", reason);
+}
+
+// JPEG files store inks inverted, as Photoshop began to: 255 is no ink.
+std::vector<uint16_t> CmykToRgb(const std::vector<uint8_t>& cmyk) {
+  std::vector<uint16_t> rgb;
+  rgb.reserve(cmyk.size() / 4 * 3);
+  for (size_t i = 0; i < cmyk.size(); i += 4) {
+    for (int c = 0; c < 3; ++c)
+      rgb.push_back((cmyk[i + c] * cmyk[i + 3] + 127) / 255);
+  }
+  return rgb;
+}
+
+}  // namespace
+
+bool IsJpeg(absl::string_view bytes) {
+  return absl::StartsWith(bytes, "\xFF\xD8\xFF");
+}
+
+absl::StatusOr<Picture> DecodeJpeg(absl::string_view bytes) {
+  if (!IsJpeg(bytes)) return Damaged("it does not start like one");
+  const std::unique_ptr<void, decltype(&tjDestroy)> decoder(tjInitDecompress(),
+                                                            tjDestroy);
+  if (decoder == nullptr) return Damaged(tjGetErrorStr2(nullptr));
+  const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());
+
+  // This call also fails for a subsampling that has no name but decodes well,
+  // so what counts is whether it found the size.
+  int width = 0, height = 0, subsampling = 0, colors = 0;
+  const int failed =
+      tjDecompressHeader3(decoder.get(), data, bytes.size(), &width, &height,
+                          &subsampling, &colors);
+  if (width == 0)
+    return Damaged(failed ? tjGetErrorStr2(decoder.get())
+                          : "it holds no pixels");
+  Picture picture{.size = {width, height},
+                  .channels = colors == TJCS_GRAY ? 1 : 3};
+  TARN_RETURN_IF_ERROR(CheckPictureSize(picture.size));
+
+  const bool cmyk = colors == TJCS_CMYK || colors == TJCS_YCCK;
+  const int format = cmyk                    ? TJPF_CMYK
+                     : picture.channels == 1 ? TJPF_GRAY
+                                             : TJPF_RGB;
+  std::vector<uint8_t> pixels(picture.size.width * height *
+                              tjPixelSize[format]);
+  if (tjDecompress2(decoder.get(), data, bytes.size(), pixels.data(), width,
+                    /*pitch=*/0, height, format,
+                    TJFLAG_ACCURATEDCT | TJFLAG_LIMITSCANS) != 0 &&
+      !IsHarmlessWarning(decoder.get(), bytes)) {
+    return Damaged(tjGetErrorStr2(decoder.get()));
+  }
+  if (cmyk) {
+    picture.samples = CmykToRgb(pixels);
+    picture.changes.push_back("converted from CMYK");
+  } else {
+    picture.samples.assign(pixels.begin(), pixels.end());
+  }
+  return TurnUpright(std::move(picture), FindExif(bytes));
+}
+
+}  // namespace tarn
