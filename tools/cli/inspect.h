@@ -1,0 +1,26 @@
+// `tarn inspect`: shows a model's graph with the shapes that can be known, and
+// on request the plan that would run it.
+
+#ifndef TARN_TOOLS_CLI_INSPECT_H_
+#define TARN_TOOLS_CLI_INSPECT_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "tools/cli/workload.h"
+
+namespace tarn {
+
+struct InspectOptions {
+  bool plan = false;
+  bool json = false;
+  bool dot = false;
+};
+
+// Returns the text for stdout.
+absl::StatusOr<std::string> InspectCommand(
+    const WorkloadOptions& workload_options, const InspectOptions& options);
+
+}  // namespace tarn
+
+#endif  // TARN_TOOLS_CLI_INSPECT_H_

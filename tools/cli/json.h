@@ -1,0 +1,23 @@
+// The --json reports. Scripts depend on their keys, which docs/cli.md lists: a
+// key may be added, but never renamed or removed.
+
+#ifndef TARN_TOOLS_CLI_JSON_H_
+#define TARN_TOOLS_CLI_JSON_H_
+
+#include <string>
+
+#include "engine/graph/graph.h"
+#include "engine/runtime/plan.h"
+#include "tools/cli/bench_report.h"
+
+namespace tarn {
+
+// For `tarn inspect`. `plan` may be null.
+std::string ToJson(const Graph& graph, const Plan* plan, int threads);
+
+// For `tarn bench`.
+std::string ToJson(const BenchReport& report);
+
+}  // namespace tarn
+
+#endif  // TARN_TOOLS_CLI_JSON_H_

@@ -1,0 +1,61 @@
+#include "tools/cli/workload.h"
+
+#include <optional>
+
+#include "absl/strings/str_join.h"
+#include "engine/base/quote.h"
+#include "tools/cli/inputs.h"
+#include "tools/cli/note.h"
+#include "tools/cli/stopwatch.h"
+
+namespace tarn {
+
+absl::StatusOr<Workload> Workload::Open(const WorkloadOptions& options) {
+  const Stopwatch stopwatch;
+  TARN_ASSIGN_OR_RETURN(const Model model,
+                        LoadModel(options.model_path, options.load));
+  Workload workload(model, options);
+  workload.load_seconds_ = stopwatch.seconds();
+  for (const std::string& warning : model.warnings())
+    Note(options.model_path, ": warning: ", warning);
+
+  // --dim and --shape come first, as they decide the size of a picture.
+  std::optional<Graph> bound;
+  if (!options.bindings.dims.empty() || !options.bindings.shapes.empty()) {
+    TARN_ASSIGN_OR_RETURN(bound, workload.InferShapes());
+  }
+  TARN_ASSIGN_OR_RETURN(workload.bindings_.values,
+                        ReadInputs(bound ? *bound : model.graph(),
+                                   options.inputs, options.preprocessing));
+  return workload;
+}
+
+const Tensor* Workload::Input(const std::string& name) const {
+  const auto found = bindings_.values.find(name);
+  return found == bindings_.values.end() ? nullptr : &found->second;
+}
+
+absl::Status Workload::CheckAllInputsGiven() const {
+  const Graph& graph = model_.graph();
+  std::vector<std::string> missing;
+  for (const Var* input : graph.inputs()) {
+    if (Input(input->name) != nullptr) continue;
+    missing.push_back(absl::StrCat(Quote(input->name), " (",
+                                   ToString(input->desc, graph.dim_names()),
+                                   ")"));
+  }
+  if (missing.empty()) return absl::OkStatus();
+  return InModel(Invalid("no value for input ", absl::StrJoin(missing, ", "),
+                         "; give one with -i NAME=FILE"));
+}
+
+absl::StatusOr<std::shared_ptr<const Plan>> Workload::MakePlan() const {
+  return InModel(model_.MakePlan(bindings_));
+}
+
+absl::StatusOr<Session> Workload::MakeSession() const {
+  TARN_ASSIGN_OR_RETURN(auto plan, MakePlan());
+  return InModel(Session::Create(std::move(plan), {.threads = threads_}));
+}
+
+}  // namespace tarn
