@@ -1,9 +1,13 @@
 workspace(name = "tarn")
 
+load("//tests/onnx:wheel.bzl", "onnx_wheel")
 load("//third_party:prefix.bzl", "prefix_repository")
 
 # Every library that Tarn uses. Targets reach it through //third_party alone.
 prefix_repository(name = "prefix")
+
+# Fetched only when ONNX's node tests are built.
+onnx_wheel(name = "onnx_wheel")
 
 # Bazel's own packages load these three rule sets, and would download them. Tarn
 # needs only the native rules, so stand-ins keep the build off the network.

@@ -1,0 +1,167 @@
+#include "tests/onnx/node_case.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <fstream>
+#include <memory>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "api/tarn.h"
+#include "engine/base/buffer.h"
+#include "engine/io/onnx_file.h"
+#include "engine/io/onnx_node.h"
+#include "engine/io/onnx_tensors.h"
+
+namespace tarn::test {
+namespace {
+
+using Kind = Outcome::Kind;
+
+// Those of ONNX's own runner.
+constexpr double kRelativeTolerance = 1e-3;
+constexpr double kAbsoluteTolerance = 1e-7;
+
+constexpr int kSecondsUntilHung = 60;
+
+std::shared_ptr<Buffer> Borrow(const std::string& contents) {
+  return Buffer::Borrow(contents.data(), std::ssize(contents));
+}
+
+absl::StatusOr<std::vector<Tensor>> ReadTensors(
+    const std::map<int, std::string>& files) {
+  std::vector<Tensor> tensors;
+  for (const auto& [index, contents] : files) {
+    const std::shared_ptr<Buffer> file = Borrow(contents);
+    onnx::Tensor proto;
+    TARN_RETURN_IF_ERROR(ParseOnnx(*file, proto));
+    TARN_ASSIGN_OR_RETURN(const Tensor tensor,
+                          OnnxTensorReader(file, "").Read(proto));
+    TARN_ASSIGN_OR_RETURN(tensors.emplace_back(), tensor.Aligned());
+  }
+  return tensors;
+}
+
+bool ElementsAgree(const Tensor& actual, const Tensor& expected, int64_t i) {
+  const int64_t width = SizeOf(expected.dtype());
+  if (!IsFloat(expected.dtype())) {
+    return std::memcmp(actual.data() + i * width, expected.data() + i * width,
+                       width) == 0;
+  }
+  const double a = actual.DoubleAt(i);
+  const double e = expected.DoubleAt(i);
+  if (std::isnan(e)) return std::isnan(a);
+  if (std::isinf(e)) return a == e;
+  return std::abs(a - e) <=
+         kAbsoluteTolerance + kRelativeTolerance * std::abs(e);
+}
+
+absl::Status Compare(const Tensor& actual, const Tensor& expected) {
+  if (actual.dtype() != expected.dtype() || actual.dims() != expected.dims()) {
+    return Invalid("it is ", ToString(actual.dtype(), actual.dims()), ", not ",
+                   ToString(expected.dtype(), expected.dims()));
+  }
+  for (int64_t i = 0; i < expected.size(); ++i) {
+    if (ElementsAgree(actual, expected, i)) continue;
+    return Invalid("element ", i, " of ",
+                   ToString(actual.dtype(), actual.dims()), " is ",
+                   actual.DoubleAt(i), ", not ", expected.DoubleAt(i));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RunAndCompare(std::shared_ptr<const Plan> plan,
+                           absl::Span<const Tensor> inputs,
+                           const NodeCase& test) {
+  TARN_ASSIGN_OR_RETURN(Session session, Session::Create(std::move(plan)));
+  TARN_ASSIGN_OR_RETURN(const auto actual, session.Run(inputs));
+  TARN_ASSIGN_OR_RETURN(const auto expected, ReadTensors(test.outputs));
+  if (actual.size() != expected.size()) {
+    return Invalid(actual.size(), " outputs, not ", expected.size());
+  }
+  for (size_t i = 0; i < actual.size(); ++i) {
+    TARN_RETURN_IF_ERROR(WithContext(Compare(actual[i], expected[i]),
+                                     absl::StrCat("output ", i)));
+  }
+  return absl::OkStatus();
+}
+
+Outcome Ended(Kind kind, const absl::Status& status) {
+  return {kind, std::string(status.message())};
+}
+
+Outcome RunHere(const NodeCase& test, const std::string& model_path) {
+  std::ofstream(model_path, std::ios::binary) << test.model;
+  const absl::StatusOr<Model> model = LoadModel(model_path);
+  if (!model.ok()) return Ended(Kind::kRefused, model.status());
+
+  const auto inputs = ReadTensors(test.inputs);
+  if (!inputs.ok()) return Ended(Kind::kWrong, inputs.status());
+  if (inputs->size() != model->graph().inputs().size()) {
+    return {Kind::kWrong, "the model has another number of inputs"};
+  }
+  Bindings bindings;
+  for (size_t i = 0; i < inputs->size(); ++i) {
+    bindings.values[model->graph().inputs()[i]->name] = (*inputs)[i];
+  }
+  const auto plan = model->MakePlan(bindings);
+  if (!plan.ok()) return Ended(Kind::kRefused, plan.status());
+
+  const absl::Status status = RunAndCompare(*plan, *inputs, test);
+  return Ended(status.ok() ? Kind::kRight : Kind::kWrong, status);
+}
+
+bool IsPlainTensor(const onnx::ValueInfo& info) {
+  return DTypeFromOnnx(info.type().tensor_type().elem_type()).ok();
+}
+
+bool IsOutOfScope(const onnx::Node& node) {
+  const std::string& type = node.op_type();
+  return type == "Loop" || type == "Scan" || type == "Bernoulli" ||
+         absl::StartsWith(type, "Random") ||
+         absl::StrContains(node.domain(), "training");
+}
+
+}  // namespace
+
+Outcome RunNodeCase(const NodeCase& test, const std::string& model_path) {
+  int ends[2];
+  const pid_t child = pipe(ends) == 0 ? fork() : -1;
+  if (child < 0) return {Kind::kCrashed, "cannot start a process"};
+  if (child == 0) {
+    alarm(kSecondsUntilHung);
+    const Outcome outcome = RunHere(test, model_path);
+    const std::string report =
+        static_cast<char>(outcome.kind) + outcome.message;
+    _exit(write(ends[1], report.data(), report.size()) > 0 ? 0 : 1);
+  }
+  close(ends[1]);
+  std::string report;
+  char chunk[1024];
+  for (ssize_t size = 0; (size = read(ends[0], chunk, sizeof(chunk))) > 0;) {
+    report.append(chunk, size);
+  }
+  close(ends[0]);
+  int status = 0;
+  waitpid(child, &status, 0);
+  if (WIFSIGNALED(status)) return {Kind::kCrashed, strsignal(WTERMSIG(status))};
+  if (report.empty()) return {Kind::kCrashed, "it exited early"};
+  return {static_cast<Kind>(report.front()), report.substr(1)};
+}
+
+bool IsEligible(const std::string& name, const NodeCase& test) {
+  onnx::Model model;
+  // Counting a test that cannot be read counts it against Tarn.
+  if (!ParseOnnx(*Borrow(test.model), model).ok()) return true;
+  const onnx::Graph& graph = model.graph();
+  return !absl::StrContains(name, "training") &&
+         std::ranges::all_of(graph.input(), IsPlainTensor) &&
+         std::ranges::all_of(graph.output(), IsPlainTensor) &&
+         std::ranges::none_of(graph.node(), IsOutOfScope);
+}
+
+}  // namespace tarn::test

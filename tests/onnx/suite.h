@@ -1,0 +1,26 @@
+// ONNX's node tests, read straight from its Python package.
+
+#ifndef TARN_TESTS_ONNX_SUITE_H_
+#define TARN_TESTS_ONNX_SUITE_H_
+
+#include <map>
+#include <string>
+
+#include "absl/status/statusor.h"
+
+namespace tarn::test {
+
+// The contents of one test's files. The tensors go by their positions.
+struct NodeCase {
+  std::string model;
+  std::map<int, std::string> inputs;
+  std::map<int, std::string> outputs;
+};
+
+// By name, without the "test_" that all of them start with.
+absl::StatusOr<std::map<std::string, NodeCase>> ReadNodeCases(
+    const std::string& wheel_path);
+
+}  // namespace tarn::test
+
+#endif  // TARN_TESTS_ONNX_SUITE_H_
