@@ -1,0 +1,47 @@
+// A branch that is decided when the graph is planned, not when it is built.
+//
+// Both arms lie in the graph. They read their inputs through Guard, and Choose
+// joins their results. Once the condition is known the arm that is taken
+// connects straight through, and the other, whose shapes need make no sense,
+// is dead code.
+
+#ifndef TARN_OPS_RECURRENT_BRANCH_H_
+#define TARN_OPS_RECURRENT_BRANCH_H_
+
+#include "engine/graph/op.h"
+
+namespace tarn {
+
+// (condition, x) gives x if the condition is `taken_if`. Until that is known
+// it hides x's sizes, and otherwise its rank too, so the arm cannot fail.
+struct Guard {
+  static constexpr absl::string_view kName = "Guard";
+
+  void Fields(FieldVisitor& visit) { visit("taken_if", taken_if); }
+  bool operator==(const Guard&) const = default;
+
+  absl::StatusOr<Inferred> InferOutputAttrsFallible(Descs inputs) const;
+  absl::StatusOr<Vars> ApplyOnVarNode(GraphBuilder& builder,
+                                      VarsView inputs) const;
+  absl::Status ApplyOnPhysicalTensor(const RunArgs& args) const;
+
+  bool taken_if = true;
+};
+
+// (condition, a, b) gives a if the condition is true, else b. Unlike a Where,
+// a and b may have any shapes.
+struct Choose {
+  static constexpr absl::string_view kName = "Choose";
+
+  void Fields(FieldVisitor& /*visit*/) {}
+  bool operator==(const Choose&) const = default;
+
+  absl::StatusOr<Inferred> InferOutputAttrsFallible(Descs inputs) const;
+  absl::StatusOr<Vars> ApplyOnVarNode(GraphBuilder& builder,
+                                      VarsView inputs) const;
+  absl::Status ApplyOnPhysicalTensor(const RunArgs& args) const;
+};
+
+}  // namespace tarn
+
+#endif  // TARN_OPS_RECURRENT_BRANCH_H_
