@@ -44,6 +44,10 @@ concept Operator =
       { op.ApplyOnPhysicalTensor(args) } -> std::same_as<absl::Status>;
     };
 
+// GCC 12 takes the move of an empty Dims for a read of uninitialized memory.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+
 class Op {
  public:
   template <class T>
@@ -132,6 +136,8 @@ class Op {
 
   std::shared_ptr<const Interface> held_;
 };
+
+#pragma GCC diagnostic pop
 
 }  // namespace tarn
 

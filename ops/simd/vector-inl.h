@@ -41,8 +41,9 @@ HWY_INLINE hn::Vec<D> LoadFirst(D d, const hn::TFromD<D>* from, int64_t count) {
   if constexpr (kHasMaskedAccess<hn::TFromD<D>>) {
     return hn::MaskedLoad(hn::FirstN(d, count), d, from);
   } else {
-    if (count == hn::MaxLanes(D())) return hn::LoadU(d, from);
-    HWY_ALIGN hn::TFromD<D> lanes[hn::MaxLanes(D())] = {};
+    constexpr int64_t kSize = hn::MaxLanes(D());
+    if (count == kSize) return hn::LoadU(d, from);
+    HWY_ALIGN hn::TFromD<D> lanes[kSize] = {};
     for (int64_t i = 0; i < count; ++i) lanes[i] = from[i];
     return hn::Load(d, lanes);
   }
@@ -54,13 +55,14 @@ HWY_INLINE void StoreFirst(hn::Vec<D> value, D d, hn::TFromD<D>* to,
   if constexpr (HWY_TARGET <= HWY_AVX3) {
     hn::BlendedStore(value, hn::FirstN(d, count), d, to);
   } else {
+    constexpr int64_t kSize = hn::MaxLanes(D());
     // AVX2's masked store takes dozens of cycles on AMD cores.
-    if (count == hn::MaxLanes(D())) return hn::StoreU(value, d, to);
-    HWY_ALIGN hn::TFromD<D> lanes[hn::MaxLanes(D())];
+    if (count == kSize) return hn::StoreU(value, d, to);
+    HWY_ALIGN hn::TFromD<D> lanes[kSize];
     hn::Store(value, d, lanes);
     TARN_UNROLL
-    for (size_t i = 0; i + 1 < hn::MaxLanes(D()); ++i) {
-      if (static_cast<int64_t>(i) < count) to[i] = lanes[i];
+    for (int64_t i = 0; i < kSize - 1; ++i) {
+      if (i < count) to[i] = lanes[i];
     }
   }
 }
