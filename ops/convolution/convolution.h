@@ -1,0 +1,35 @@
+// Convolution(x, weights, epilogue inputs...) over one to three spatial axes.
+// x is [N, C, ...], the weights are [M, C / groups, window...], and the result
+// is [N, M, ...]. Padding is zero. The lists follow WindowSpec's rules.
+
+#ifndef TARN_OPS_CONVOLUTION_CONVOLUTION_H_
+#define TARN_OPS_CONVOLUTION_CONVOLUTION_H_
+
+#include <cstdint>
+
+#include "engine/graph/op.h"
+#include "ops/matmul/epilogue.h"
+#include "ops/window/window.h"
+
+namespace tarn {
+
+struct Convolution {
+  static constexpr absl::string_view kName = "Convolution";
+
+  void Fields(FieldVisitor& visit);
+  bool operator==(const Convolution&) const = default;
+
+  absl::StatusOr<Inferred> InferOutputAttrsFallible(Descs inputs) const;
+  absl::Status ApplyOnPhysicalTensor(const RunArgs& args) const;
+
+  Dims strides = {};
+  Dims dilations = {};
+  Dims pads = {};
+  Padding padding = Padding::kExplicit;
+  int64_t groups = 1;
+  Epilogue epilogue = {};
+};
+
+}  // namespace tarn
+
+#endif  // TARN_OPS_CONVOLUTION_CONVOLUTION_H_

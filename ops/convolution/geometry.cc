@@ -1,0 +1,36 @@
+#include "ops/convolution/geometry.h"
+
+namespace tarn {
+
+absl::StatusOr<WindowAxes> ResolveWindow(const Convolution& op, DimsView input,
+                                         DimsView weights) {
+  return ResolveWindow({.window = weights.subspan(2),
+                        .strides = op.strides,
+                        .dilations = op.dilations,
+                        .pads = op.pads,
+                        .padding = op.padding},
+                       input.subspan(2));
+}
+
+ConvolutionGeometry::ConvolutionGeometry(const Convolution& op, DimsView input,
+                                         DimsView weights)
+    : batch(input[0]),
+      groups(op.groups),
+      group_inputs(weights[1]),
+      group_outputs(weights[0] / op.groups) {
+  WindowAxes axes = *ResolveWindow(op, input, weights);
+  axes.insert(axes.begin(), 3 - axes.size(), WindowAxis{});
+  z = axes[0];
+  y = axes[1];
+  x = axes[2];
+}
+
+bool ConvolutionGeometry::is_pointwise() const {
+  const auto is_identity = [](const WindowAxis& axis) {
+    return axis.window == 1 && axis.stride == 1 && axis.pad_begin == 0 &&
+           axis.pad_end == 0;
+  };
+  return is_identity(z) && is_identity(y) && is_identity(x);
+}
+
+}  // namespace tarn

@@ -1,0 +1,55 @@
+#include "ops/matmul/epilogue.h"
+
+#include "engine/base/status.h"
+#include "ops/simd/math/scalar_activation.h"
+
+namespace tarn {
+
+void Epilogue::Fields(FieldVisitor& visit) {
+  visit("scale", scale);
+  visit("bias", bias);
+  visit("residual", residual);
+  activation.Fields(visit);
+}
+
+absl::Status CheckEpilogue(const Epilogue& epilogue, Descs inputs,
+                           int64_t channels, const TensorDesc& output) {
+  if (epilogue != Epilogue{}) {
+    TARN_RETURN_IF_ERROR(CheckDType("a product with an epilogue", output,
+                                    {DType::kF32, DType::kF64}));
+  }
+  const auto check = [&](absl::string_view role, int index, DimsView dims) {
+    TARN_RETURN_IF_ERROR(CheckDType(role, inputs[index], {output.dtype}));
+    return CheckDims(role, inputs[index], dims);
+  };
+  if (epilogue.scale) {
+    TARN_RETURN_IF_ERROR(
+        check("the scale", epilogue.scale_index(), {channels}));
+  }
+  if (epilogue.bias) {
+    TARN_RETURN_IF_ERROR(check("the bias", epilogue.bias_index(), {channels}));
+  }
+  if (epilogue.residual && output.shape) {
+    return check("the residual", epilogue.residual_index(), *output.shape);
+  }
+  return absl::OkStatus();
+}
+
+template <class T>
+T FinishElement(const Epilogue& epilogue, absl::Span<const TensorView> inputs,
+                double product, int64_t channel, int64_t index) {
+  if (epilogue.scale)
+    product *= inputs[epilogue.scale_index()].as<T>()[channel];
+  if (epilogue.bias) product += inputs[epilogue.bias_index()].as<T>()[channel];
+  if (epilogue.residual) {
+    product += inputs[epilogue.residual_index()].as<T>()[index];
+  }
+  return static_cast<T>(Activate(epilogue.activation, product));
+}
+
+template float FinishElement(const Epilogue&, absl::Span<const TensorView>,
+                             double, int64_t, int64_t);
+template double FinishElement(const Epilogue&, absl::Span<const TensorView>,
+                              double, int64_t, int64_t);
+
+}  // namespace tarn

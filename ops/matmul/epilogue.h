@@ -1,0 +1,51 @@
+// What a Convolution or a MatMul does to its product before storing it:
+//
+//   y = activation(product * scale + bias + residual)
+//
+// The inputs that the flags announce follow the operator's own two, in this
+// order. `scale` and `bias` are vectors with one value per output channel (or
+// column); `residual` has the output's shape. Kernels multiply `scale` into the
+// weights as they pack them, so a batch norm costs neither time nor a copy.
+
+#ifndef TARN_OPS_MATMUL_EPILOGUE_H_
+#define TARN_OPS_MATMUL_EPILOGUE_H_
+
+#include <cstdint>
+
+#include "engine/graph/op.h"
+#include "ops/simd/activation.h"
+
+namespace tarn {
+
+struct Epilogue {
+  void Fields(FieldVisitor& visit);
+  bool operator==(const Epilogue&) const = default;
+
+  // Positions among the operator's inputs, for those that are present.
+  int scale_index() const { return 2; }
+  int bias_index() const { return scale_index() + (scale ? 1 : 0); }
+  int residual_index() const { return bias_index() + (bias ? 1 : 0); }
+  int input_count() const { return residual_index() + (residual ? 1 : 0); }
+
+  bool activates() const { return activation.kind != Activation::Kind::kNone; }
+
+  bool scale = false;
+  bool bias = false;
+  bool residual = false;
+  Activation activation = {};
+};
+
+// Checks the epilogue's inputs against the output, whose `channels` may be
+// open.
+absl::Status CheckEpilogue(const Epilogue& epilogue, Descs inputs,
+                           int64_t channels, const TensorDesc& output);
+
+// For the plain hooks: the output element at `index`, in `channel`, from its
+// product. T is float or double.
+template <class T>
+T FinishElement(const Epilogue& epilogue, absl::Span<const TensorView> inputs,
+                double product, int64_t channel, int64_t index);
+
+}  // namespace tarn
+
+#endif  // TARN_OPS_MATMUL_EPILOGUE_H_

@@ -1,0 +1,106 @@
+#include "ops/matmul/matmul.h"
+
+#include <algorithm>
+#include <type_traits>
+#include <utility>
+
+#include "engine/base/status.h"
+#include "ops/matmul/matrices.h"
+
+namespace tarn {
+namespace {
+
+DimsView BatchAxes(const Dims& dims) {
+  return DimsView(dims).first(std::max<size_t>(dims.size(), 2) - 2);
+}
+
+// Floats are summed in double; integers unsigned, where overflow is defined.
+template <class T>
+void Multiply(const MatMul& op, const RunArgs& args) {
+  using Sum = std::conditional_t<std::is_integral_v<T>, uint64_t, double>;
+  const Matrices m(op, args.inputs[0], args.inputs[1], args.outputs[0]);
+  T* y = args.outputs[0].as<T>();
+  const int64_t lines = ElementCount(m.batch) * m.rows;
+  for (int64_t line = 0; line < lines; ++line) {
+    const T* a = args.inputs[0].as<T>() + m.Offset(m.a, line / m.rows) +
+                 line % m.rows * m.a.row_stride;
+    const T* b = args.inputs[1].as<T>() + m.Offset(m.b, line / m.rows);
+    for (int64_t column = 0; column < m.columns; ++column) {
+      Sum sum = 0;
+      for (int64_t k = 0; k < m.depth; ++k) {
+        sum += static_cast<Sum>(a[k]) *
+               static_cast<Sum>(
+                   b[k * m.b.row_stride + column * m.b.column_stride]);
+      }
+      const int64_t index = line * m.columns + column;
+      if constexpr (std::is_integral_v<T>) {
+        y[index] = static_cast<T>(sum);
+      } else {
+        y[index] =
+            FinishElement<T>(op.epilogue, args.inputs, sum, column, index);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void MatMul::Fields(FieldVisitor& visit) {
+  visit("transpose_b", transpose_b);
+  epilogue.Fields(visit);
+}
+
+absl::StatusOr<Inferred> MatMul::InferOutputAttrsFallible(Descs inputs) const {
+  TARN_RETURN_IF_ERROR(CheckInputCount(inputs, epilogue.input_count()));
+  const TensorDesc& a = inputs[0];
+  const TensorDesc& b = inputs[1];
+  using enum DType;
+  TARN_RETURN_IF_ERROR(
+      CheckDType("the left factor", a, {kF32, kF64, kI32, kI64, kU32, kU64}));
+  TARN_RETURN_IF_ERROR(CheckDType("the right factor", b, {a.dtype}));
+  TARN_RETURN_IF_ERROR(CheckRank("the left factor", a, 1, kMaxRank));
+  TARN_RETURN_IF_ERROR(CheckRank("the right factor", b, 1, kMaxRank));
+  if (!a.shape || !b.shape) return Inferred::From(inputs, {{a.dtype}});
+
+  int64_t depth = b.shape->back();
+  int64_t columns = 1;
+  if (b.shape->size() > 1) {
+    columns = b.shape->end()[-2];
+    if (!transpose_b) std::swap(depth, columns);
+  }
+  if (!MayEqual(a.shape->back(), depth)) {
+    return Invalid("cannot multiply ", ToString(*a.shape), " by ",
+                   transpose_b ? "the transpose of " : "", ToString(*b.shape),
+                   ": ", a.shape->back(), " columns meet ", depth, " rows");
+  }
+  TARN_ASSIGN_OR_RETURN(
+      Dims dims, BroadcastShapes(BatchAxes(*a.shape), BatchAxes(*b.shape)));
+  if (a.shape->size() > 1) dims.push_back(a.shape->end()[-2]);
+  if (b.shape->size() > 1) dims.push_back(columns);
+  TARN_RETURN_IF_ERROR(CheckShape(dims));
+  const TensorDesc output{a.dtype, dims};
+  TARN_RETURN_IF_ERROR(CheckEpilogue(epilogue, inputs, columns, output));
+
+  Inferred inferred = Inferred::From(inputs, {output});
+  if (inferred.validated) {
+    inferred.flops = 2 * static_cast<double>(ElementCount(dims)) *
+                     static_cast<double>(depth);
+  }
+  return inferred;
+}
+
+absl::Status MatMul::ApplyOnPhysicalTensor(const RunArgs& args) const {
+  const DType dtype = args.outputs[0].dtype;
+  if (dtype == DType::kF32) {
+    Multiply<float>(*this, args);
+  } else if (dtype == DType::kF64) {
+    Multiply<double>(*this, args);
+  } else if (SizeOf(dtype) == 4) {
+    Multiply<uint32_t>(*this, args);
+  } else {
+    Multiply<uint64_t>(*this, args);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace tarn

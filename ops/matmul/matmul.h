@@ -1,0 +1,29 @@
+// MatMul(a, b, epilogue inputs...): NumPy's matmul. Axes before the last two
+// broadcast. A vector counts as a row on the left and as a column on the right,
+// and that axis is dropped from the result. Integers wrap around.
+
+#ifndef TARN_OPS_MATMUL_MATMUL_H_
+#define TARN_OPS_MATMUL_MATMUL_H_
+
+#include "engine/graph/op.h"
+#include "ops/matmul/epilogue.h"
+
+namespace tarn {
+
+struct MatMul {
+  static constexpr absl::string_view kName = "MatMul";
+
+  void Fields(FieldVisitor& visit);
+  bool operator==(const MatMul&) const = default;
+
+  absl::StatusOr<Inferred> InferOutputAttrsFallible(Descs inputs) const;
+  absl::Status ApplyOnPhysicalTensor(const RunArgs& args) const;
+
+  // b is [..., N, K], as a fully connected layer stores its weights.
+  bool transpose_b = false;
+  Epilogue epilogue = {};
+};
+
+}  // namespace tarn
+
+#endif  // TARN_OPS_MATMUL_MATMUL_H_

@@ -1,0 +1,229 @@
+#include "ops/matmul/matmul_kernels.h"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "engine/base/denormals.h"
+#include "ops/matmul/gemm_tasks.h"
+#include "ops/matmul/matmul.h"
+#include "ops/matmul/matrices.h"
+#include "ops/matmul/packing.h"
+
+namespace tarn {
+namespace {
+
+Matrices MatricesOf(const KernelQuery& query) {
+  const auto view = [](const Operand& operand) {
+    return TensorView{operand.dtype, operand.dims, operand.strides};
+  };
+  return {*query.op.As<MatMul>(), view(query.inputs[0]), view(query.inputs[1]),
+          view(query.outputs[0])};
+}
+
+// All but the layouts of the two factors, and the cost.
+absl::StatusOr<KernelMatch> MatchOutput(const KernelQuery& query) {
+  const Epilogue& epilogue = query.op.As<MatMul>()->epilogue;
+  TARN_RETURN_IF_ERROR(CheckPackable(epilogue, query.inputs));
+  const Operand& y = query.outputs[0];
+  KernelMatch match{.inputs = {{}, {}}};
+  if (query.inputs[1].rank() == 1) {
+    if (epilogue.residual) return Decline("it adds a residual to one column");
+    match.outputs = {OperandLayout::Plain(y)};
+  } else {
+    match.outputs = {OperandLayout::Rows(y, y.rank() - 1)};
+  }
+  AddEpilogueLayouts(epilogue, query.inputs, y.rank() - 1, match);
+  if (epilogue.residual) match.in_place_inputs = {epilogue.residual_index()};
+  return match;
+}
+
+// The pitches are left to the caller.
+simd::OutputRows OutputOf(const Epilogue& epilogue, const RunArgs& args) {
+  simd::OutputRows output{.data = args.outputs[0].as<float>(),
+                          .activation = epilogue.activation};
+  if (epilogue.bias)
+    output.bias = args.inputs[epilogue.bias_index()].as<float>();
+  if (epilogue.residual) {
+    output.residual = args.inputs[epilogue.residual_index()].as<float>();
+  }
+  return output;
+}
+
+int64_t PitchOf(const TensorView& view) {
+  return *RowPitch(view.dims, view.strides, view.rank() - 1);
+}
+
+class FullyConnected final : public Kernel {
+ public:
+  FullyConnected(const Epilogue& epilogue, const simd::Panels& panels,
+                 Tensor weights)
+      : epilogue_(epilogue), panels_(panels), weights_(std::move(weights)) {}
+
+  absl::Status Run(const RunArgs& args) const override {
+    const ScopedFlushDenormals flush;
+    const TensorView& a = args.inputs[0];
+    simd::Gemm gemm{.rows = a.size() / a.dims.back(),
+                    .depth = a.dims.back(),
+                    .a = a.as<float>(),
+                    .a_stride = PitchOf(a),
+                    .b = weights_.data<float>(),
+                    .panels = panels_,
+                    .output = OutputOf(epilogue_, args)};
+    gemm.output.stride = PitchOf(args.outputs[0]);
+    if (epilogue_.residual) {
+      gemm.output.residual_stride =
+          PitchOf(args.inputs[epilogue_.residual_index()]);
+    }
+    RunGemm(gemm, args.threads);
+    return absl::OkStatus();
+  }
+
+ private:
+  Epilogue epilogue_;
+  simd::Panels panels_;
+  Tensor weights_;
+};
+
+absl::StatusOr<KernelMatch> MatchFullyConnected(const KernelQuery& query) {
+  const Operand& a = query.inputs[0];
+  const Operand& b = query.inputs[1];
+  if (b.constant == nullptr || b.rank() != 2) {
+    return Decline("the right factor is not one constant matrix");
+  }
+  TARN_ASSIGN_OR_RETURN(KernelMatch match, MatchOutput(query));
+  match.inputs[0] = OperandLayout::Rows(a, a.rank() - 1);
+  match.inputs[1] = OperandLayout::Consumed(b);
+  const int64_t depth = a.dims.back();
+  match.cost = GemmCost(a.size() / depth, depth, b.size() / depth);
+  return match;
+}
+
+absl::StatusOr<std::unique_ptr<Kernel>> PrepareFullyConnected(
+    const KernelQuery& query, WeightCache& weights) {
+  const MatMul& op = *query.op.As<MatMul>();
+  const Matrices m = MatricesOf(query);
+  const simd::Panels panels(m.columns);
+  const WeightScales scales(op.epilogue, query.inputs);
+  TARN_ASSIGN_OR_RETURN(
+      Tensor packed,
+      weights.Pack(
+          *query.inputs[1].constant,
+          scales.CacheKey(op.transpose_b ? "panels of rows" : "panels"),
+          panels.Bytes(m.depth), [&](const Tensor& b, void* to) {
+            PackPanels({.data = b.data<float>(),
+                        .depth = m.depth,
+                        .depth_stride = m.b.row_stride,
+                        .column_stride = m.b.column_stride,
+                        .column_scales = scales.From(0)},
+                       panels, static_cast<float*>(to));
+          }));
+  return std::make_unique<FullyConnected>(op.epilogue, panels,
+                                          std::move(packed));
+}
+
+class BatchedGemm final : public Kernel {
+ public:
+  explicit BatchedGemm(const KernelQuery& query)
+      : epilogue_(query.op.As<MatMul>()->epilogue),
+        scales_(epilogue_, query.inputs),
+        m_(MatricesOf(query)),
+        panels_(m_.columns),
+        y_(m_.LikeOutput(query.outputs[0].strides)),
+        residual_(epilogue_.residual
+                      ? m_.LikeOutput(
+                            query.inputs[epilogue_.residual_index()].strides)
+                      : y_) {}
+
+  ScratchSize scratch_size() const override {
+    return {.per_worker = m_.depth * panels_.widest() * int64_t{sizeof(float)}};
+  }
+
+  absl::Status Run(const RunArgs& args) const override {
+    const ScopedFlushDenormals flush;
+    const int64_t panel_tasks = ElementCount(m_.batch) * panels_.count;
+    const int64_t wanted = WantedTasks(
+        static_cast<double>(args.outputs[0].size()) * m_.depth, args.threads);
+    const int64_t row_blocks = std::min(m_.rows, CeilDiv(wanted, panel_tasks));
+    const int64_t tasks = panel_tasks * row_blocks;
+    args.threads.ParallelForRanges(
+        tasks, CeilDiv(tasks, wanted),
+        [&](int64_t begin, int64_t end, int worker) {
+          for (int64_t task = begin; task < end; ++task) {
+            const int64_t block = task % row_blocks;
+            const int64_t panel_task = task / row_blocks;
+            RunPanel(args, panel_task / panels_.count,
+                     panel_task % panels_.count, m_.rows * block / row_blocks,
+                     m_.rows * (block + 1) / row_blocks,
+                     args.WorkerScratch<float>(worker));
+          }
+        });
+    return absl::OkStatus();
+  }
+
+ private:
+  void RunPanel(const RunArgs& args, int64_t matrix, int64_t panel,
+                int64_t first_row, int64_t end_row, float* packed) const {
+    PackPanel({.data = args.inputs[1].as<float>() + m_.Offset(m_.b, matrix),
+               .depth = m_.depth,
+               .depth_stride = m_.b.row_stride,
+               .column_stride = m_.b.column_stride,
+               .column_scales = scales_.From(0)},
+              panels_, panel, packed);
+    simd::OutputRows output = OutputOf(epilogue_, args);
+    output.data += m_.Offset(y_, matrix);
+    output.stride = y_.row_stride;
+    if (epilogue_.residual) output.residual += m_.Offset(residual_, matrix);
+    output.residual_stride = residual_.row_stride;
+    const int64_t first = panels_.Start(panel);
+    const int64_t columns =
+        std::min(panels_.Start(panel + 1), m_.columns) - first;
+    simd::Multiply({.rows = end_row - first_row,
+                    .depth = m_.depth,
+                    .a = args.inputs[0].as<float>() + m_.Offset(m_.a, matrix) +
+                         first_row * m_.a.row_stride,
+                    .a_stride = m_.a.row_stride,
+                    .b = packed,
+                    .panels = simd::Panels(columns),
+                    .output = output.Advanced(first_row, first)},
+                   0, 1);
+  }
+
+  Epilogue epilogue_;
+  WeightScales scales_;
+  Matrices m_;
+  simd::Panels panels_;
+  MatrixStack y_;
+  MatrixStack residual_;
+};
+
+absl::StatusOr<KernelMatch> MatchBatchedGemm(const KernelQuery& query) {
+  TARN_ASSIGN_OR_RETURN(KernelMatch match, MatchOutput(query));
+  const Operand& a = query.inputs[0];
+  const bool has_contiguous_rows = a.dims.back() == 1 || a.strides.back() == 1;
+  match.inputs[0] = {has_contiguous_rows ? a.strides : PlainStrides(a.dims),
+                     a.rank() - 1};
+  match.inputs[1] = OperandLayout::Any(query.inputs[1]);
+  const Matrices m = MatricesOf(query);
+  match.cost = static_cast<double>(ElementCount(m.batch)) *
+               (GemmCost(m.rows, m.depth, m.columns) +
+                RelayoutCost(m.depth * m.columns * int64_t{sizeof(float)}));
+  // A constant matrix is better packed once, even at the price of a copy of a.
+  if (query.inputs[1].constant != nullptr)
+    match.cost += RelayoutCost(a.bytes());
+  return match;
+}
+
+absl::StatusOr<std::unique_ptr<Kernel>> PrepareBatchedGemm(
+    const KernelQuery& query, WeightCache& /*weights*/) {
+  return std::make_unique<BatchedGemm>(query);
+}
+
+}  // namespace
+
+constexpr KernelCandidate kFullyConnected = {
+    "fully_connected", MatchFullyConnected, PrepareFullyConnected};
+constexpr KernelCandidate kBatchedGemm = {"batched_gemm", MatchBatchedGemm,
+                                          PrepareBatchedGemm};
+
+}  // namespace tarn

@@ -1,0 +1,18 @@
+#ifndef TARN_OPS_MATMUL_MATMUL_KERNELS_H_
+#define TARN_OPS_MATMUL_MATMUL_KERNELS_H_
+
+#include "engine/compiler/kernel_candidate.h"
+
+namespace tarn {
+
+// b is one constant matrix, packed when planning. All of a's rows are one
+// product.
+extern const KernelCandidate kFullyConnected;
+
+// b is anything, in any layout, and is packed panel by panel as it is needed.
+// The heads of an attention layer are read where they lie.
+extern const KernelCandidate kBatchedGemm;
+
+}  // namespace tarn
+
+#endif  // TARN_OPS_MATMUL_MATMUL_KERNELS_H_
