@@ -1,5 +1,6 @@
 #include "ops/elementwise/family.h"
 
+#include "ops/elementwise/bit_cast.h"
 #include "ops/elementwise/cast.h"
 #include "ops/elementwise/elemwise.h"
 #include "ops/elementwise/kernels.h"
@@ -11,6 +12,7 @@ void AddElementwiseFamily(Catalog& catalog) {
       {Elemwise{}, {kVectorElementwise, kScalarElementwise}});
   catalog.operators.push_back(
       {Cast{}, {kVectorElementwise, kScalarElementwise}});
+  catalog.operators.push_back({BitCast{}});
 }
 
 }  // namespace tarn
