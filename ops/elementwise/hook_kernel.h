@@ -1,5 +1,5 @@
 // The kernel of a candidate whose operator's ApplyOnPhysicalTensor is fast, and
-// takes the layouts that the candidate matches, and needs no scratch.
+// takes the layouts that the candidate matches.
 
 #ifndef TARN_OPS_ELEMENTWISE_HOOK_KERNEL_H_
 #define TARN_OPS_ELEMENTWISE_HOOK_KERNEL_H_

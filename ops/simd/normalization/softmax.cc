@@ -1,0 +1,119 @@
+#include "ops/simd/normalization/softmax.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ops/simd/normalization/softmax.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "ops/simd/reduction/fold-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tarn::simd::HWY_NAMESPACE {
+namespace {
+
+// May lose a NaN, which reaches the sum anyway.
+struct Peaking : Maximizing {
+  HWY_INLINE Vec Join(Vec a, Vec b) const { return hn::Max(a, b); }
+  HWY_INLINE Vec Add(Vec total, Vec x) const { return hn::Max(total, x); }
+};
+
+// exp(x - peak). Below 2^-100 it gives 0, so that neither it nor its quotient
+// by the sum is a denormal, which would slow down what comes next.
+HWY_INLINE Vec Weight(Vec x, Vec peak) {
+  const Vec exponent = hn::Mul(hn::Sub(x, peak), Splat(kLog2E));
+  const Vec least = Splat(-100);
+  return hn::IfThenZeroElse(hn::Lt(exponent, least),
+                            Exp2InRange(AtLeast(exponent, least)));
+}
+
+struct SummingWeights : Summing {
+  HWY_INLINE Vec Add(Vec total, Vec x) const {
+    return hn::Add(total, Weight(x, peak));
+  }
+  Vec peak;
+};
+
+HWY_INLINE Vec PeakOfRow(const float* x, int64_t length) {
+  return hn::MaxOfLanes(kFloats, FoldIntoLanes(Peaking{}, x, length));
+}
+
+void SoftmaxOfRow(const float* x, float* y, int64_t length) {
+  const Vec peak = PeakOfRow(x, length);
+  const int64_t whole = length / kLanes * kLanes;
+  Vec sum = Splat(0);
+  for (int64_t i = 0; i < whole; i += kLanes) {
+    const Vec weight = Weight(hn::LoadU(kFloats, x + i), peak);
+    hn::StoreU(weight, kFloats, y + i);
+    sum = hn::Add(sum, weight);
+  }
+  // The rest stays in a register: a load cannot take from a partial store.
+  const int64_t rest = length - whole;
+  Vec last = Splat(0);
+  if (rest > 0) {
+    last =
+        hn::IfThenElseZero(hn::FirstN(kFloats, rest),
+                           Weight(LoadFirst(kFloats, x + whole, rest), peak));
+  }
+  const Vec factor =
+      hn::Div(Splat(1), hn::SumOfLanes(kFloats, hn::Add(sum, last)));
+  for (int64_t i = 0; i < whole; i += kLanes) {
+    hn::StoreU(hn::Mul(hn::LoadU(kFloats, y + i), factor), kFloats, y + i);
+  }
+  if (rest > 0) StoreFirst(hn::Mul(last, factor), kFloats, y + whole, rest);
+}
+
+void LogSoftmaxOfRow(const float* x, float* y, int64_t length) {
+  const Vec peak = PeakOfRow(x, length);
+  const Vec log_sum = Log(hn::SumOfLanes(
+      kFloats, FoldIntoLanes(SummingWeights{{}, peak}, x, length)));
+  for (int64_t i = 0; i < length; i += kLanes) {
+    StoreUpTo(hn::Sub(hn::Sub(LoadUpTo(x + i, length - i), peak), log_sum),
+              y + i, length - i);
+  }
+}
+
+// Of a vector's worth of the `columns` that remain.
+void SoftmaxOfColumns(const LineBlock& lines, bool logarithm, const float* x,
+                      float* y, int64_t columns) {
+  const int64_t end = lines.length * lines.step;
+  const Vec peak = FoldDown(Peaking{}, x, lines.step, lines.length, columns);
+  const Vec sum =
+      FoldDown(SummingWeights{{}, peak}, x, lines.step, lines.length, columns);
+  const Vec norm = logarithm ? Log(sum) : hn::Div(Splat(1), sum);
+  for (int64_t i = 0; i < end; i += lines.step) {
+    const Vec value = LoadUpTo(x + i, columns);
+    StoreUpTo(logarithm ? hn::Sub(hn::Sub(value, peak), norm)
+                        : hn::Mul(Weight(value, peak), norm),
+              y + i, columns);
+  }
+}
+
+}  // namespace
+
+void SoftmaxOfLines(const LineBlock& lines, bool logarithm, const float* x,
+                    float* y) {
+  if (lines.step != 1) {
+    for (int64_t i = 0; i < lines.count; i += kLanes) {
+      SoftmaxOfColumns(lines, logarithm, x + i, y + i, lines.count - i);
+    }
+    return;
+  }
+  for (int64_t i = 0; i < lines.count * lines.length; i += lines.length) {
+    (logarithm ? LogSoftmaxOfRow : SoftmaxOfRow)(x + i, y + i, lines.length);
+  }
+}
+
+}  // namespace tarn::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tarn::simd {
+
+HWY_EXPORT(SoftmaxOfLines);
+
+void Softmax(const LineBlock& lines, bool logarithm, const float* x, float* y) {
+  HWY_DYNAMIC_DISPATCH(SoftmaxOfLines)(lines, logarithm, x, y);
+}
+
+}  // namespace tarn::simd
+#endif  // HWY_ONCE
