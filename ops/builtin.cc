@@ -1,6 +1,9 @@
 #include "ops/builtin.h"
 
+#include "ops/attention/family.h"
+#include "ops/control/family.h"
 #include "ops/convolution/family.h"
+#include "ops/einsum/family.h"
 #include "ops/elementwise/family.h"
 #include "ops/indexing/family.h"
 #include "ops/matmul/family.h"
@@ -12,7 +15,9 @@
 #include "ops/reduction/family.h"
 #include "ops/resampling/family.h"
 #include "ops/rewrites/list.h"
+#include "ops/signal/family.h"
 #include "ops/simd/isa.h"
+#include "ops/transposed_convolution/family.h"
 
 namespace tarn {
 namespace {
@@ -20,7 +25,10 @@ namespace {
 Catalog MakeCatalog() {
   simd::LimitIsaFromEnvironment();
   Catalog catalog;
+  AddAttentionFamily(catalog);
+  AddControlFamily(catalog);
   AddConvolutionFamily(catalog);
+  AddEinsumFamily(catalog);
   AddElementwiseFamily(catalog);
   AddIndexingFamily(catalog);
   AddMatMulFamily(catalog);
@@ -31,6 +39,8 @@ Catalog MakeCatalog() {
   AddRecurrentFamily(catalog);
   AddReductionFamily(catalog);
   AddResamplingFamily(catalog);
+  AddSignalFamily(catalog);
+  AddTransposedConvolutionFamily(catalog);
   catalog.rewrites = BuiltinRewrites();
   return catalog;
 }

@@ -1,6 +1,9 @@
 #include "ops/builtin_onnx.h"
 
+#include "ops/attention/onnx.h"
+#include "ops/control/onnx.h"
 #include "ops/convolution/onnx.h"
+#include "ops/einsum/onnx.h"
 #include "ops/elementwise/onnx.h"
 #include "ops/indexing/onnx.h"
 #include "ops/matmul/onnx.h"
@@ -11,13 +14,18 @@
 #include "ops/recurrent/onnx.h"
 #include "ops/reduction/onnx.h"
 #include "ops/resampling/onnx.h"
+#include "ops/signal/onnx.h"
+#include "ops/transposed_convolution/onnx.h"
 
 namespace tarn {
 
 std::vector<OnnxMapping> BuiltinOnnxMappings() {
   std::vector<OnnxMapping> all;
   for (const absl::Span<const OnnxMapping> family : {
+           AttentionOnnxMappings(),
+           ControlOnnxMappings(),
            ConvolutionOnnxMappings(),
+           EinsumOnnxMappings(),
            ElementwiseOnnxMappings(),
            IndexingOnnxMappings(),
            MatMulOnnxMappings(),
@@ -28,6 +36,8 @@ std::vector<OnnxMapping> BuiltinOnnxMappings() {
            RecurrentOnnxMappings(),
            ReductionOnnxMappings(),
            ResamplingOnnxMappings(),
+           SignalOnnxMappings(),
+           TransposedConvolutionOnnxMappings(),
        }) {
     all.insert(all.end(), family.begin(), family.end());
   }

@@ -1,0 +1,7 @@
+#include "ops/attention/family.h"
+
+namespace tarn {
+
+void AddAttentionFamily(Catalog& /*catalog*/) {}
+
+}  // namespace tarn

@@ -1,0 +1,13 @@
+#ifndef TARN_OPS_ATTENTION_FAMILY_H_
+#define TARN_OPS_ATTENTION_FAMILY_H_
+
+#include "engine/compiler/catalog.h"
+
+namespace tarn {
+
+// Adds attention.
+void AddAttentionFamily(Catalog& catalog);
+
+}  // namespace tarn
+
+#endif  // TARN_OPS_ATTENTION_FAMILY_H_

@@ -1,0 +1,7 @@
+#include "ops/control/family.h"
+
+namespace tarn {
+
+void AddControlFamily(Catalog& /*catalog*/) {}
+
+}  // namespace tarn

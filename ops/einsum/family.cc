@@ -1,0 +1,7 @@
+#include "ops/einsum/family.h"
+
+namespace tarn {
+
+void AddEinsumFamily(Catalog& /*catalog*/) {}
+
+}  // namespace tarn

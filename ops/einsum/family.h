@@ -1,0 +1,13 @@
+#ifndef TARN_OPS_EINSUM_FAMILY_H_
+#define TARN_OPS_EINSUM_FAMILY_H_
+
+#include "engine/compiler/catalog.h"
+
+namespace tarn {
+
+// Adds Einsum.
+void AddEinsumFamily(Catalog& catalog);
+
+}  // namespace tarn
+
+#endif  // TARN_OPS_EINSUM_FAMILY_H_

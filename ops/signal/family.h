@@ -1,0 +1,13 @@
+#ifndef TARN_OPS_SIGNAL_FAMILY_H_
+#define TARN_OPS_SIGNAL_FAMILY_H_
+
+#include "engine/compiler/catalog.h"
+
+namespace tarn {
+
+// Adds the Fourier transforms.
+void AddSignalFamily(Catalog& catalog);
+
+}  // namespace tarn
+
+#endif  // TARN_OPS_SIGNAL_FAMILY_H_
