@@ -1,7 +1,127 @@
 #include "ops/indexing/onnx.h"
 
-namespace tarn {
+#include <cstdint>
 
-absl::Span<const OnnxMapping> IndexingOnnxMappings() { return {}; }
+#include "engine/base/status.h"
+#include "ops/elementwise/cast.h"
+#include "ops/indexing/fold.h"
+#include "ops/indexing/gather.h"
+#include "ops/indexing/one_hot.h"
+#include "ops/indexing/overwrite.h"
+#include "ops/indexing/range.h"
+#include "ops/indexing/reverse_sequence.h"
+#include "ops/indexing/scatter.h"
+#include "ops/indexing/triangle.h"
+#include "ops/movement/expand.h"
+#include "ops/movement/onnx_operands.h"
+#include "ops/movement/shape.h"
+
+namespace tarn {
+namespace {
+
+absl::StatusOr<Vars> ImportCol2Im(OnnxNode& node) {
+  return node.builder().ApplyAll(
+      Fold{node.Ints("strides"), node.Ints("dilations"), node.Ints("pads")},
+      node.inputs());
+}
+
+// A diagonal is where the two triangles meet.
+absl::StatusOr<Vars> ImportEyeLike(OnnxNode& node) {
+  GraphBuilder& builder = node.builder();
+  Var* x = node.input(0);
+  TARN_RETURN_IF_ERROR(CheckRank("the input", x->desc, 2, 2));
+  DType dtype = x->desc.dtype;
+  if (node.Has("dtype")) {
+    TARN_ASSIGN_OR_RETURN(dtype, DTypeFromOnnx(node.Int("dtype", 0)));
+  }
+  Var* k = builder.Ints({node.Int("k", 0)});
+  Var* ones = builder.Apply(
+      Expand{}, {builder.Scalar(dtype, 1), builder.Apply(Shape{}, {x})});
+  Var* upper = builder.Apply(Triangle{.upper = true}, {ones, k});
+  return builder.ApplyAll(Triangle{.upper = false}, {upper, k});
+}
+
+// ONNX calls the first axis that tuples address the number of batch axes.
+int64_t IndexedAxis(OnnxNode& node, IndexMode mode) {
+  return node.Int(mode == IndexMode::kTuples ? "batch_dims" : "axis", 0);
+}
+
+template <IndexMode kMode>
+absl::StatusOr<Vars> ImportGather(OnnxNode& node) {
+  return node.builder().ApplyAll(Gather{IndexedAxis(node, kMode), kMode},
+                                 node.inputs());
+}
+
+template <IndexMode kMode>
+absl::StatusOr<Vars> ImportScatter(OnnxNode& node) {
+  return node.builder().ApplyAll(
+      Scatter{IndexedAxis(node, kMode), kMode,
+              node.Choice("reduction", Scatter::Reduction::kNone,
+                          Scatter::kReductionNames)},
+      node.inputs());
+}
+
+absl::StatusOr<Vars> ImportOneHot(OnnxNode& node) {
+  GraphBuilder& builder = node.builder();
+  const auto as_index = [&](Var* x) {
+    return x->desc.dtype == DType::kI64 ? x
+                                        : builder.Apply(Cast{DType::kI64}, {x});
+  };
+  return builder.ApplyAll(
+      OneHot{node.Int("axis", -1)},
+      {as_index(node.input(0)), as_index(node.input(1)), node.input(2)});
+}
+
+absl::StatusOr<Vars> ImportRange(OnnxNode& node) {
+  node.Int("stash_type", 0);  // Range counts in f64, the widest on offer.
+  return ImportAs<Range>(node);
+}
+
+absl::StatusOr<Vars> ImportReverseSequence(OnnxNode& node) {
+  return node.builder().ApplyAll(
+      ReverseSequence{node.Int("batch_axis", 1), node.Int("time_axis", 0)},
+      node.inputs());
+}
+
+absl::StatusOr<Vars> ImportTensorScatter(OnnxNode& node) {
+  GraphBuilder& builder = node.builder();
+  Var* starts = node.input(2);
+  if (starts == nullptr) {
+    starts = builder.Apply(Expand{},
+                           {builder.Scalar(DType::kI64, 0),
+                            builder.Apply(Shape{.end = 1}, {node.input(0)})});
+  }
+  return builder.ApplyAll(
+      Overwrite{.axis = node.Int("axis", -2),
+                .circular = node.Choice("mode", false, {"linear", "circular"})},
+      {node.input(0), node.input(1), starts});
+}
+
+absl::StatusOr<Vars> ImportTrilu(OnnxNode& node) {
+  Var* k = node.input(1) != nullptr ? node.input(1) : node.builder().Ints({0});
+  return node.builder().ApplyAll(Triangle{.upper = node.Int("upper", 1) != 0},
+                                 {node.input(0), k});
+}
+
+constexpr OnnxMapping kMappings[] = {
+    {"Col2Im", 3, 3, ImportCol2Im, "", false,
+     "no f64 or integers; up to 3 spatial axes"},
+    {"EyeLike", 1, 1, ImportEyeLike},
+    {"Gather", 2, 2, ImportGather<IndexMode::kSlices>},
+    {"GatherElements", 2, 2, ImportGather<IndexMode::kElements>},
+    {"GatherND", 2, 2, ImportGather<IndexMode::kTuples>},
+    {"OneHot", 3, 3, ImportOneHot},
+    {"Range", 3, 3, ImportRange},
+    {"ReverseSequence", 2, 2, ImportReverseSequence},
+    {"Scatter", 3, 3, ImportScatter<IndexMode::kElements>},
+    {"ScatterElements", 3, 3, ImportScatter<IndexMode::kElements>},
+    {"ScatterND", 3, 3, ImportScatter<IndexMode::kTuples>},
+    {"TensorScatter", 2, 3, ImportTensorScatter},
+    {"Trilu", 1, 2, ImportTrilu},
+};
+
+}  // namespace
+
+absl::Span<const OnnxMapping> IndexingOnnxMappings() { return kMappings; }
 
 }  // namespace tarn

@@ -9,6 +9,7 @@
 #include "ops/movement/slice.h"
 #include "ops/movement/split.h"
 #include "ops/movement/squeeze.h"
+#include "ops/movement/tile.h"
 #include "ops/movement/transpose.h"
 #include "ops/movement/unsqueeze.h"
 
@@ -25,6 +26,7 @@ void AddMovementFamily(Catalog& catalog) {
                                {Slice{}, {kSliceView}},
                                {Split{}, {kSplitView}},
                                {Squeeze{}, {kReshapeView}},
+                               {Tile{}},
                                {Transpose{}, {kTransposeView}},
                                {Unsqueeze{}, {kReshapeView}},
                            });

@@ -1,7 +1,229 @@
 #include "ops/movement/onnx.h"
 
-namespace tarn {
+#include <cstdint>
+#include <optional>
 
-absl::Span<const OnnxMapping> MovementOnnxMappings() { return {}; }
+#include "engine/base/status.h"
+#include "ops/movement/concat.h"
+#include "ops/movement/expand.h"
+#include "ops/movement/int_list.h"
+#include "ops/movement/onnx_operands.h"
+#include "ops/movement/reshape.h"
+#include "ops/movement/shape.h"
+#include "ops/movement/slice.h"
+#include "ops/movement/split.h"
+#include "ops/movement/squeeze.h"
+#include "ops/movement/tile.h"
+#include "ops/movement/transpose.h"
+#include "ops/movement/unsqueeze.h"
+
+namespace tarn {
+namespace {
+
+// Replaces the axes [first, last) of x by `sizes`, one of which is -1.
+Var* Regroup(GraphBuilder& builder, Var* x, int64_t first, int64_t last,
+             DimsView sizes) {
+  Var* middle = builder.Ints(sizes);
+  if (x->desc.shape) {
+    // Resolved on those axes alone, the -1 does not depend on the others.
+    const DimsView old = DimsView(*x->desc.shape).subspan(first, last - first);
+    const TensorDesc part{x->desc.dtype, Dims(old.begin(), old.end())};
+    const auto alone = Reshape{}.InferOutputAttrsFallible({part, middle->desc});
+    if (alone.ok() && alone->validated) {
+      middle = builder.Ints(*alone->outputs[0].shape);
+    }
+  }
+  Var* shape =
+      builder.Apply(Concat{}, {builder.Apply(Shape{.end = first}, {x}), middle,
+                               builder.Apply(Shape{.start = last}, {x})});
+  return builder.Apply(Reshape{.allow_zero = true}, {x, shape});
+}
+
+absl::StatusOr<Vars> ImportConcat(OnnxNode& node) {
+  if (node.opset() >= 4 && !node.Has("axis")) {
+    return Invalid("the attribute axis is required");
+  }
+  return node.builder().ApplyAll(Concat{node.Int("axis", 1)}, node.inputs());
+}
+
+absl::StatusOr<Vars> ImportConstantOfShape(OnnxNode& node) {
+  GraphBuilder& builder = node.builder();
+  const std::optional<Tensor> value = node.TensorValue("value");
+  if (value && value->size() != 1) {
+    return Invalid("the value must have one element, not shape ",
+                   ToString(value->dims()));
+  }
+  return builder.ApplyAll(Expand{},
+                          {value ? builder.Constant(value->Reshaped({}))
+                                 : builder.Scalar(DType::kF32, 0),
+                           node.input(0)});
+}
+
+absl::StatusOr<int64_t> BlockSize(OnnxNode& node) {
+  constexpr int64_t kLimit = 1 << 16;
+  TARN_RETURN_IF_ERROR(CheckRank("the input", node.input(0)->desc, 4, 4));
+  const int64_t block = node.Int("blocksize", 0);
+  if (block >= 1 && block <= kLimit) return block;
+  return Invalid("blocksize must be from 1 to ", kLimit, ", not ", block);
+}
+
+enum class BlockOrder : uint8_t { kDepthColumnRow, kColumnRowDepth };
+
+absl::StatusOr<Vars> ImportDepthToSpace(OnnxNode& node) {
+  GraphBuilder& builder = node.builder();
+  TARN_ASSIGN_OR_RETURN(const int64_t block, BlockSize(node));
+  Var* x = node.input(0);
+  if (node.Choice("mode", BlockOrder::kDepthColumnRow, {"DCR", "CRD"}) ==
+      BlockOrder::kDepthColumnRow) {
+    x = Regroup(builder, x, 1, 2, {block, block, -1});
+    x = builder.Apply(Transpose{{0, 3, 4, 1, 5, 2}}, {x});
+  } else {
+    x = Regroup(builder, x, 1, 2, {-1, block, block});
+    x = builder.Apply(Transpose{{0, 1, 4, 2, 5, 3}}, {x});
+  }
+  return Vars{Regroup(builder, Regroup(builder, x, 4, 6, {-1}), 2, 4, {-1})};
+}
+
+absl::StatusOr<Vars> ImportSpaceToDepth(OnnxNode& node) {
+  GraphBuilder& builder = node.builder();
+  TARN_ASSIGN_OR_RETURN(const int64_t block, BlockSize(node));
+  Var* x = Regroup(builder, node.input(0), 3, 4, {-1, block});
+  x = Regroup(builder, x, 2, 3, {-1, block});
+  x = builder.Apply(Transpose{{0, 3, 5, 1, 2, 4}}, {x});
+  return Vars{Regroup(builder, x, 1, 4, {-1})};
+}
+
+// Whether a scalar is known to be 0.
+bool IsKnownZero(const Var* x) {
+  return x != nullptr && x->desc.value && x->desc.value->size() == 1 &&
+         x->desc.value->DoubleAt(0) == 0;
+}
+
+absl::StatusOr<Vars> ImportDropout(OnnxNode& node) {
+  // These matter only in training.
+  node.Int("seed", 0);
+  node.Float("ratio", 0);
+  const bool trains = node.opset() < 7 ? node.Int("is_test", 0) == 0
+                                       : node.input(2) != nullptr &&
+                                             !IsKnownZero(node.input(2));
+  if (trains && !IsKnownZero(node.input(1))) {
+    return Unsupported(
+        "dropout in training mode is random; export the model "
+        "in evaluation mode");
+  }
+  Var* x = node.input(0);
+  if (!node.HasOutput(1)) return Vars{x};
+  GraphBuilder& builder = node.builder();
+  const DType mask = node.opset() < 10 ? x->desc.dtype : DType::kBool;
+  return Vars{x, builder.Apply(Expand{}, {builder.Scalar(mask, 1),
+                                          builder.Apply(Shape{}, {x})})};
+}
+
+absl::StatusOr<Vars> ImportFlatten(OnnxNode& node) {
+  GraphBuilder& builder = node.builder();
+  Var* x = node.input(0);
+  int64_t axis = node.Int("axis", 1);
+  const std::optional<Dims>& shape = x->desc.shape;
+  if (!shape && axis < 0) {
+    return Unsupported("a negative axis needs an input of known rank");
+  }
+  const int64_t rank = shape ? std::ssize(*shape) : kMaxRank;
+  if (axis != rank) {
+    TARN_ASSIGN_OR_RETURN(axis, NormalizeAxis(axis, rank));
+  }
+  if (x->desc.is_static()) {
+    const DimsView dims = *shape;
+    return builder.ApplyAll(
+        Reshape{.allow_zero = true},
+        {x, builder.Ints({ElementCount(dims.first(axis)),
+                          ElementCount(dims.subspan(axis))})});
+  }
+  x = Regroup(builder, x, axis, rank, {-1});
+  return Vars{axis == 1 ? x : Regroup(builder, x, 0, axis, {-1})};
+}
+
+absl::StatusOr<Vars> ImportIdentity(OnnxNode& node) {
+  return Vars{node.input(0)};
+}
+
+absl::StatusOr<Vars> ImportReshape(OnnxNode& node) {
+  return node.builder().ApplyAll(
+      Reshape{.allow_zero = node.Int("allowzero", 0) != 0},
+      {node.input(0), IntsOperand(node, "shape", 1, /*since=*/5)});
+}
+
+absl::StatusOr<Vars> ImportShape(OnnxNode& node) {
+  return node.builder().ApplyAll(
+      Shape{node.Int("start", 0), node.Int("end", kMaxRank)}, node.inputs());
+}
+
+absl::StatusOr<Vars> ImportSize(OnnxNode& node) {
+  GraphBuilder& builder = node.builder();
+  Var* flat = builder.Apply(Reshape{}, {node.input(0), builder.Ints({-1})});
+  return builder.ApplyAll(Squeeze{}, {builder.Apply(Shape{}, {flat})});
+}
+
+absl::StatusOr<Vars> ImportSlice(OnnxNode& node) {
+  Var* starts = IntsOperand(node, "starts", 1, /*since=*/10);
+  Var* ends = IntsOperand(node, "ends", 2, /*since=*/10);
+  Var* axes = IntsOperand(node, "axes", 3, /*since=*/10);
+  Var* steps = node.input(4);
+  if (steps != nullptr && axes == nullptr) {
+    TARN_ASSIGN_OR_RETURN(const auto list, KnownInts("steps", steps->desc));
+    if (!list) return Unsupported("steps of unknown length need axes");
+    axes = node.builder().Ints(FirstAxes(std::ssize(*list)));
+  }
+  return node.builder().ApplyAll(
+      Slice{}, Present({node.input(0), starts, ends, axes, steps}));
+}
+
+absl::StatusOr<Vars> ImportSplit(OnnxNode& node) {
+  const int64_t parts = node.Int("num_outputs", node.output_count());
+  return node.builder().ApplyAll(
+      Split{node.Int("axis", 0), parts},
+      Present({node.input(0), IntsOperand(node, "split", 1, /*since=*/13)}));
+}
+
+absl::StatusOr<Vars> ImportSqueeze(OnnxNode& node) {
+  Var* axes = IntsOperand(node, "axes", 1, /*since=*/13);
+  // An empty attribute is an absent one.
+  if (axes != nullptr && node.opset() < 13 && axes->desc.shape == Dims{0}) {
+    axes = nullptr;
+  }
+  return node.builder().ApplyAll(Squeeze{}, Present({node.input(0), axes}));
+}
+
+absl::StatusOr<Vars> ImportTranspose(OnnxNode& node) {
+  return node.builder().ApplyAll(Transpose{node.Ints("perm")}, node.inputs());
+}
+
+absl::StatusOr<Vars> ImportUnsqueeze(OnnxNode& node) {
+  return node.builder().ApplyAll(
+      Unsqueeze{}, {node.input(0), IntsOperand(node, "axes", 1, /*since=*/13)});
+}
+
+constexpr OnnxMapping kMappings[] = {
+    {"Concat", 1, INT32_MAX, ImportConcat},
+    {"ConstantOfShape", 1, 1, ImportConstantOfShape},
+    {"DepthToSpace", 1, 1, ImportDepthToSpace},
+    {"Dropout", 1, 3, ImportDropout, "", false, "not in training mode"},
+    {"Expand", 2, 2, ImportAs<Expand>},
+    {"Flatten", 1, 1, ImportFlatten},
+    {"Identity", 1, 1, ImportIdentity},
+    {"Reshape", 1, 2, ImportReshape},
+    {"Shape", 1, 1, ImportShape},
+    {"Size", 1, 1, ImportSize},
+    {"Slice", 1, 5, ImportSlice},
+    {"SpaceToDepth", 1, 1, ImportSpaceToDepth},
+    {"Split", 1, 2, ImportSplit},
+    {"Squeeze", 1, 2, ImportSqueeze},
+    {"Tile", 2, 2, ImportAs<Tile>},
+    {"Transpose", 1, 1, ImportTranspose},
+    {"Unsqueeze", 1, 2, ImportUnsqueeze},
+};
+
+}  // namespace
+
+absl::Span<const OnnxMapping> MovementOnnxMappings() { return kMappings; }
 
 }  // namespace tarn

@@ -77,4 +77,11 @@ TensorView Narrowed(TensorView view, int axis, int64_t start, int64_t size) {
   return view;
 }
 
+TensorView Reversed(const TensorView& view, int axis) {
+  TensorView reversed =
+      Narrowed(view, axis, view.dims[axis] - 1, view.dims[axis]);
+  reversed.strides[axis] *= -1;
+  return reversed;
+}
+
 }  // namespace tarn

@@ -29,6 +29,9 @@ Dims StridesThatReshape(DimsView dims, DimsView strides, DimsView target);
 // The `size` positions from `start` on, along `axis`.
 TensorView Narrowed(TensorView view, int axis, int64_t start, int64_t size);
 
+// The same positions along `axis`, from the last to the first.
+TensorView Reversed(const TensorView& view, int axis);
+
 }  // namespace tarn
 
 #endif  // TARN_OPS_MOVEMENT_STRIDED_H_

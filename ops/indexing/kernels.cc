@@ -1,0 +1,30 @@
+#include "ops/indexing/kernels.h"
+
+#include "ops/movement/hook_kernel.h"
+
+namespace tarn {
+namespace {
+
+absl::StatusOr<KernelMatch> MatchPlain(const KernelQuery& query) {
+  KernelMatch match{.outputs = {OperandLayout::Plain(query.outputs[0])},
+                    .cost = StreamCost(2 * query.outputs[0].bytes())};
+  for (const Operand& input : query.inputs) {
+    match.inputs.push_back(OperandLayout::Plain(input));
+  }
+  return match;
+}
+
+absl::StatusOr<KernelMatch> MatchUpdate(const KernelQuery& query) {
+  TARN_ASSIGN_OR_RETURN(KernelMatch match, MatchPlain(query));
+  match.in_place_inputs = {0};
+  return match;
+}
+
+}  // namespace
+
+const KernelCandidate kGatherKernel = {"gather", MatchPlain,
+                                       HookKernel::Prepare};
+const KernelCandidate kUpdateKernel = {"update", MatchUpdate,
+                                       HookKernel::Prepare};
+
+}  // namespace tarn
