@@ -1,12 +1,12 @@
 #include "ops/recurrent/family.h"
 
-#include "ops/recurrent/branch.h"
+#include "ops/recurrent/kernel.h"
+#include "ops/recurrent/recurrent.h"
 
 namespace tarn {
 
 void AddRecurrentFamily(Catalog& catalog) {
-  catalog.operators.push_back({Guard{}});
-  catalog.operators.push_back({Choose{}});
+  catalog.operators.push_back({Recurrent{}, {kRecurrentSweep}});
 }
 
 }  // namespace tarn

@@ -5,8 +5,8 @@
 // connects straight through, and the other, whose shapes need make no sense,
 // is dead code.
 
-#ifndef TARN_OPS_RECURRENT_BRANCH_H_
-#define TARN_OPS_RECURRENT_BRANCH_H_
+#ifndef TARN_OPS_CONTROL_BRANCH_H_
+#define TARN_OPS_CONTROL_BRANCH_H_
 
 #include "engine/graph/op.h"
 
@@ -44,4 +44,4 @@ struct Choose {
 
 }  // namespace tarn
 
-#endif  // TARN_OPS_RECURRENT_BRANCH_H_
+#endif  // TARN_OPS_CONTROL_BRANCH_H_

@@ -1,4 +1,4 @@
-#include "ops/recurrent/branch.h"
+#include "ops/control/branch.h"
 
 #include <algorithm>
 #include <optional>
