@@ -1,7 +1,213 @@
 #include "ops/quantization/onnx.h"
 
-namespace tarn {
+#include "engine/base/status.h"
+#include "ops/convolution/convolution.h"
+#include "ops/elementwise/cast.h"
+#include "ops/elementwise/elemwise.h"
+#include "ops/movement/reshape.h"
+#include "ops/movement/unsqueeze.h"
+#include "ops/quantization/integer_matmul.h"
+#include "ops/quantization/quantize.h"
 
-absl::Span<const OnnxMapping> QuantizationOnnxMappings() { return {}; }
+namespace tarn {
+namespace {
+
+Var* As(DType dtype, Var* x, GraphBuilder& builder) {
+  return x->desc.dtype == dtype ? x : builder.Apply(Cast{dtype}, {x});
+}
+
+Var* ZeroPoint(OnnxNode& node, int index, DType dtype) {
+  Var* given = node.input(index);
+  return given != nullptr ? given : node.builder().Scalar(dtype, 0);
+}
+
+// The type that an attribute names, where 0 names none.
+absl::StatusOr<DType> TypeAttribute(OnnxNode& node, absl::string_view name,
+                                    DType fallback) {
+  const int64_t number = node.Int(name, 0);
+  return number == 0 ? fallback : DTypeFromOnnx(number);
+}
+
+absl::StatusOr<Vars> ImportQuantize(OnnxNode& node) {
+  GraphBuilder& builder = node.builder();
+  node.Has("saturate");  // Only for 8-bit floats.
+  TARN_ASSIGN_OR_RETURN(const DType precision,
+                        TypeAttribute(node, "precision", DType::kF32));
+  if (precision == DType::kF64 || !IsFloat(precision)) {
+    return Unsupported("the division is done in f32, not ", Name(precision));
+  }
+  const Var* given = node.input(2);
+  TARN_ASSIGN_OR_RETURN(
+      const DType to,
+      TypeAttribute(node, "output_dtype",
+                    given != nullptr ? given->desc.dtype : DType::kU8));
+  Var* zero_point = ZeroPoint(node, 2, to);
+  TARN_RETURN_IF_ERROR(CheckDType("the zero point", zero_point->desc, {to}));
+  return builder.ApplyAll(
+      Quantize{node.Int("axis", 1), node.Int("block_size", 0)},
+      {As(DType::kF32, node.input(0), builder),
+       As(DType::kF32, node.input(1), builder), zero_point});
+}
+
+absl::StatusOr<Vars> ImportDequantize(OnnxNode& node) {
+  GraphBuilder& builder = node.builder();
+  Var* x = node.input(0);
+  Var* scale = node.input(1);
+  TARN_ASSIGN_OR_RETURN(const DType to,
+                        TypeAttribute(node, "output_dtype", scale->desc.dtype));
+  Var* y = builder.Apply(
+      Dequantize{node.Int("axis", 1), node.Int("block_size", 0)},
+      {x, As(DType::kF32, scale, builder), ZeroPoint(node, 2, x->desc.dtype)});
+  return Vars{As(to, y, builder)};
+}
+
+absl::StatusOr<Vars> ImportDynamicQuantize(OnnxNode& node) {
+  return node.builder().ApplyAll(DynamicQuantize{}, node.inputs());
+}
+
+absl::StatusOr<Vars> ImportMatMulInteger(OnnxNode& node) {
+  Var* a = node.input(0);
+  Var* b = node.input(1);
+  return node.builder().ApplyAll(IntegerMatMul{},
+                                 {a, b, ZeroPoint(node, 2, a->desc.dtype),
+                                  ZeroPoint(node, 3, b->desc.dtype)});
+}
+
+// The inputs of QLinearMatMul and QLinearConv.
+enum QLinearInput : uint8_t {
+  kX,
+  kXScale,
+  kXZeroPoint,
+  kW,
+  kWScale,
+  kWZeroPoint,
+  kYScale,
+  kYZeroPoint,
+  kBias,
+};
+
+// Fails unless `x` has one element.
+Var* ToScalar(Var* x, GraphBuilder& builder) {
+  return builder.Apply(Reshape{}, {x, builder.Ints({})});
+}
+
+// What one unit of the exact sum is worth in units of the result.
+Var* SumToResult(OnnxNode& node, Var* x_scale) {
+  GraphBuilder& builder = node.builder();
+  Var* of_sum = builder.Apply(Elemwise{Elemwise::Mode::kMul},
+                              {x_scale, node.input(kWScale)});
+  return builder.Apply(Elemwise{Elemwise::Mode::kDiv},
+                       {of_sum, ToScalar(node.input(kYScale), builder)});
+}
+
+absl::StatusOr<Vars> RoundToResult(OnnxNode& node, Var* scaled) {
+  GraphBuilder& builder = node.builder();
+  return builder.ApplyAll(Quantize{},
+                          {scaled, builder.Scalar(DType::kF32, 1),
+                           ToScalar(node.input(kYZeroPoint), builder)});
+}
+
+absl::StatusOr<Vars> ImportQLinearMatMul(OnnxNode& node) {
+  GraphBuilder& builder = node.builder();
+  Var* sums = builder.Apply(
+      IntegerMatMul{}, {node.input(kX), node.input(kW), node.input(kXZeroPoint),
+                        node.input(kWZeroPoint)});
+  Var* x_scale = node.input(kXScale);
+  const std::optional<Dims>& shape = x_scale->desc.shape;
+  if (!shape) return Unsupported("the rank of the scale must be known");
+  if (shape->size() == 1 && shape->front() != 1) {  // One for each row.
+    x_scale = builder.Apply(Unsqueeze{}, {x_scale, builder.Ints({1})});
+  }
+  return RoundToResult(node, builder.Apply(Elemwise{Elemwise::Mode::kMul},
+                                           {As(DType::kF32, sums, builder),
+                                            SumToResult(node, x_scale)}));
+}
+
+// Convolves in f64, which holds every sum of products of bytes exactly.
+absl::StatusOr<Var*> ConvolveIntegers(OnnxNode& node, Var* x, Var* x_zero_point,
+                                      Var* w, Var* w_zero_point) {
+  for (const Var* operand : {x, w}) {
+    TARN_RETURN_IF_ERROR(
+        CheckDType("an operand", operand->desc, {DType::kU8, DType::kI8}));
+  }
+  GraphBuilder& builder = node.builder();
+  const auto centered = [&](Var* bytes, Var* zero_point) {
+    Var* one = builder.Scalar(DType::kF32, 1);
+    return As(DType::kF64,
+              builder.Apply(Dequantize{.axis = 0}, {bytes, one, zero_point}),
+              builder);
+  };
+  node.Has("kernel_shape");  // Repeats the weights' shape.
+  const Convolution convolution = {
+      .strides = node.Ints("strides"),
+      .dilations = node.Ints("dilations"),
+      .pads = node.Ints("pads"),
+      .padding = node.Choice("auto_pad", Padding::kExplicit, kOnnxPaddingNames),
+      .groups = node.Int("group", 1)};
+  Var* sums =
+      builder.Apply(convolution, {centered(x, ToScalar(x_zero_point, builder)),
+                                  centered(w, w_zero_point)});
+  return As(DType::kI32, sums, builder);
+}
+
+absl::StatusOr<Vars> ImportConvInteger(OnnxNode& node) {
+  Var* x = node.input(0);
+  Var* w = node.input(1);
+  TARN_ASSIGN_OR_RETURN(
+      Var * sums, ConvolveIntegers(node, x, ZeroPoint(node, 2, x->desc.dtype),
+                                   w, ZeroPoint(node, 3, w->desc.dtype)));
+  return Vars{sums};
+}
+
+absl::StatusOr<Vars> ImportQLinearConv(OnnxNode& node) {
+  GraphBuilder& builder = node.builder();
+  TARN_ASSIGN_OR_RETURN(
+      Var * sums,
+      ConvolveIntegers(node, node.input(kX), node.input(kXZeroPoint),
+                       node.input(kW), node.input(kWZeroPoint)));
+  // Adding the bias is taking off a zero point of the opposite sign.
+  Var* zero_point = builder.Apply(Elemwise{Elemwise::Mode::kNeg},
+                                  {ZeroPoint(node, kBias, DType::kI32)});
+  Var* scale = SumToResult(node, ToScalar(node.input(kXScale), builder));
+  return RoundToResult(
+      node, builder.Apply(Dequantize{.axis = 1}, {sums, scale, zero_point}));
+}
+
+constexpr absl::string_view kSlowConvolution = "Exact, but slow: runs in f64.";
+
+constexpr OnnxMapping kMappings[] = {
+    {.op_type = "QuantizeLinear",
+     .min_inputs = 2,
+     .max_inputs = 3,
+     .import = ImportQuantize,
+     .limits = "To integers of 8 or 16 bits."},
+    {.op_type = "DequantizeLinear",
+     .min_inputs = 2,
+     .max_inputs = 3,
+     .import = ImportDequantize,
+     .takes_half = true,
+     .limits = "From integers of 8, 16 or 32 bits."},
+    {"DynamicQuantizeLinear", 1, 1, ImportDynamicQuantize},
+    {"MatMulInteger", 2, 4, ImportMatMulInteger},
+    {.op_type = "QLinearMatMul",
+     .min_inputs = 8,
+     .max_inputs = 8,
+     .import = ImportQLinearMatMul,
+     .limits = "One scale and zero point for the result."},
+    {.op_type = "ConvInteger",
+     .min_inputs = 2,
+     .max_inputs = 4,
+     .import = ImportConvInteger,
+     .limits = kSlowConvolution},
+    {.op_type = "QLinearConv",
+     .min_inputs = 8,
+     .max_inputs = 9,
+     .import = ImportQLinearConv,
+     .limits = kSlowConvolution},
+};
+
+}  // namespace
+
+absl::Span<const OnnxMapping> QuantizationOnnxMappings() { return kMappings; }
 
 }  // namespace tarn

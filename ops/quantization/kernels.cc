@@ -1,0 +1,92 @@
+#include "ops/quantization/kernels.h"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "ops/elementwise/hook_kernel.h"
+#include "ops/quantization/byte_product.h"
+#include "ops/quantization/integer_matmul.h"
+#include "ops/simd/quantization/integer_product.h"
+
+namespace tarn {
+namespace {
+
+KernelMatch AllPlain(const KernelQuery& query) {
+  KernelMatch match;
+  for (const Operand& input : query.inputs) {
+    match.inputs.push_back(OperandLayout::Plain(input));
+  }
+  for (const Operand& output : query.outputs) {
+    match.outputs.push_back(OperandLayout::Plain(output));
+  }
+  return match;
+}
+
+absl::StatusOr<KernelMatch> MatchConvert(const KernelQuery& query) {
+  const Operand& x = query.inputs[0];
+  KernelMatch match = AllPlain(query);
+  match.cost = StreamCost(x.bytes() + query.outputs[0].bytes());
+  if (std::all_of(query.inputs.begin() + 1, query.inputs.end(),
+                  [](const Operand& p) { return p.size() == 1; })) {
+    match.inputs[0] = match.outputs[0] = {
+        .strides = StridesInOrder(x.dims, AxisOrder(x.dims, x.strides))};
+  }
+  return match;
+}
+
+absl::StatusOr<KernelMatch> MatchPanels(const KernelQuery& query) {
+  const Operand& b = query.inputs[1];
+  KernelMatch match = AllPlain(query);
+  if (b.constant != nullptr) match.inputs[1] = OperandLayout::Consumed(b);
+  match.cost = static_cast<double>(query.outputs[0].size()) *
+               static_cast<double>(query.inputs[0].dims.back()) /
+               static_cast<double>(simd::PanelColumns());
+  return match;
+}
+
+class PanelKernel final : public Kernel {
+ public:
+  PanelKernel(ByteProduct product, std::optional<Tensor> packed)
+      : product_(std::move(product)), packed_(std::move(packed)) {}
+
+  ScratchSize scratch_size() const override {
+    return {product_.ScratchBytes() + (packed_ ? 0 : product_.PackedBytes())};
+  }
+
+  absl::Status Run(const RunArgs& args) const override {
+    if (!packed_) return IntegerMatMul{}.ApplyOnPhysicalTensor(args);
+    product_.Run(args, packed_->data<int8_t>());
+    return absl::OkStatus();
+  }
+
+ private:
+  ByteProduct product_;
+  std::optional<Tensor> packed_;
+};
+
+absl::StatusOr<std::unique_ptr<Kernel>> PreparePanels(const KernelQuery& query,
+                                                      WeightCache& weights) {
+  const Operand& b = query.inputs[1];
+  const ByteProduct product(query.inputs[0].dims, b.dims);
+  std::optional<Tensor> packed;
+  if (b.constant != nullptr) {
+    TARN_ASSIGN_OR_RETURN(
+        packed,
+        weights.Pack(
+            *b.constant, absl::StrCat("byte_panels/", simd::PanelColumns()),
+            product.PackedBytes(), [&](const Tensor& source, void* to) {
+              product.Pack(source.view(), static_cast<int8_t*>(to));
+            }));
+  }
+  return std::make_unique<PanelKernel>(product, std::move(packed));
+}
+
+}  // namespace
+
+const KernelCandidate kConvertQuantized = {"convert_quantized", MatchConvert,
+                                           PrepareHook};
+const KernelCandidate kBytePanels = {"byte_panels", MatchPanels, PreparePanels};
+
+}  // namespace tarn
