@@ -1,7 +1,111 @@
 #include "ops/signal/onnx.h"
 
-namespace tarn {
+#include <numbers>
 
-absl::Span<const OnnxMapping> SignalOnnxMappings() { return {}; }
+#include "engine/base/status.h"
+#include "ops/elementwise/cast.h"
+#include "ops/elementwise/elemwise.h"
+#include "ops/indexing/range.h"
+#include "ops/movement/shape.h"
+#include "ops/movement/unsqueeze.h"
+#include "ops/signal/fourier.h"
+
+namespace tarn {
+namespace {
+
+using Mode = Elemwise::Mode;
+
+absl::StatusOr<Vars> ImportDft(OnnxNode& node) {
+  GraphBuilder& builder = node.builder();
+  Var* axis = node.input(2);
+  if (axis == nullptr) {
+    axis = builder.Ints({node.opset() < 20 ? node.Int("axis", 1) : -2});
+  }
+  Vars inputs = {node.input(0), axis};
+  if (node.input(1) != nullptr) inputs.push_back(node.input(1));
+  return builder.ApplyAll(Fourier{.inverse = node.Int("inverse", 0) != 0,
+                                  .one_sided = node.Int("onesided", 0) != 0},
+                          inputs);
+}
+
+absl::StatusOr<Vars> ImportStft(OnnxNode& node) {
+  GraphBuilder& builder = node.builder();
+  Var* window = node.input(2);
+  Var* length = node.input(3);
+  if (length == nullptr) {
+    if (window == nullptr)
+      return Invalid("it needs a window or a frame length");
+    length = builder.Apply(Shape{}, {window});
+  }
+  Var* frames = builder.Apply(Frames{}, {node.input(0), node.input(1), length});
+  if (window != nullptr) {
+    TARN_RETURN_IF_ERROR(CheckRank("the window", window->desc, 1, 1));
+    Var* column = builder.Apply(Unsqueeze{}, {window, builder.Ints({1})});
+    frames = builder.Apply(Elemwise{Mode::kMul}, {frames, column});
+  }
+  return builder.ApplyAll(Fourier{.one_sided = node.Int("onesided", 1) != 0},
+                          {frames, builder.Ints({2})});
+}
+
+// The sum of weights[k] * cos(k * angle), as the angle goes round once.
+absl::StatusOr<Vars> CosineWindow(OnnxNode& node,
+                                  absl::Span<const double> weights) {
+  TARN_ASSIGN_OR_RETURN(const DType dtype,
+                        DTypeFromOnnx(node.Int("output_datatype", 1)));
+  GraphBuilder& builder = node.builder();
+  const auto number = [&](double x) { return builder.Scalar(DType::kF64, x); };
+  const auto apply = [&](Mode mode, VarsView inputs) {
+    return builder.Apply(Elemwise{mode}, inputs);
+  };
+  Var* size = builder.Apply(Cast{DType::kF64}, {node.input(0)});
+  Var* period = node.Int("periodic", 1) != 0
+                    ? size
+                    : apply(Mode::kSub, {size, number(1)});
+  Var* turns =
+      apply(Mode::kDiv,
+            {builder.Apply(Range{}, {number(0), size, number(1)}), period});
+  Var* sum = number(weights[0]);
+  for (int k = 1; k < std::ssize(weights); ++k) {
+    Var* angle = apply(Mode::kMul, {turns, number(2 * std::numbers::pi * k)});
+    sum = apply(Mode::kMulAdd,
+                {apply(Mode::kCos, {angle}), number(weights[k]), sum});
+  }
+  return builder.ApplyAll(Cast{dtype}, {sum});
+}
+
+absl::StatusOr<Vars> ImportHann(OnnxNode& node) {
+  return CosineWindow(node, {0.5, -0.5});
+}
+
+absl::StatusOr<Vars> ImportHamming(OnnxNode& node) {
+  return CosineWindow(node, {25.0 / 46, -21.0 / 46});
+}
+
+absl::StatusOr<Vars> ImportBlackman(OnnxNode& node) {
+  return CosineWindow(node, {0.42, -0.5, 0.08});
+}
+
+constexpr absl::string_view kLimits =
+    "Up to 2^24 points; slow where the length has a large prime factor.";
+
+constexpr OnnxMapping kMappings[] = {
+    {.op_type = "DFT",
+     .min_inputs = 1,
+     .max_inputs = 3,
+     .import = ImportDft,
+     .limits = kLimits},
+    {.op_type = "STFT",
+     .min_inputs = 2,
+     .max_inputs = 4,
+     .import = ImportStft,
+     .limits = kLimits},
+    {"HannWindow", 1, 1, ImportHann},
+    {"HammingWindow", 1, 1, ImportHamming},
+    {"BlackmanWindow", 1, 1, ImportBlackman},
+};
+
+}  // namespace
+
+absl::Span<const OnnxMapping> SignalOnnxMappings() { return kMappings; }
 
 }  // namespace tarn
