@@ -9,6 +9,8 @@ _FLAGS = [
     "-Wall",
     "-Wextra",
     "-Wno-missing-field-initializers",
+    # Clang faults libstdc++ 12 for its own stable_sort. GCC reports real uses.
+    "-Wno-deprecated-declarations",
     # A Highway file is the same source for every instruction set: check one.
     "-DHWY_COMPILE_ONLY_STATIC",
 ]
