@@ -77,6 +77,9 @@ absl::StatusOr<std::vector<std::string>> LabelsFromJson(const Json& document) {
 
 // A list of tokens may well start with "[PAD]" or "{".
 bool LooksLikeJson(absl::string_view text) {
+  for (const char* opening : {"// ", "/* ", "```json"}) {
+    if (absl::StartsWith(text, opening)) return true;
+  }
   if (!absl::ConsumePrefix(&text, "[") && !absl::ConsumePrefix(&text, "{"))
     return false;
   text = absl::StripLeadingAsciiWhitespace(text);
@@ -92,7 +95,9 @@ absl::StatusOr<std::vector<std::string>> ParseLabels(absl::string_view bytes) {
 
   if (LooksLikeJson(text)) {
     try {
-      return LabelsFromJson(Json::parse(decoded));
+      return LabelsFromJson(Json::parse(decoded, /*cb=*/nullptr,
+                                        /*allow_exceptions=*/true,
+                                        /*ignore_comments=*/true));
     } catch (const Json::exception& error) {
       return Invalid("the labels start like JSON, but are not: ", error.what());
     }

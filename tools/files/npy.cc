@@ -38,7 +38,7 @@ struct Header {
 
 // Takes everything up to the elements off `bytes`, and returns the dictionary.
 absl::StatusOr<absl::string_view> ConsumeDictionary(absl::string_view& bytes) {
-  const absl::Status cut_off = Invalid("the .npy header is cut off");
+  absl::Status cut_off = Invalid("the .npy header is cut off");
   if (!absl::ConsumePrefix(&bytes, kMagic))
     return Invalid("it is not in the .npy format");
   if (bytes.empty()) return cut_off;
@@ -85,7 +85,7 @@ absl::Status ParseType(absl::string_view value, Header& header) {
 }
 
 absl::StatusOr<Dims> ParseShape(absl::string_view value) {
-  const absl::Status malformed =
+  absl::Status malformed =
       Invalid("the .npy header's shape is not a tuple of sizes");
   if (!absl::ConsumePrefix(&value, "(") || !absl::StrContains(value, ')'))
     return malformed;

@@ -32,7 +32,7 @@ bool IsChannelCount(int64_t dim) { return dim == 1 || dim == 3; }
 absl::StatusOr<Frame> FindFrame(const TensorDesc& input, PictureSize picture,
                                 int64_t open_side) {
   const Dims dims = input.shape.value_or(Dims(4, kOpenDim));
-  const absl::Status unfit = Invalid(
+  absl::Status unfit = Invalid(
       "a picture needs the shape [1,C,H,W] or [1,H,W,C] with 1 or 3 channels, "
       "not ",
       ToString(dims));

@@ -17,6 +17,7 @@ TEST(Labels, ReadsEveryUsualForm) {
            "\ncafé \r\tsea lion\r",
            {reinterpret_cast<const char*>(utf16.data()), 2 * utf16.size()},
            "\uFEFF[\r\n\"caf\\u00e9\", \"sea lion\"]",
+           "// exported\n[\"café\", \"sea lion\"]",
            R"({"1": "sea lion", "0": "café"})",
            R"({"0": ["n01", "café"], "1": ["n02", "sea lion"]})",
            R"({"layers": 3, "id2label": {"0": "café", "1": "sea lion"}})"}) {
@@ -30,6 +31,7 @@ TEST(Labels, KeepsEachLineInItsPlace) {
 }
 
 TEST(Labels, RefusesWhatItWouldMisread) {
+  EXPECT_TRUE(Fails(ParseLabels("```json\n[]\n```"), "start like JSON"));
   EXPECT_TRUE(Fails(ParseLabels(" \n"), "no labels"));
   EXPECT_TRUE(Fails(ParseLabels("tea\ncaf\xE9\n"), "line 2 is not UTF-8"));
   EXPECT_TRUE(Fails(ParseLabels({"a\0b\0", 4}), "line 1 is not UTF-8"));

@@ -33,9 +33,11 @@ def write_arrays():
             np.lib.format.write_array(file, counting.astype("f2"), version=(version, 0))
     arrays = {"a/b:0=c": counting.astype("u1"), "é.npy": np.bool_(True), "text": np.array(["x"])}
     np.savez_compressed(HERE / "compressed.npz", **arrays)
-    with zipfile.ZipFile(HERE / "zip64.npz", "w") as archive:
-        with archive.open(zipfile.ZipInfo("x.npy"), "w", force_zip64=True) as entry:
-            np.save(entry, counting)
+    with (
+        zipfile.ZipFile(HERE / "zip64.npz", "w") as archive,
+        archive.open(zipfile.ZipInfo("x.npy"), "w", force_zip64=True) as entry,
+    ):
+        np.save(entry, counting)
 
 
 def write_pictures():
