@@ -6,28 +6,13 @@
 
 #include "engine/base/arithmetic.h"
 #include "engine/base/status.h"
+#include "engine/compiler/hook_kernel.h"
 #include "engine/memory/arena_planner.h"
 
 namespace tarn {
 namespace {
 
 using Region = Placement::Region;
-
-// The kernel of last resort.
-class PlainKernel final : public Kernel {
- public:
-  PlainKernel(Op op, ScratchSize scratch_size)
-      : op_(std::move(op)), scratch_size_(scratch_size) {}
-
-  ScratchSize scratch_size() const override { return scratch_size_; }
-  absl::Status Run(const RunArgs& args) const override {
-    return op_.ApplyOnPhysicalTensor(args);
-  }
-
- private:
-  Op op_;
-  ScratchSize scratch_size_;
-};
 
 class CopyKernel final : public Kernel {
  public:
@@ -178,7 +163,7 @@ class Lowering {
     step.declined = std::move(scheduled.declined);
     if (scheduled.candidate == nullptr) {
       step.kernel = "plain";
-      step.code = std::make_unique<PlainKernel>(op, inferred.scratch_size);
+      step.code = MakeHookKernel(op, inferred.scratch_size);
       return absl::OkStatus();
     }
     step.kernel = std::string(scheduled.candidate->name);
