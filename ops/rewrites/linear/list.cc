@@ -1,7 +1,11 @@
 #include "ops/rewrites/linear/list.h"
 
+#include "ops/rewrites/linear/rewrites.h"
+
 namespace tarn {
 
-std::vector<Rewrite> LinearRewrites() { return {}; }
+std::vector<Rewrite> LinearRewrites() {
+  return {kFoldChannelAffine, kFuseResidual, kFuseActivation};
+}
 
 }  // namespace tarn

@@ -1,0 +1,22 @@
+#include "ops/elementwise/elemwise.h"
+#include "ops/rewrites/linear/product.h"
+#include "ops/rewrites/linear/rewrites.h"
+
+namespace tarn {
+namespace {
+
+Vars Apply(const Node& node, GraphBuilder& builder) {
+  const auto* op = node.op.As<Elemwise>();
+  if (op == nullptr) return {};
+  const std::optional<Activation> activation = ToActivation(*op);
+  std::optional<Product> product = Product::Making(node.inputs[0]);
+  if (!activation || !product || product->activates()) return {};
+  product->activation = *activation;
+  return {product->Build(builder)};
+}
+
+}  // namespace
+
+constexpr Rewrite kFuseActivation = {"fuse_activation", Stage::kFuse, Apply};
+
+}  // namespace tarn

@@ -1,0 +1,76 @@
+#include "ops/rewrites/linear/product.h"
+
+#include "ops/convolution/convolution.h"
+#include "ops/matmul/matmul.h"
+#include "ops/movement/expand.h"
+#include "ops/movement/reshape.h"
+
+namespace tarn {
+namespace {
+
+template <class T>
+Op WithEpilogue(T op, const Epilogue& epilogue) {
+  op.epilogue = epilogue;
+  return op;
+}
+
+}  // namespace
+
+std::optional<Product> Product::Making(const Var* var) {
+  if (!var->has_one_use() || !IsFloat(var->desc.dtype) || !var->desc.shape) {
+    return std::nullopt;
+  }
+  const Node* node = var->producer;
+  const Epilogue* epilogue = nullptr;
+  Product product{node, 1};
+  if (const auto* convolution = ProducedBy<Convolution>(var)) {
+    epilogue = &convolution->epilogue;
+  } else if (const auto* matmul = ProducedBy<MatMul>(var);
+             matmul != nullptr && node->inputs[1]->desc.shape->size() > 1) {
+    epilogue = &matmul->epilogue;
+    product.channel_axis = static_cast<int>(var->desc.shape->size()) - 1;
+  }
+  if (epilogue == nullptr || IsOpen((*var->desc.shape)[product.channel_axis])) {
+    return std::nullopt;
+  }
+  if (epilogue->scale) product.scale = node->inputs[epilogue->scale_index()];
+  if (epilogue->bias) product.bias = node->inputs[epilogue->bias_index()];
+  if (epilogue->residual)
+    product.residual = node->inputs[epilogue->residual_index()];
+  product.activation = epilogue->activation;
+  return product;
+}
+
+Var* Product::PerChannel(Var* operand, GraphBuilder& builder) const {
+  if (!operand->is_constant()) return nullptr;
+  const Dims& shape = *node->outputs[0]->desc.shape;
+  const Dims& dims = *operand->desc.shape;
+  const int64_t channels = shape[channel_axis];
+  const int64_t axis = channel_axis - (std::ssize(shape) - std::ssize(dims));
+  const int64_t count = ElementCount(dims);
+  if (dims.size() > shape.size() ||
+      (count != 1 &&
+       (count != channels || axis < 0 || dims[axis] != channels))) {
+    return nullptr;
+  }
+  Var* flat = builder.Apply(Reshape{}, {operand, builder.Ints({-1})});
+  if (count == channels) return flat;
+  return builder.Apply(Expand{}, {flat, builder.Ints({channels})});
+}
+
+Var* Product::Build(GraphBuilder& builder) const {
+  Vars inputs = {node->inputs[0], node->inputs[1]};
+  for (Var* operand : {scale, bias, residual}) {
+    if (operand != nullptr) inputs.push_back(operand);
+  }
+  const Epilogue epilogue{scale != nullptr, bias != nullptr,
+                          residual != nullptr, activation};
+  const auto* convolution = node->op.As<Convolution>();
+  builder.SetOrigin(node->origin);
+  return builder.Apply(convolution != nullptr
+                           ? WithEpilogue(*convolution, epilogue)
+                           : WithEpilogue(*node->op.As<MatMul>(), epilogue),
+                       inputs);
+}
+
+}  // namespace tarn

@@ -1,0 +1,22 @@
+// The rewrites around convolutions and matrix products, each in its own file.
+
+#ifndef TARN_OPS_REWRITES_LINEAR_REWRITES_H_
+#define TARN_OPS_REWRITES_LINEAR_REWRITES_H_
+
+#include "engine/compiler/rewrite.h"
+
+namespace tarn {
+
+// A product, times or plus a constant per channel. This is how batch norms,
+// biases and layer scales vanish.
+extern const Rewrite kFoldChannelAffine;
+
+// A product plus a tensor of its own shape.
+extern const Rewrite kFuseResidual;
+
+// An activation of a product.
+extern const Rewrite kFuseActivation;
+
+}  // namespace tarn
+
+#endif  // TARN_OPS_REWRITES_LINEAR_REWRITES_H_
