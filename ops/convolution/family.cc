@@ -1,11 +1,12 @@
 #include "ops/convolution/family.h"
 
 #include "ops/convolution/convolution.h"
+#include "ops/convolution/kernels.h"
 
 namespace tarn {
 
 void AddConvolutionFamily(Catalog& catalog) {
-  catalog.operators.push_back({Convolution{}});
+  catalog.operators.push_back({Convolution{}, ConvolutionKernels()});
 }
 
 }  // namespace tarn

@@ -4,24 +4,29 @@
 #include "ops/convolution/convolution.h"
 
 namespace tarn {
-namespace {
 
-absl::StatusOr<Vars> ImportConv(OnnxNode& node) {
+absl::StatusOr<Convolution> ReadConvolution(OnnxNode& node,
+                                            const Var* weights) {
   Dims declared = node.Ints("kernel_shape");
   if (!declared.empty()) {
     declared.insert(declared.begin(), 2, kOpenDim);
-    TARN_RETURN_IF_ERROR(CheckDims("by kernel_shape, the weights",
-                                   node.input(1)->desc, declared));
+    TARN_RETURN_IF_ERROR(
+        CheckDims("by kernel_shape, the weights", weights->desc, declared));
   }
-  return node.builder().ApplyAll(
-      Convolution{.strides = node.Ints("strides"),
-                  .dilations = node.Ints("dilations"),
-                  .pads = node.Ints("pads"),
-                  .padding = node.Choice("auto_pad", Padding::kExplicit,
-                                         kOnnxPaddingNames),
-                  .groups = node.Int("group", 1),
-                  .epilogue = {.bias = node.input(2) != nullptr}},
-      node.inputs());
+  return Convolution{
+      .strides = node.Ints("strides"),
+      .dilations = node.Ints("dilations"),
+      .pads = node.Ints("pads"),
+      .padding = node.Choice("auto_pad", Padding::kExplicit, kOnnxPaddingNames),
+      .groups = node.Int("group", 1)};
+}
+
+namespace {
+
+absl::StatusOr<Vars> ImportConv(OnnxNode& node) {
+  TARN_ASSIGN_OR_RETURN(Convolution op, ReadConvolution(node, node.input(1)));
+  op.epilogue.bias = node.input(2) != nullptr;
+  return node.builder().ApplyAll(op, node.inputs());
 }
 
 constexpr OnnxMapping kMappings[] = {

@@ -3,8 +3,12 @@
 
 #include "absl/types/span.h"
 #include "engine/io/onnx_node.h"
+#include "ops/convolution/convolution.h"
 
 namespace tarn {
+
+// The attributes that Conv shares with its quantized forms.
+absl::StatusOr<Convolution> ReadConvolution(OnnxNode& node, const Var* weights);
 
 absl::Span<const OnnxMapping> ConvolutionOnnxMappings();
 

@@ -8,6 +8,7 @@
 #include "ops/matmul/gemm_tasks.h"
 #include "ops/matmul/matmul.h"
 #include "ops/matmul/matrices.h"
+#include "ops/matmul/packed_product.h"
 #include "ops/matmul/packing.h"
 
 namespace tarn {
@@ -37,53 +38,6 @@ absl::StatusOr<KernelMatch> MatchOutput(const KernelQuery& query) {
   if (epilogue.residual) match.in_place_inputs = {epilogue.residual_index()};
   return match;
 }
-
-// The pitches are left to the caller.
-simd::OutputRows OutputOf(const Epilogue& epilogue, const RunArgs& args) {
-  simd::OutputRows output{.data = args.outputs[0].as<float>(),
-                          .activation = epilogue.activation};
-  if (epilogue.bias)
-    output.bias = args.inputs[epilogue.bias_index()].as<float>();
-  if (epilogue.residual) {
-    output.residual = args.inputs[epilogue.residual_index()].as<float>();
-  }
-  return output;
-}
-
-int64_t PitchOf(const TensorView& view) {
-  return *RowPitch(view.dims, view.strides, view.rank() - 1);
-}
-
-class FullyConnected final : public Kernel {
- public:
-  FullyConnected(const Epilogue& epilogue, const simd::Panels& panels,
-                 Tensor weights)
-      : epilogue_(epilogue), panels_(panels), weights_(std::move(weights)) {}
-
-  absl::Status Run(const RunArgs& args) const override {
-    const ScopedFlushDenormals flush;
-    const TensorView& a = args.inputs[0];
-    simd::Gemm gemm{.rows = a.size() / a.dims.back(),
-                    .depth = a.dims.back(),
-                    .a = a.as<float>(),
-                    .a_stride = PitchOf(a),
-                    .b = weights_.data<float>(),
-                    .panels = panels_,
-                    .output = OutputOf(epilogue_, args)};
-    gemm.output.stride = PitchOf(args.outputs[0]);
-    if (epilogue_.residual) {
-      gemm.output.residual_stride =
-          PitchOf(args.inputs[epilogue_.residual_index()]);
-    }
-    RunGemm(gemm, args.threads);
-    return absl::OkStatus();
-  }
-
- private:
-  Epilogue epilogue_;
-  simd::Panels panels_;
-  Tensor weights_;
-};
 
 absl::StatusOr<KernelMatch> MatchFullyConnected(const KernelQuery& query) {
   const Operand& a = query.inputs[0];
@@ -118,8 +72,8 @@ absl::StatusOr<std::unique_ptr<Kernel>> PrepareFullyConnected(
                         .column_scales = scales.From(0)},
                        panels, static_cast<float*>(to));
           }));
-  return std::make_unique<FullyConnected>(op.epilogue, panels,
-                                          std::move(packed));
+  return MakePackedProduct(query, op.epilogue, query.inputs[0].rank() - 1,
+                           std::move(packed));
 }
 
 class BatchedGemm final : public Kernel {
@@ -170,7 +124,8 @@ class BatchedGemm final : public Kernel {
                .column_stride = m_.b.column_stride,
                .column_scales = scales_.From(0)},
               panels_, panel, packed);
-    simd::OutputRows output = OutputOf(epilogue_, args);
+    simd::OutputRows output;
+    PointAtOperands(epilogue_, args, output);
     output.data += m_.Offset(y_, matrix);
     output.stride = y_.row_stride;
     if (epilogue_.residual) output.residual += m_.Offset(residual_, matrix);

@@ -79,4 +79,15 @@ void AddEpilogueLayouts(const Epilogue& epilogue,
   }
 }
 
+void PointAtOperands(const Epilogue& epilogue, const RunArgs& args,
+                     simd::OutputRows& output) {
+  output.data = args.outputs[0].as<float>();
+  output.activation = epilogue.activation;
+  if (epilogue.bias)
+    output.bias = args.inputs[epilogue.bias_index()].as<float>();
+  if (epilogue.residual) {
+    output.residual = args.inputs[epilogue.residual_index()].as<float>();
+  }
+}
+
 }  // namespace tarn

@@ -42,9 +42,6 @@ class WeightScales {
   const float* From(int64_t channel) const {
     return scales_.empty() ? nullptr : scales_.data() + channel;
   }
-  float At(int64_t channel) const {
-    return scales_.empty() ? 1 : scales_[channel];
-  }
 
   // `format`, with all else that packed weights depend on, for a WeightCache.
   std::string CacheKey(absl::string_view format) const;
@@ -62,6 +59,10 @@ absl::Status CheckPackable(const Epilogue& epilogue,
 void AddEpilogueLayouts(const Epilogue& epilogue,
                         absl::Span<const Operand> inputs, int axis,
                         KernelMatch& match);
+
+// Sets all of `output` but its strides.
+void PointAtOperands(const Epilogue& epilogue, const RunArgs& args,
+                     simd::OutputRows& output);
 
 }  // namespace tarn
 

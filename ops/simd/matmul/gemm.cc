@@ -210,13 +210,6 @@ class RowTiles {
   const TileRunner* runners_;
 };
 
-// How many rows of a panel one pass takes.
-int64_t PassDepth() {
-  static const int64_t depth =
-      std::getenv("KC") ? atoi(std::getenv("KC")) : 512;
-  return depth;
-}
-
 void MultiplyPanel(const Gemm& gemm, int64_t first_column, int64_t width) {
   const int vectors = static_cast<int>(width / kLanes);
   const int64_t columns = std::min(width, gemm.panels.columns - first_column);
@@ -224,9 +217,10 @@ void MultiplyPanel(const Gemm& gemm, int64_t first_column, int64_t width) {
   const bool clamps = output.activation.kind == Activation::Kind::kClamp;
   const RowTiles tiles(gemm.rows, vectors);
 
-  const int64_t pieces = CeilDiv(gemm.depth, PassDepth());
+  const int64_t pieces = CeilDiv(gemm.depth, gemm.panels.pass_depth);
   const int64_t depth_step = RoundUp(CeilDiv(gemm.depth, pieces), kUnroll);
-  const int64_t tap_step = std::max<int64_t>(1, PassDepth() / gemm.depth);
+  const int64_t tap_step =
+      std::max<int64_t>(1, gemm.panels.pass_depth / gemm.depth);
   Pass pass{.gemm = &gemm,
             .b = gemm.b + first_column * gemm.taps * gemm.depth,
             .last_lanes = columns - (width - kLanes),
@@ -306,6 +300,9 @@ Panels::Panels(int64_t column_count) : columns(column_count) {
   lanes = vector_lanes;
   vectors = CeilDiv(columns, lanes);
   count = CeilDiv(vectors, max_vectors);
+  static const int64_t kc = std::getenv("KC") ? atoi(std::getenv("KC")) : 10;
+  pass_depth =
+      Caches().level2 / kc / (max_vectors * lanes * int64_t{sizeof(float)});
 }
 
 void Multiply(const Gemm& gemm, int64_t first_panel, int64_t end_panel) {

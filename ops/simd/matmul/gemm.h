@@ -30,6 +30,7 @@ struct Panels {
   int64_t lanes;
   int64_t vectors;
   int64_t count;
+  int64_t pass_depth;  // How many rows of a panel are used at a time.
 };
 
 struct Gemm {

@@ -1,0 +1,41 @@
+#include "ops/convolution/filters.h"
+
+#include "absl/strings/str_cat.h"
+
+namespace tarn {
+
+UnpackedMatrix FilterMatrix(const ConvolutionGeometry& geometry,
+                            const Tensor& filters, const WeightScales& scales,
+                            int64_t group) {
+  const int64_t filter_size = geometry.group_inputs * geometry.taps();
+  const int64_t first = group * geometry.group_outputs;
+  return {.data = filters.data<float>() + first * filter_size,
+          .depth = geometry.group_inputs,
+          .depth_stride = geometry.taps(),
+          .column_stride = filter_size,
+          .taps = geometry.taps(),
+          .tap_stride = 1,
+          .column_scales = scales.From(first)};
+}
+
+absl::StatusOr<Tensor> PackFilters(const KernelQuery& query,
+                                   const ConvolutionGeometry& geometry,
+                                   WeightCache& weights) {
+  const WeightScales scales(query.op.As<Convolution>()->epilogue, query.inputs);
+  const simd::Panels panels(geometry.group_outputs);
+  const int64_t group_bytes =
+      panels.Bytes(geometry.taps() * geometry.group_inputs);
+  return weights.Pack(
+      *query.inputs[1].constant,
+      scales.CacheKey(
+          absl::StrCat("filter panels in groups: ", geometry.groups)),
+      geometry.groups * group_bytes, [&](const Tensor& filters, void* to) {
+        for (int64_t group = 0; group < geometry.groups; ++group) {
+          PackPanels(
+              FilterMatrix(geometry, filters, scales, group), panels,
+              static_cast<float*>(to) + group * group_bytes / sizeof(float));
+        }
+      });
+}
+
+}  // namespace tarn

@@ -1,0 +1,165 @@
+#include "ops/convolution/kernels.h"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "engine/base/denormals.h"
+#include "ops/convolution/algorithms.h"
+#include "ops/convolution/filters.h"
+#include "ops/matmul/gemm_tasks.h"
+#include "ops/matmul/packed_product.h"
+
+namespace tarn {
+namespace {
+
+// What a vector of output costs beside its multiplications, in their units.
+constexpr double kOverheadPerOutput = 16;
+
+absl::Status CheckOperands(const KernelQuery& query) {
+  if (query.inputs[1].constant == nullptr) {
+    return Decline("the weights are not constant");
+  }
+  return CheckPackable(query.op.As<Convolution>()->epilogue, query.inputs);
+}
+
+KernelMatch ChannelsLast(const KernelQuery& query, double cost) {
+  const Epilogue& epilogue = query.op.As<Convolution>()->epilogue;
+  KernelMatch match{.inputs = {OperandLayout::Rows(query.inputs[0], 1),
+                               OperandLayout::Consumed(query.inputs[1])},
+                    .outputs = {OperandLayout::Rows(query.outputs[0], 1)},
+                    .cost = cost};
+  AddEpilogueLayouts(epilogue, query.inputs, 1, match);
+  if (epilogue.residual) match.in_place_inputs = {epilogue.residual_index()};
+  return match;
+}
+
+// Spreads one convolution's bands over the threads.
+class Banded final : public Kernel {
+ public:
+  Banded(const ConvolutionGeometry& g, std::unique_ptr<BandKernel> kernel)
+      : g_(g), kernel_(std::move(kernel)) {}
+
+  ScratchSize scratch_size() const override {
+    return {.per_worker = kernel_->limits().scratch_bytes};
+  }
+
+  absl::Status Run(const RunArgs& args) const override {
+    const ScopedFlushDenormals flush;
+    const BandLimits& limits = kernel_->limits();
+    const Cuts cuts = Cut(args.threads);
+    const int64_t planes = g_.batch * g_.z.output;
+    const int64_t tasks = planes * cuts.rows * cuts.columns * cuts.parts;
+    args.threads.ParallelFor(tasks, [&](int64_t task, int worker) {
+      const auto take = [&task](int64_t count) {
+        return std::exchange(task, task / count) % count;
+      };
+      Band band{.operands = args.inputs,
+                .scratch = args.WorkerScratch<std::byte>(worker)};
+      band.parts = Piece({0, limits.parts}, take(cuts.parts), cuts.parts);
+      band.columns = Piece({0, g_.x.output}, take(cuts.columns), cuts.columns,
+                           limits.granule);
+      band.rows =
+          Piece({0, g_.y.output}, take(cuts.rows), cuts.rows, limits.granule);
+      band.plane = take(g_.z.output);
+      band.batch_index = task;
+      band.input = ImageOf(args.inputs[0], band.batch_index);
+      band.output = ImageOf(args.outputs[0], band.batch_index);
+      kernel_->Run(band);
+    });
+    return absl::OkStatus();
+  }
+
+ private:
+  // Into how many pieces each plane is cut.
+  struct Cuts {
+    int64_t rows = 1;
+    int64_t columns = 1;
+    int64_t parts = 1;
+  };
+
+  Cuts Cut(const ThreadPool& threads) const {
+    const BandLimits& limits = kernel_->limits();
+    const int64_t planes = g_.batch * g_.z.output;
+    const int64_t wanted =
+        WantedTasks(static_cast<double>(g_.batch * g_.output_pixels() *
+                                        g_.output_channels()) *
+                        (static_cast<double>(g_.taps() * g_.group_inputs) +
+                         kOverheadPerOutput),
+                    threads);
+    if (planes >= wanted) return {};
+    // Finer bands than the kernel asks for waste work, so there are only as
+    // many more as it takes to give all threads an equal share.
+    const int64_t share =
+        CeilDiv(std::min<int64_t>(wanted, threads.size()), planes);
+    const auto pieces = [&](int64_t size, int64_t limit) {
+      return std::min(RoundUp(CeilDiv(size, limit), share),
+                      CeilDiv(size, limits.granule));
+    };
+    if (g_.y.output == 1)
+      return {.columns = pieces(g_.x.output, limits.columns)};
+    // Each thread reads all of the input or all of the weights: the smaller.
+    const bool weights_are_larger =
+        g_.taps() * g_.group_outputs > g_.input_pixels();
+    if (weights_are_larger && limits.parts % share == 0)
+      return {.parts = share};
+    return {.rows = pieces(g_.y.output, limits.rows)};
+  }
+
+  ConvolutionGeometry g_;
+  std::unique_ptr<BandKernel> kernel_;
+};
+
+template <const BandAlgorithm& kAlgorithm>
+KernelCandidate InBands(absl::string_view name) {
+  const auto match =
+      [](const KernelQuery& query) -> absl::StatusOr<KernelMatch> {
+    TARN_RETURN_IF_ERROR(CheckOperands(query));
+    TARN_ASSIGN_OR_RETURN(const double cost,
+                          kAlgorithm.cost(GeometryOf(query)));
+    KernelMatch result = ChannelsLast(query, cost);
+    if (kAlgorithm.takes_any_layout) {
+      result.inputs[0] = OperandLayout::Any(query.inputs[0]);
+    }
+    if (!kAlgorithm.overwrites_residual) result.in_place_inputs.clear();
+    return result;
+  };
+  const auto prepare =
+      [](const KernelQuery& query,
+         WeightCache& weights) -> absl::StatusOr<std::unique_ptr<Kernel>> {
+    TARN_ASSIGN_OR_RETURN(auto kernel, kAlgorithm.prepare(query, weights));
+    return std::make_unique<Banded>(GeometryOf(query), std::move(kernel));
+  };
+  return {name, match, prepare};
+}
+
+absl::StatusOr<KernelMatch> MatchPointwise(const KernelQuery& query) {
+  TARN_RETURN_IF_ERROR(CheckOperands(query));
+  const ConvolutionGeometry g = GeometryOf(query);
+  if (!g.is_pointwise() || g.groups != 1) {
+    return Decline("it is not 1x1 with one group, stride 1 and no padding");
+  }
+  return ChannelsLast(query, GemmCost(g.batch * g.output_pixels(),
+                                      g.group_inputs, g.group_outputs));
+}
+
+absl::StatusOr<std::unique_ptr<Kernel>> PreparePointwise(
+    const KernelQuery& query, WeightCache& weights) {
+  TARN_ASSIGN_OR_RETURN(Tensor filters,
+                        PackFilters(query, GeometryOf(query), weights));
+  return MakePackedProduct(query, query.op.As<Convolution>()->epilogue, 1,
+                           std::move(filters));
+}
+
+}  // namespace
+
+std::vector<KernelCandidate> ConvolutionKernels() {
+  return {{"pointwise", MatchPointwise, PreparePointwise},
+          InBands<kDepthwise>("depthwise"),
+          InBands<kDirect>("direct"),
+          InBands<kStem>("stem"),
+          InBands<kWinograd2>("winograd_2x2"),
+          InBands<kWinograd4>("winograd_4x4")};
+}
+
+}  // namespace tarn

@@ -1,0 +1,187 @@
+#include "ops/simd/convolution/winograd.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "engine/base/cache_sizes.h"
+#include "ops/convolution/algorithms.h"
+#include "ops/convolution/filters.h"
+#include "ops/matmul/gemm_tasks.h"
+
+namespace tarn {
+namespace {
+
+constexpr int64_t kFloatBytes = sizeof(float);
+constexpr int64_t kFloatsPerLine = kAlignment / kFloatBytes;
+
+// Below this the transforms cost more than they save.
+constexpr int64_t kMinChannels = 8;
+
+// Fewer tiles leave the weights too little use for what they cost to fetch.
+constexpr int64_t kMinTilesPerBand = 24;
+
+// To move and transform one vector at one position, in or out.
+constexpr double kCyclesPerTransform = 4;
+
+constexpr int64_t Positions(int m) { return int64_t{m + 2} * (m + 2); }
+
+double Env(const char* n, double d) {
+  return std::getenv(n) ? atof(std::getenv(n)) : d;
+}
+
+// A band's transformed input, and one panel of products, stay in the cache.
+BandLimits LimitsOf(const ConvolutionGeometry& g, int m) {
+  const simd::Panels panels(g.group_outputs);
+  const int64_t tile_bytes =
+      Positions(m) * (g.group_inputs + panels.widest()) * kFloatBytes;
+  const int64_t tiles = std::max(
+      kMinTilesPerBand, int64_t(Caches().level2 * Env("WB", 0.5)) / tile_bytes);
+  BandLimits limits = BandLimits::Around(g, tiles * m * m, m);
+  limits.parts = panels.count;
+  return limits;
+}
+
+// A part is one panel of output channels.
+class Winograd final : public BandKernel {
+ public:
+  Winograd(const ConvolutionGeometry& g, const Epilogue& epilogue, int m,
+           Tensor filters)
+      : g_(g),
+        epilogue_(epilogue),
+        m_(m),
+        panels_(g.group_outputs),
+        filters_(std::move(filters)),
+        zeros_(g.group_inputs) {
+    limits_ = LimitsOf(g, m);
+    const int64_t tiles =
+        CeilDiv(limits_.rows, m) * CeilDiv(limits_.columns, m);
+    limits_.scratch_bytes =
+        Positions(m) * kFloatBytes *
+        (Domain(nullptr, tiles, g.group_inputs).position_stride +
+         Domain(nullptr, tiles, panels_.widest()).position_stride);
+  }
+
+ private:
+  // An odd number of lines between positions spreads them over the cache's
+  // sets.
+  static simd::WinogradDomain Domain(float* data, int64_t tiles,
+                                     int64_t channels) {
+    const int64_t lines = CeilDiv(channels, kFloatsPerLine);
+    return {data, (tiles * lines | 1) * kFloatsPerLine, lines * kFloatsPerLine};
+  }
+
+  void RunWithinLimits(const Band& band) const override {
+    const simd::WinogradTiles tiles{m_, g_.y, g_.x, band.rows, band.columns};
+    const int64_t count =
+        CeilDiv(band.rows.size(), m_) * CeilDiv(band.columns.size(), m_);
+    const int64_t depth = g_.group_inputs;
+    const simd::WinogradDomain inputs =
+        Domain(reinterpret_cast<float*>(band.scratch), count, depth);
+    simd::TransformInput(tiles, band.input, depth, zeros_.data(), inputs);
+
+    const simd::OutputRows output = band.OutputRows(epilogue_);
+    for (int64_t panel = band.parts.begin; panel < band.parts.end; ++panel) {
+      const int64_t first = panels_.Start(panel);
+      const int64_t width = panels_.Start(panel + 1) - first;
+      const simd::WinogradDomain products = Domain(
+          inputs.data + Positions(m_) * inputs.position_stride, count, width);
+      simd::Gemm gemm{
+          .rows = count,
+          .depth = depth,
+          .a = inputs.data,
+          .a_stride = inputs.tile_stride,
+          .b = filters_.data<float>() + first * Positions(m_) * depth,
+          .panels = simd::Panels(width),
+          .output = {products.data, products.tile_stride}};
+      for (int64_t position = 0; position < Positions(m_); ++position) {
+        simd::Multiply(gemm, 0, 1);
+        gemm.a += inputs.position_stride;
+        gemm.b += depth * width;
+        gemm.output.data += products.position_stride;
+      }
+      simd::TransformOutput(tiles, products,
+                            std::min(width, panels_.columns - first),
+                            output.Advanced(0, first));
+    }
+  }
+
+  ConvolutionGeometry g_;
+  Epilogue epilogue_;
+  int m_;
+  simd::Panels panels_;
+  Tensor filters_;  // [panel][position][input channel][panel's width]
+  std::vector<float> zeros_;
+};
+
+template <int kM>
+absl::StatusOr<double> Cost(const ConvolutionGeometry& g) {
+  const auto fits = [](const WindowAxis& axis) {
+    return axis.window == 3 && axis.stride == 1 && axis.dilation == 1;
+  };
+  if (!fits(g.y) || !fits(g.x) || g.z.window != 1 || g.z.input != 1 ||
+      g.z.output != 1 || g.z.pad_begin != 0 || g.groups != 1) {
+    return Decline(
+        "it is not a 2-D 3x3 with one group, stride 1 and no dilation");
+  }
+  if (std::min(g.group_inputs, g.group_outputs) < kMinChannels) {
+    return Decline("it has too few channels");
+  }
+  const BandLimits limits = LimitsOf(g, kM);
+  const simd::Panels panels(g.group_outputs);
+  const int64_t tiles = CeilDiv(g.y.output, kM) * CeilDiv(g.x.output, kM);
+  const int64_t bands =
+      CeilDiv(g.y.output, limits.rows) * CeilDiv(g.x.output, limits.columns);
+  // Each band fetches the weights anew, unless they stay in the cache.
+  const bool stay =
+      Positions(kM) * panels.Bytes(g.group_inputs) <= Caches().level2 / 2;
+  const int64_t fetches = stay ? 1 : bands * g.batch;
+  const double products =
+      static_cast<double>(fetches) * GemmCost(CeilDiv(g.batch * tiles, fetches),
+                                              g.group_inputs, g.group_outputs);
+  const double transforms =
+      kCyclesPerTransform * static_cast<double>(g.batch * tiles) *
+      static_cast<double>(CeilDiv(g.group_inputs, panels.lanes) +
+                          panels.vectors);
+  return Positions(kM) * (products + transforms) *
+         Env(kM == 2 ? "W2" : "W4", 1);
+}
+
+template <int kM>
+absl::StatusOr<std::unique_ptr<BandKernel>> Prepare(const KernelQuery& query,
+                                                    WeightCache& weights) {
+  const ConvolutionGeometry g = GeometryOf(query);
+  const Epilogue& epilogue = query.op.As<Convolution>()->epilogue;
+  const WeightScales scales(epilogue, query.inputs);
+  const simd::Panels panels(g.group_outputs);
+  const int64_t depth = g.group_inputs;
+  TARN_ASSIGN_OR_RETURN(
+      Tensor staging,
+      Tensor::Allocate(DType::kF32, {g.taps(), depth, panels.widest()}));
+  const auto pack = [&](const Tensor& source, void* to) {
+    for (int64_t panel = 0; panel < panels.count; ++panel) {
+      const int64_t first = panels.Start(panel);
+      PackPanel(FilterMatrix(g, source, scales, 0), panels, panel,
+                staging.mutable_data<float>());
+      simd::TransformFilters(
+          kM, staging.data<float>(), depth * (panels.Start(panel + 1) - first),
+          static_cast<float*>(to) + first * Positions(kM) * depth);
+    }
+  };
+  TARN_ASSIGN_OR_RETURN(
+      Tensor filters,
+      weights.Pack(*query.inputs[1].constant,
+                   scales.CacheKey(absl::StrCat("winograd ", kM)),
+                   Positions(kM) * panels.Bytes(depth), pack));
+  return std::make_unique<Winograd>(g, epilogue, kM, std::move(filters));
+}
+
+}  // namespace
+
+constexpr BandAlgorithm kWinograd2 = {Cost<2>, Prepare<2>};
+constexpr BandAlgorithm kWinograd4 = {Cost<4>, Prepare<4>};
+
+}  // namespace tarn

@@ -1,0 +1,55 @@
+#include "ops/matmul/packed_product.h"
+
+#include <utility>
+
+#include "engine/base/denormals.h"
+#include "ops/matmul/gemm_tasks.h"
+#include "ops/matmul/packing.h"
+
+namespace tarn {
+namespace {
+
+class PackedProduct final : public Kernel {
+ public:
+  PackedProduct(const simd::Gemm& gemm, const Epilogue& epilogue, Tensor panels)
+      : gemm_(gemm), epilogue_(epilogue), panels_(std::move(panels)) {}
+
+  absl::Status Run(const RunArgs& args) const override {
+    const ScopedFlushDenormals flush;
+    simd::Gemm gemm = gemm_;
+    gemm.a = args.inputs[0].as<float>();
+    gemm.b = panels_.data<float>();
+    PointAtOperands(epilogue_, args, gemm.output);
+    RunGemm(gemm, args.threads);
+    return absl::OkStatus();
+  }
+
+ private:
+  simd::Gemm gemm_;  // All but the addresses.
+  Epilogue epilogue_;
+  Tensor panels_;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> MakePackedProduct(const KernelQuery& query,
+                                          const Epilogue& epilogue, int axis,
+                                          Tensor panels) {
+  const auto pitch = [axis](const Operand& operand) {
+    return *RowPitch(operand.dims, operand.strides, axis);
+  };
+  const Operand& a = query.inputs[0];
+  const Operand& y = query.outputs[0];
+  simd::Gemm gemm{.rows = a.size() / a.dims[axis],
+                  .depth = a.dims[axis],
+                  .a_stride = pitch(a),
+                  .panels = simd::Panels(y.dims[axis]),
+                  .output = {.stride = pitch(y)}};
+  if (epilogue.residual) {
+    gemm.output.residual_stride =
+        pitch(query.inputs[epilogue.residual_index()]);
+  }
+  return std::make_unique<PackedProduct>(gemm, epilogue, std::move(panels));
+}
+
+}  // namespace tarn

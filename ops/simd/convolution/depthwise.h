@@ -1,0 +1,37 @@
+// Depthwise convolution of channels-last images. A tile of output pixels for
+// one vector of channels stays in registers, and each input pixel under it is
+// loaded once for all the taps that use it.
+
+#ifndef TARN_OPS_SIMD_CONVOLUTION_DEPTHWISE_H_
+#define TARN_OPS_SIMD_CONVOLUTION_DEPTHWISE_H_
+
+#include <cstdint>
+
+#include "ops/simd/convolution/image.h"
+#include "ops/simd/matmul/output_rows.h"
+#include "ops/window/window.h"
+
+namespace tarn::simd {
+
+struct Depthwise {
+  WindowAxis z;
+  WindowAxis y;
+  WindowAxis x;
+  Image input;
+  const float* weights;  // [channels / lanes][taps][lanes], aligned.
+
+  // The outputs to compute. `channels` starts at a multiple of the lanes.
+  int64_t plane;
+  Range rows;
+  Range columns;
+  Range channels;
+
+  // Their first pixel, at channel 0. Image rows are `x.output` pixels apart.
+  OutputRows output;
+};
+
+void ConvolveDepthwise(const Depthwise& job);
+
+}  // namespace tarn::simd
+
+#endif  // TARN_OPS_SIMD_CONVOLUTION_DEPTHWISE_H_

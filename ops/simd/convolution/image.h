@@ -1,0 +1,33 @@
+#ifndef TARN_OPS_SIMD_CONVOLUTION_IMAGE_H_
+#define TARN_OPS_SIMD_CONVOLUTION_IMAGE_H_
+
+#include <cstdint>
+
+namespace tarn::simd {
+
+// One image of a batch, or those of its rows that are in memory.
+struct Image {
+  float* At(int64_t z, int64_t y, int64_t x) const {
+    return data + z * plane_stride + (y - first_row) * row_stride +
+           x * pixel_stride;
+  }
+
+  float* data = nullptr;
+  int64_t first_row = 0;  // The row that `data` points at.
+  int64_t plane_stride = 0;
+  int64_t row_stride = 0;
+  int64_t pixel_stride = 0;
+  int64_t channel_stride = 1;
+};
+
+// From `begin` up to, but not including, `end`.
+struct Range {
+  int64_t size() const { return end - begin; }
+
+  int64_t begin = 0;
+  int64_t end = 0;
+};
+
+}  // namespace tarn::simd
+
+#endif  // TARN_OPS_SIMD_CONVOLUTION_IMAGE_H_

@@ -1,0 +1,47 @@
+// The three transforms of Winograd's F(m x m, 3 x 3), for m of 2 and 4. They
+// turn a 3x3 convolution into one matrix product for each of the (m + 2)^2
+// positions in a tile: 4 or 2.25 multiplications per output instead of 9.
+
+#ifndef TARN_OPS_SIMD_CONVOLUTION_WINOGRAD_H_
+#define TARN_OPS_SIMD_CONVOLUTION_WINOGRAD_H_
+
+#include <cstdint>
+
+#include "ops/simd/convolution/image.h"
+#include "ops/simd/matmul/output_rows.h"
+#include "ops/window/window.h"
+
+namespace tarn::simd {
+
+// The tiles that cover a rectangle of outputs, row by row.
+struct WinogradTiles {
+  int m;
+  WindowAxis y;
+  WindowAxis x;
+  Range rows;
+  Range columns;
+};
+
+// [position][tile][channel], with rows of whole, aligned vectors.
+struct WinogradDomain {
+  float* data;
+  int64_t position_stride;
+  int64_t tile_stride;
+};
+
+// From [9][count] to [position][count], both aligned.
+void TransformFilters(int m, const float* filters, int64_t count, float* to);
+
+// `zeros` holds one pixel.
+void TransformInput(const WinogradTiles& tiles, const Image& input,
+                    int64_t channels, const float* zeros,
+                    const WinogradDomain& to);
+
+// `output` starts at the rectangle's first pixel, and its image rows are
+// `x.output` pixels apart.
+void TransformOutput(const WinogradTiles& tiles, const WinogradDomain& from,
+                     int64_t channels, const OutputRows& output);
+
+}  // namespace tarn::simd
+
+#endif  // TARN_OPS_SIMD_CONVOLUTION_WINOGRAD_H_

@@ -1,0 +1,182 @@
+#include "ops/convolution/convolution.h"
+
+#include <cmath>
+#include <map>
+#include <random>
+#include <string>
+
+#include "engine/graph/eager.h"
+#include "ops/convolution/kernels.h"
+#include "tests/support/kernel_check.h"
+#include "tests/support/testing.h"
+
+namespace tarn::test {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+
+TEST(Convolution, MatchesAHandWorkedExample) {
+  // Windows [0,1,2], [2,3,4] and [4,5,0] against [1,10,100].
+  const Convolution op{
+      .strides = {2},
+      .pads = {1},
+      .epilogue = {true, true, true, {Activation::Kind::kClamp, 0, 800}}};
+  const std::vector<Tensor> y = Must(ApplyEagerly(
+      op, {F32({1, 1, 5}, {1, 2, 3, 4, 5}), F32({1, 1, 3}, {1, 10, 100}),
+           F32({1}, {2}), F32({1}, {1}), F32({1, 1, 3}, {0, 0, -200})}));
+  EXPECT_THAT(Elements(y[0]), ElementsAre(421, 800, 0));
+}
+
+TEST(Convolution, KeepsWhatIsKnownOfAnOpenShape) {
+  const Inferred inferred =
+      Must(Convolution{.strides = {2}}.InferOutputAttrsFallible(
+          {{DType::kF32, Dims{NamedDim(0), 3, kOpenDim, 9}},
+           {DType::kF32, Dims{8, 3, 3, 3}}}));
+  EXPECT_FALSE(inferred.validated);
+  EXPECT_EQ(inferred.outputs[0].shape, (Dims{NamedDim(0), 8, kOpenDim, 4}));
+}
+
+TEST(Convolution, RefusesWithTheNumbers) {
+  const auto infer = [](const Convolution& op, const Dims& x, const Dims& w) {
+    return op.InferOutputAttrsFallible({{DType::kF32, x}, {DType::kF32, w}});
+  };
+  EXPECT_TRUE(Fails(infer({}, {1, 4, 5, 5}, {8, 3, 3, 3}),
+                    "has 4 channels, but weights [8,3,3,3] take 3"));
+  EXPECT_TRUE(Fails(infer({}, {1, 3, 5, 5}, {8, 3, 7, 7}), "does not fit"));
+  EXPECT_TRUE(Fails(infer({.groups = 3}, {1, 3, 5, 5}, {8, 1, 3, 3}),
+                    "do not divide into 3 groups"));
+  EXPECT_TRUE(Fails(infer({.groups = 0}, {1, 3, 5}, {8, 3, 3}), "at least 1"));
+  EXPECT_TRUE(Fails(infer({}, {1, 3, 5}, {8, 3, 3, 3}), "rank 4"));
+}
+
+class RandomCases {
+ public:
+  int64_t Between(int64_t low, int64_t high) {
+    return low + static_cast<int64_t>(random_() % (high - low + 1));
+  }
+
+  // Checks every candidate, under a random epilogue.
+  void Check(Convolution op, const Dims& input, const Dims& filters) {
+    KernelCheck check{op, {Seeded(input), Seeded(filters)}, {1}};
+    const auto inferred = op.InferOutputAttrsFallible(
+        {{DType::kF32, input}, {DType::kF32, filters}});
+    if (!inferred.ok()) return;  // The window does not fit.
+    constexpr Activation kActivations[] = {
+        {}, {Activation::Kind::kClamp, -1, 6}, {Activation::Kind::kHardSwish}};
+    op.epilogue = {Between(0, 1) == 1, Between(0, 1) == 1, Between(0, 1) == 1,
+                   kActivations[Between(0, 2)]};
+    if (op.epilogue.scale) {
+      check.inputs.push_back(Seeded({filters[0]}));
+      check.constant_inputs.insert(2);
+    }
+    if (op.epilogue.bias) check.inputs.push_back(Seeded({filters[0]}));
+    if (op.epilogue.residual)
+      check.inputs.push_back(Seeded(*inferred->outputs[0].shape));
+    check.op = op;
+    for (const std::string& name : CheckKernels(ConvolutionKernels(), check)) {
+      ++matches[name];
+    }
+  }
+
+  std::map<std::string, int> matches;
+
+ private:
+  Tensor Seeded(const Dims& dims) {
+    return RandomTensor(DType::kF32, dims, random_());
+  }
+
+  std::mt19937_64 random_{7};
+};
+
+TEST(ConvolutionKernels, AgreeOnAnyGeometry) {
+  RandomCases cases;
+  for (int i = 0; i < 150; ++i) {
+    const int64_t rank = cases.Between(1, 3);
+    Convolution op{.groups = i % 3 == 0 ? cases.Between(2, 4) : 1};
+    Dims filters = {op.groups * cases.Between(1, 37), cases.Between(1, 11)};
+    Dims input = {cases.Between(1, 2), op.groups * filters[1]};
+    for (int axis = 0; axis < rank; ++axis) {
+      input.push_back(cases.Between(1, 24 / rank));
+      filters.push_back(cases.Between(1, 4));
+      op.strides.push_back(cases.Between(1, 3));
+      op.dilations.push_back(cases.Between(0, 3) == 0 ? 2 : 1);
+      op.pads.insert(op.pads.end(), {cases.Between(0, 3), cases.Between(0, 3)});
+    }
+    cases.Check(op, input, filters);
+  }
+  EXPECT_GT(cases.matches["direct"], 100);
+  EXPECT_GT(cases.matches["stem"], 30);
+}
+
+TEST(ConvolutionKernels, AgreeOnPointwise) {
+  RandomCases cases;
+  for (int i = 0; i < 30; ++i) {
+    const int64_t channels = cases.Between(1, i % 10 == 0 ? 1200 : 70);
+    cases.Check({},
+                {cases.Between(1, 2), channels, cases.Between(1, 9),
+                 cases.Between(1, 13)},
+                {cases.Between(1, 150), channels, 1, 1});
+  }
+  EXPECT_EQ(cases.matches["pointwise"], 30);
+}
+
+TEST(ConvolutionKernels, AgreeOnDepthwise) {
+  RandomCases cases;
+  for (int i = 0; i < 120; ++i) {
+    const int64_t channels = cases.Between(1, i % 8 == 0 ? 150 : 36);
+    const int64_t window = i % 5 == 0 ? cases.Between(1, 9) : 3 + i % 3 * 2;
+    const int64_t rank = i % 7 == 0 ? cases.Between(1, 3) : 2;
+    Dims input = {cases.Between(1, 2), channels};
+    Dims filters = {channels, 1};
+    for (int axis = 0; axis < rank; ++axis) {
+      input.push_back(cases.Between(1, rank == 3 ? 6 : 19));
+      filters.push_back(rank == 3 ? 3 : window);
+    }
+    cases.Check({.strides = {cases.Between(0, 2) == 0 ? 2 : 1},
+                 .dilations = {cases.Between(0, 3) == 0 ? 2 : 1},
+                 .pads = {cases.Between(0, window)},
+                 .groups = channels},
+                input, filters);
+  }
+  EXPECT_GT(cases.matches["depthwise"], 80);
+}
+
+TEST(ConvolutionKernels, AgreeOnWinograd) {
+  RandomCases cases;
+  for (int i = 0; i < 20; ++i) {
+    const int64_t channels = cases.Between(8, 40);
+    cases.Check({.pads = {cases.Between(0, 2), cases.Between(0, 2),
+                          cases.Between(0, 2), cases.Between(0, 2)}},
+                {cases.Between(1, 2), channels, cases.Between(3, 14),
+                 cases.Between(3, 14)},
+                {cases.Between(8, 80), channels, 3, 3});
+  }
+  EXPECT_EQ(cases.matches["winograd_2x2"], 20);
+  EXPECT_EQ(cases.matches["winograd_4x4"], 20);
+}
+
+TEST(ConvolutionKernels, AgreeWhereBandsAreCut) {
+  RandomCases cases;
+  cases.Check({.pads = {1}}, {1, 8, 5, 900}, {8, 8, 3, 3});      // Along rows.
+  cases.Check({.pads = {1}}, {1, 8, 70, 60}, {9, 8, 3, 3});      // Across them.
+  cases.Check({.pads = {1}}, {1, 600, 4, 4}, {128, 600, 3, 3});  // By channels.
+  cases.Check({.strides = {5}}, {1, 1, 9000}, {20, 1, 10});
+  cases.Check({.pads = {2}, .groups = 20}, {1, 20, 3000}, {20, 1, 5});
+  EXPECT_EQ(cases.matches["direct"], 5);
+}
+
+TEST(ConvolutionKernels, PassNanThroughARelu) {
+  const Convolution op{
+      .epilogue = {.activation = {Activation::Kind::kClamp, 0, INFINITY}}};
+  EXPECT_THAT(CheckKernels(ConvolutionKernels(),
+                           {.op = op,
+                            .inputs = {F32({1, 1, 1, 3}, {-1, NAN, 2}),
+                                       F32({1, 1, 1, 1}, {3})},
+                            .constant_inputs = {1},
+                            .expected = {F32({1, 1, 1, 3}, {0, NAN, 6})}}),
+              Contains("pointwise"));
+}
+
+}  // namespace
+}  // namespace tarn::test
