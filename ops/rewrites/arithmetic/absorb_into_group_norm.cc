@@ -1,0 +1,47 @@
+// A multiplication or an addition by a constant for each channel goes into a
+// GroupNorm's scale and bias.
+
+#include <cmath>
+
+#include "ops/elementwise/formula.h"
+#include "ops/movement/reshape.h"
+#include "ops/normalization/group_norm.h"
+#include "ops/rewrites/arithmetic/patterns.h"
+#include "ops/rewrites/arithmetic/rewrites.h"
+
+namespace tarn {
+namespace {
+
+bool IsFiniteForEachChannel(const Var* constant, const Var* x) {
+  if (!x->desc.shape || !KeepsShape(x, constant)) return false;
+  const Dims& dims = *constant->desc.shape;
+  const int64_t channel_axis =
+      std::ssize(dims) + 1 - std::ssize(*x->desc.shape);
+  const int64_t channels = channel_axis < 0 ? 1 : dims[channel_axis];
+  return ElementCount(dims) == channels &&
+         AllElements(constant, [](double v) { return std::isfinite(v); });
+}
+
+}  // namespace
+
+Vars AbsorbIntoGroupNorm(const Node& node, GraphBuilder& builder) {
+  const bool scales = Computes(node, Mode::kMul);
+  if (!scales && !Computes(node, Mode::kAdd)) return {};
+  for (const auto& [normalized, constant] : BothOrders(node)) {
+    const auto* norm = ProducedBy<GroupNorm>(normalized);
+    if (norm == nullptr || !normalized->has_one_use() ||
+        norm->activation.kind != Activation::Kind::kNone ||
+        !IsFiniteForEachChannel(constant, normalized)) {
+      continue;
+    }
+    const Vars& inputs = normalized->producer->inputs;
+    const Formula scale(builder, inputs[1]);
+    const Formula bias(builder, inputs[2]);
+    Var* list = builder.Apply(Reshape{}, {constant, builder.Ints({-1})});
+    return {builder.Apply(*norm, {inputs[0], scales ? scale * list : scale,
+                                  scales ? bias * list : bias + list})};
+  }
+  return {};
+}
+
+}  // namespace tarn

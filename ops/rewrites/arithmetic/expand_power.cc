@@ -1,0 +1,25 @@
+// The common constant powers are products, roots and reciprocals.
+
+#include <optional>
+
+#include "ops/elementwise/formula.h"
+#include "ops/rewrites/arithmetic/patterns.h"
+#include "ops/rewrites/arithmetic/rewrites.h"
+
+namespace tarn {
+
+Vars ExpandPower(const Node& node, GraphBuilder& builder) {
+  if (!Computes(node, Mode::kPow) || !GivesF32(node)) return {};
+  const std::optional<double> exponent = NumberAt(node, 1);
+  const Formula x(builder, node.inputs[0]);
+  if (exponent == 2) return {x * x};
+  if (exponent == 0.5) return {x.Then(Mode::kSqrt)};
+  if (exponent == -1) return {x.Then(Mode::kReciprocal)};
+  // These round twice.
+  if (!MayRoundDifferently(node)) return {};
+  if (exponent == 3) return {x * x * x};
+  if (exponent == -0.5) return {x.Then(Mode::kSqrt).Then(Mode::kReciprocal)};
+  return {};
+}
+
+}  // namespace tarn

@@ -1,0 +1,28 @@
+// x - c is x + (-c), and x / c is x * (1 / c), so that other rewrites need to
+// know only additions and multiplications.
+
+#include <cmath>
+
+#include "ops/elementwise/formula.h"
+#include "ops/rewrites/arithmetic/patterns.h"
+#include "ops/rewrites/arithmetic/rewrites.h"
+
+namespace tarn {
+
+Vars InvertConstant(const Node& node, GraphBuilder& builder) {
+  const bool subtracts = Computes(node, Mode::kSub);
+  if ((!subtracts && !Computes(node, Mode::kDiv)) || !GivesF32(node) ||
+      !node.inputs[1]->is_constant()) {
+    return {};
+  }
+  const Formula x(builder, node.inputs[0]);
+  const Formula constant(builder, node.inputs[1]);
+  if (subtracts) return {x + constant.Then(Mode::kNeg)};
+  const bool invertible = AllElements(constant, [](double divisor) {
+    return std::abs(divisor) > 0x1p-126 && std::abs(divisor) < 0x1p126;
+  });
+  if (!invertible || !MayRoundDifferently(node)) return {};
+  return {x * constant.Then(Mode::kReciprocal)};
+}
+
+}  // namespace tarn
