@@ -13,6 +13,7 @@
 #include "ops/normalization/hardmax.h"
 #include "ops/normalization/layer_norm.h"
 #include "ops/normalization/local_response_norm.h"
+#include "ops/normalization/onnx_losses.h"
 #include "ops/normalization/softmax.h"
 #include "ops/reduction/reduce.h"
 
@@ -223,8 +224,10 @@ constexpr OnnxMapping kMappings[] = {
     {"LogSoftmax", 1, 1, ImportLogSoftmax},
     {"LpNormalization", 1, 1, ImportLpNormalization},
     {"MeanVarianceNormalization", 1, 1, ImportMeanVarianceNormalization},
+    {"NegativeLogLikelihoodLoss", 2, 3, ImportNegativeLogLikelihoodLoss},
     {"RMSNormalization", 2, 2, ImportRmsNormalization},
     {"Softmax", 1, 1, ImportSoftmax},
+    {"SoftmaxCrossEntropyLoss", 2, 3, ImportSoftmaxCrossEntropyLoss},
 };
 
 }  // namespace
