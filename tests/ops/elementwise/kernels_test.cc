@@ -1,0 +1,156 @@
+// The vector loops against the same operator in f64, which is the C library's
+// arithmetic.
+
+#include "ops/elementwise/kernels.h"
+
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "engine/graph/eager.h"
+#include "engine/graph/printer.h"
+#include "ops/elementwise/cast.h"
+#include "ops/elementwise/elemwise.h"
+#include "ops/elementwise/modes.h"
+#include "tests/support/kernel_check.h"
+#include "tests/support/testing.h"
+
+namespace tarn::test {
+namespace {
+
+using enum Elemwise::Mode;
+using testing::ElementsAre;
+
+Tensor Retyped(const Tensor& x, DType from, DType to) {
+  return x.dtype() == from ? MakeTensor(to, x.dims(), Elements(x)) : x;
+}
+
+Tensor InDoubles(const Op& op, std::vector<Tensor> inputs) {
+  for (Tensor& x : inputs) x = Retyped(x, DType::kF32, DType::kF64);
+  return Must(ApplyEagerly(op, inputs))[0];
+}
+
+std::set<std::string> Check(const Elemwise& op,
+                            const std::vector<Dims>& shapes) {
+  SCOPED_TRACE(ToString(op) + ToString(shapes[0]));
+  KernelCheck check{op};
+  for (const Dims& dims : shapes) {
+    const bool is_condition = op.mode == kWhere && check.inputs.empty();
+    check.inputs.push_back(RandomTensor(
+        is_condition ? DType::kBool : DType::kF32, dims, check.inputs.size()));
+  }
+  check.expected = {
+      Retyped(InDoubles(op, check.inputs), DType::kF64, DType::kF32)};
+  check.tolerance = 1e-6;
+  return CheckKernels({kVectorElementwise, kScalarElementwise}, check);
+}
+
+TEST(ElementwiseKernels, EveryModeOnFloats) {
+  for (size_t i = 0; i < ModeNames().size(); ++i) {
+    const ModeTraits& traits = TraitsOf(static_cast<Elemwise::Mode>(i));
+    if (traits.domain == ModeTraits::Domain::kBits ||
+        traits.domain == ModeTraits::Domain::kIntegers) {
+      continue;
+    }
+    std::vector<Dims> shapes = {{2, 19, 3, 5}, {19, 1, 1}, {}};
+    shapes.resize(traits.arity);
+    EXPECT_EQ(Check({traits.mode, 0.25F, 0.5F}, shapes).size(), 1);
+  }
+}
+
+TEST(ElementwiseKernels, EveryWayToBroadcast) {
+  const Dims full = {2, 35, 3, 7};
+  for (int mask = 0; mask < 16; ++mask) {
+    Dims some = full;
+    Dims others = full;
+    for (int axis = 0; axis < 4; ++axis) {
+      ((mask >> axis & 1) != 0 ? some : others)[axis] = 1;
+    }
+    EXPECT_THAT(Check({kSub}, {some, full}), ElementsAre("elementwise_vector"));
+    Check({kSub}, {some, others});
+  }
+  Check({kSub}, {{}, {}});
+}
+
+TEST(ElementwiseKernels, FusedActivationsOnEnoughForThreads) {
+  using enum Activation::Kind;
+  for (const Activation activation : {Activation{kClamp, 0, 0.5F}, {kSilu}}) {
+    Check({.mode = kMulAdd, .activation = activation},
+          {{1, 13, 47, 53}, {13, 1, 1}, {13, 1, 1}});
+  }
+}
+
+TEST(ElementwiseKernels, Casts) {
+  for (const DType from : {DType::kI32, DType::kU8, DType::kBool, DType::kI8}) {
+    const Tensor x = RandomTensor(from, {2, 21, 3, 3}, 1);
+    const KernelCheck check = {.op = Cast{DType::kF32},
+                               .inputs = {x},
+                               .expected = {F32(x.dims(), Elements(x))}};
+    EXPECT_EQ(
+        CheckKernels({kVectorElementwise, kScalarElementwise}, check).size(),
+        1);
+  }
+}
+
+// Floats of every magnitude, closely spaced ones where the functions bend, and
+// the special values.
+Tensor Sweep() {
+  std::vector<double> values = {0, INFINITY, -INFINITY, NAN, 88.7, -103};
+  for (uint32_t bits = 1; bits < 0x7f800000; bits += 100003) {
+    values.push_back(std::bit_cast<float>(bits));
+    values.push_back(-values.back());
+  }
+  for (int i = -40000; i <= 40000; ++i) values.push_back(i * 3.0001e-4);
+  return F32({std::ssize(values)}, values);
+}
+
+TEST(VectorMath, IsAccurateOverAllFloats) {
+  struct Bound {
+    Elemwise op;
+    double absolute;
+    double relative = 3e-7;
+  };
+  constexpr double kDenormal = 2 * std::numeric_limits<float>::denorm_min();
+  const Bound bounds[] = {{{kExp}, kDenormal},
+                          {{kLog}, 0},
+                          {{kErf}, kDenormal},
+                          {{kTanh}, kDenormal},
+                          {{kSigmoid}, 2e-7, 0},
+                          {{kSilu}, 3e-7},
+                          {{kGelu}, 3e-7},
+                          {{kGeluTanh}, 3e-7},
+                          {{kHardSwish}, 0},
+                          {{kElu, 1}, kDenormal},
+                          {{kSoftplus}, 3e-7},
+                          {{kSoftsign}, 0},
+                          {{kMish}, 3e-7},
+                          {{kRelu}, 0, 0},
+                          {{kRound}, 0, 0},
+                          {{kLeakyRelu, 2}, 0, 0},
+                          {{kFloor}, 0, 0},
+                          {{kCeil}, 0, 0},
+                          {{kHardSigmoid, 0.2F, 0.5F}, 1e-7}};
+  const Tensor x = Sweep();
+  for (const Bound& bound : bounds) {
+    const Tensor exact = InDoubles(bound.op, {x});
+    ForEachIsa([&] {
+      const Tensor y = Must(ApplyEagerly(bound.op, {x}))[0];
+      for (int64_t i = 0; i < x.size(); ++i) {
+        const double want = exact.data<double>()[i];
+        const float got = y.data<float>()[i];
+        const bool same = got == static_cast<float>(want) ||
+                          (std::isnan(got) && std::isnan(want));
+        const double allowed =
+            std::max(bound.absolute, bound.relative * std::abs(want));
+        ASSERT_TRUE(same ||
+                    (std::isfinite(want) && std::abs(got - want) <= allowed))
+            << ToString(bound.op) << " of " << x.data<float>()[i] << " is "
+            << got << ", off by " << got - want;
+      }
+    });
+  }
+}
+
+}  // namespace
+}  // namespace tarn::test
