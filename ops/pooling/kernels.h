@@ -1,0 +1,25 @@
+// The kernel candidates of Pooling and AdaptivePooling, which have the same
+// ones.
+//
+// Each runs on planes or on channels-last pixels, whichever the input already
+// is, and writes its output the same way: a lone pool transposes nothing.
+
+#ifndef TARN_OPS_POOLING_KERNELS_H_
+#define TARN_OPS_POOLING_KERNELS_H_
+
+#include "engine/compiler/kernel_candidate.h"
+
+namespace tarn::pooling {
+
+// The mean of whole f32 planes, on XNNPACK.
+KernelCandidate GlobalAverageCandidate();
+
+// Vector loops, one axis at a time, for all that f32 arithmetic can do.
+KernelCandidate VectorCandidate();
+
+// The hooks' own loop, without a change of layout around it.
+KernelCandidate ScalarCandidate();
+
+}  // namespace tarn::pooling
+
+#endif  // TARN_OPS_POOLING_KERNELS_H_

@@ -1,0 +1,36 @@
+#include <memory>
+
+#include "ops/pooling/kernels.h"
+#include "ops/pooling/scalar_pool.h"
+#include "ops/pooling/storage.h"
+
+namespace tarn::pooling {
+namespace {
+
+class ScalarKernel final : public Kernel {
+ public:
+  explicit ScalarKernel(const Problem& problem) : problem_(problem) {}
+
+  absl::Status Run(const RunArgs& args) const override {
+    ScalarPool(problem_, args);
+    return absl::OkStatus();
+  }
+
+ private:
+  Problem problem_;
+};
+
+absl::StatusOr<KernelMatch> Match(const KernelQuery& query) {
+  return MatchStorage(ProblemOf(query), query, /*slowness=*/20);
+}
+
+absl::StatusOr<std::unique_ptr<Kernel>> Prepare(const KernelQuery& query,
+                                                WeightCache& /*weights*/) {
+  return std::make_unique<ScalarKernel>(ProblemOf(query));
+}
+
+}  // namespace
+
+KernelCandidate ScalarCandidate() { return {"pool_scalar", Match, Prepare}; }
+
+}  // namespace tarn::pooling

@@ -1,0 +1,45 @@
+// Following a max pool's indices back to its input. They come from a tensor, so
+// they may hold anything.
+
+#ifndef TARN_OPS_POOLING_SCATTER_H_
+#define TARN_OPS_POOLING_SCATTER_H_
+
+#include <cstdint>
+
+#include "absl/status/status.h"
+#include "engine/base/status.h"
+#include "engine/tensor/tensor.h"
+
+namespace tarn::pooling {
+
+// The index of a window that has no tap inside the input.
+inline constexpr int64_t kNoIndex = -1;
+
+// Refuses a dense tensor of indices unless all are kNoIndex or below `limit`.
+inline absl::Status CheckIndices(const TensorView& indices, int64_t limit) {
+  const int64_t count = indices.size();
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t index = indices.as<int64_t>()[i];
+    if (index < kNoIndex || index >= limit) {
+      return Invalid("index ", index, ", at position ", i,
+                     " of the indices, is out of range: it must be -1 or from 0"
+                     " to ",
+                     limit - 1);
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Calls `place(index, value)` for `count` checked indices and their values,
+// both of which lie `step` apart.
+template <class T, class Place>
+void Scatter(const int64_t* indices, const T* values, int64_t count,
+             int64_t step, Place place) {
+  for (int64_t i = 0; i < count * step; i += step) {
+    if (indices[i] != kNoIndex) place(indices[i], values[i]);
+  }
+}
+
+}  // namespace tarn::pooling
+
+#endif  // TARN_OPS_POOLING_SCATTER_H_

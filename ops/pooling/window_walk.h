@@ -1,0 +1,103 @@
+// Visiting windows one tap at a time, for the scalar loops in both directions.
+
+#ifndef TARN_OPS_POOLING_WINDOW_WALK_H_
+#define TARN_OPS_POOLING_WINDOW_WALK_H_
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <type_traits>
+
+#include "engine/tensor/dtype.h"
+#include "ops/pooling/problem.h"
+
+namespace tarn::pooling {
+
+// VisitDType for the types that a pool takes.
+template <class Visitor>
+void VisitPoolType(DType dtype, Visitor visit) {
+  VisitDType(dtype, [&]<class T>(T zero) {
+    if constexpr (IsFloat(kDTypeOf<T>) ||
+                  (IsInteger(kDTypeOf<T>) && sizeof(T) == 1)) {
+      visit(zero);
+    }
+  });
+}
+
+// The narrowest type to compute in that holds every T.
+template <class T>
+using Widened = std::conditional_t<std::is_same_v<T, double>, double, float>;
+
+class Window {
+ public:
+  Window(const Problem& problem, const std::array<Taps, kSpatialAxes>& taps)
+      : problem_(problem), taps_(taps) {}
+
+  // What a sum over this window is divided by; 0 if there is nothing to count.
+  double divisor() const {
+    double product = problem_.divisor;
+    for (const Taps& taps : taps_) product *= static_cast<double>(taps.divisor);
+    return product;
+  }
+
+  // Calls `visit(position)` for each tap inside the input, in row-major order.
+  template <class Visitor>
+  void ForEachTap(Visitor visit) const {
+    const auto position = [&](int axis, int64_t tap) {
+      return taps_[axis].first + tap * problem_.axes[axis].dilation;
+    };
+    for (int64_t d = 0; d < taps_[0].count; ++d) {
+      for (int64_t h = 0; h < taps_[1].count; ++h) {
+        for (int64_t w = 0; w < taps_[2].count; ++w) {
+          visit(Spatial{position(0, d), position(1, h), position(2, w)});
+        }
+      }
+    }
+  }
+
+  // Where the last NaN lies, or else the first maximum. Nowhere without taps.
+  template <class T>
+  std::optional<Spatial> FindMaximum(const T* plane,
+                                     const Strides& strides) const {
+    if (taps_[0].count == 0 || taps_[1].count == 0 || taps_[2].count == 0) {
+      return std::nullopt;
+    }
+    Spatial winner = {taps_[0].first, taps_[1].first, taps_[2].first};
+    auto best = -std::numeric_limits<Widened<T>>::infinity();
+    ForEachTap([&](const Spatial& at) {
+      const Widened<T> value = plane[strides.Offset(at)];
+      if (value > best || value != value) {
+        best = value;
+        winner = at;
+      }
+    });
+    return winner;
+  }
+
+ private:
+  const Problem& problem_;
+  std::array<Taps, kSpatialAxes> taps_;
+};
+
+// Calls `visit(output position, window)` along one row of a plane's outputs.
+// Rows count through depth and height.
+template <class Visitor>
+void ForEachWindowInRow(const Problem& problem, int64_t row, Visitor visit) {
+  const auto& [depth, height, width] = problem.axes;
+  const int64_t d = row / height.output;
+  const int64_t h = row % height.output;
+  const Taps depth_taps = depth.TapsOf(d);
+  const Taps height_taps = height.TapsOf(h);
+  for (int64_t w = 0; w < width.output; ++w) {
+    visit(Spatial{d, h, w},
+          Window(problem, {depth_taps, height_taps, width.TapsOf(w)}));
+  }
+}
+
+// Taps that are worth handing to another thread.
+inline constexpr int64_t kTapsPerTask = 1 << 14;
+
+}  // namespace tarn::pooling
+
+#endif  // TARN_OPS_POOLING_WINDOW_WALK_H_
