@@ -7,15 +7,10 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
+#include "engine/compiler/plain_operand.h"
 
 namespace tarn {
 namespace {
-
-Operand PlainOperand(const Var* var) {
-  const Dims& dims = *var->desc.shape;
-  return {var->desc.dtype, dims, PlainStrides(dims),
-          var->is_constant() ? &*var->desc.value : nullptr};
-}
 
 KernelMatch MatchPlainHook(const KernelQuery& query) {
   KernelMatch match;

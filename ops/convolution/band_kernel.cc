@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ops/matmul/packing.h"
+
 namespace tarn {
 
 Image ImageOf(const TensorView& view, int64_t index) {
@@ -66,6 +68,22 @@ void BandKernel::Run(const Band& band) const {
 ConvolutionGeometry GeometryOf(const KernelQuery& query) {
   return {*query.op.As<Convolution>(), query.inputs[0].dims,
           query.inputs[1].dims};
+}
+
+KernelMatch MatchBands(const BandAlgorithm& algorithm,
+                       const KernelQuery& query) {
+  const Epilogue& epilogue = query.op.As<Convolution>()->epilogue;
+  const Operand& input = query.inputs[0];
+  KernelMatch match{
+      .inputs = {algorithm.takes_any_layout ? OperandLayout::Any(input)
+                                            : OperandLayout::Rows(input, 1),
+                 OperandLayout::Consumed(query.inputs[1])},
+      .outputs = {OperandLayout::Rows(query.outputs[0], 1)}};
+  AddEpilogueLayouts(epilogue, query.inputs, 1, match);
+  if (epilogue.residual && algorithm.overwrites_residual) {
+    match.in_place_inputs = {epilogue.residual_index()};
+  }
+  return match;
 }
 
 }  // namespace tarn

@@ -84,6 +84,10 @@ struct BandAlgorithm {
 
 ConvolutionGeometry GeometryOf(const KernelQuery& query);
 
+// The layouts that `algorithm` wants for a convolution. The cost is left 0.
+KernelMatch MatchBands(const BandAlgorithm& algorithm,
+                       const KernelQuery& query);
+
 }  // namespace tarn
 
 #endif  // TARN_OPS_CONVOLUTION_BAND_KERNEL_H_

@@ -23,17 +23,6 @@ absl::Status CheckOperands(const KernelQuery& query) {
   return CheckPackable(query.op.As<Convolution>()->epilogue, query.inputs);
 }
 
-KernelMatch ChannelsLast(const KernelQuery& query, double cost) {
-  const Epilogue& epilogue = query.op.As<Convolution>()->epilogue;
-  KernelMatch match{.inputs = {OperandLayout::Rows(query.inputs[0], 1),
-                               OperandLayout::Consumed(query.inputs[1])},
-                    .outputs = {OperandLayout::Rows(query.outputs[0], 1)},
-                    .cost = cost};
-  AddEpilogueLayouts(epilogue, query.inputs, 1, match);
-  if (epilogue.residual) match.in_place_inputs = {epilogue.residual_index()};
-  return match;
-}
-
 // Spreads one convolution's bands over the threads.
 class Banded final : public Kernel {
  public:
@@ -117,11 +106,8 @@ KernelCandidate InBands(absl::string_view name) {
     TARN_RETURN_IF_ERROR(CheckOperands(query));
     TARN_ASSIGN_OR_RETURN(const double cost,
                           kAlgorithm.cost(GeometryOf(query)));
-    KernelMatch result = ChannelsLast(query, cost);
-    if (kAlgorithm.takes_any_layout) {
-      result.inputs[0] = OperandLayout::Any(query.inputs[0]);
-    }
-    if (!kAlgorithm.overwrites_residual) result.in_place_inputs.clear();
+    KernelMatch result = MatchBands(kAlgorithm, query);
+    result.cost = cost;
     return result;
   };
   const auto prepare =
@@ -139,8 +125,10 @@ absl::StatusOr<KernelMatch> MatchPointwise(const KernelQuery& query) {
   if (!g.is_pointwise() || g.groups != 1) {
     return Decline("it is not 1x1 with one group, stride 1 and no padding");
   }
-  return ChannelsLast(query, GemmCost(g.batch * g.output_pixels(),
-                                      g.group_inputs, g.group_outputs));
+  KernelMatch match = MatchBands(kDirect, query);
+  match.cost =
+      GemmCost(g.batch * g.output_pixels(), g.group_inputs, g.group_outputs);
+  return match;
 }
 
 absl::StatusOr<std::unique_ptr<Kernel>> PreparePointwise(

@@ -5,7 +5,7 @@
 namespace tarn {
 
 std::vector<Rewrite> LinearRewrites() {
-  return {kFoldChannelAffine, kFuseResidual, kFuseActivation};
+  return {kFoldChannelAffine, kFuseResidual, kFuseActivation, kFormChain};
 }
 
 }  // namespace tarn

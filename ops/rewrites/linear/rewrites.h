@@ -17,6 +17,10 @@ extern const Rewrite kFuseResidual;
 // An activation of a product.
 extern const Rewrite kFuseActivation;
 
+// An image operator whose input is too large for the cache joins the one that
+// makes it in a Chain.
+extern const Rewrite kFormChain;
+
 }  // namespace tarn
 
 #endif  // TARN_OPS_REWRITES_LINEAR_REWRITES_H_

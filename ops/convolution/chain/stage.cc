@@ -1,0 +1,132 @@
+#include "ops/convolution/chain/stage.h"
+
+#include <cmath>
+
+#include "ops/convolution/algorithms.h"
+#include "ops/elementwise/elemwise.h"
+#include "ops/matmul/packing.h"
+#include "ops/simd/elementwise/map.h"
+
+namespace tarn {
+namespace {
+
+const BandAlgorithm* CheapestAlgorithm(const KernelQuery& query) {
+  const ConvolutionGeometry geometry = GeometryOf(query);
+  const Operand& input = query.inputs[0];
+  const double relayout =
+      RowPitch(input.dims, input.strides, 1) ? 0 : RelayoutCost(input.bytes());
+  const BandAlgorithm* best = nullptr;
+  double lowest = INFINITY;
+  for (const BandAlgorithm* algorithm :
+       {&kDepthwise, &kDirect, &kStem, &kWinograd2, &kWinograd4}) {
+    const double cost = algorithm->cost(geometry).value_or(INFINITY) +
+                        (algorithm->takes_any_layout ? 0 : relayout);
+    if (cost < lowest) {
+      lowest = cost;
+      best = algorithm;
+    }
+  }
+  return best;
+}
+
+std::optional<StageMatch> MatchConvolution(const Convolution& op,
+                                           const KernelQuery& query) {
+  if (query.inputs[1].constant == nullptr ||
+      !CheckPackable(op.epilogue, query.inputs).ok()) {
+    return std::nullopt;
+  }
+  const BandAlgorithm* algorithm = CheapestAlgorithm(query);
+  // Winograd's rounding depends on where its tiles start, and a chain's bands
+  // start wherever the threads meet.
+  if (algorithm == &kWinograd2 || algorithm == &kWinograd4) return std::nullopt;
+  return StageMatch{MatchBands(*algorithm, query).inputs, GeometryOf(query).y,
+                    algorithm->prepare};
+}
+
+std::optional<simd::Formula> FormulaOf(const Elemwise& op) {
+  if (const std::optional<Activation> activation = ToActivation(op)) {
+    return simd::Formula{.function = simd::Function::kIdentity,
+                         .activation = *activation};
+  }
+  switch (op.mode) {
+    case Elemwise::Mode::kAdd:
+      return simd::Formula{simd::Function::kAdd, 0, op.activation};
+    case Elemwise::Mode::kMul:
+      return simd::Formula{simd::Function::kMul, 0, op.activation};
+    case Elemwise::Mode::kMulAdd:
+      return simd::Formula{simd::Function::kMulAdd, 0, op.activation};
+    case Elemwise::Mode::kPRelu:
+      return simd::Formula{simd::Function::kPRelu, 0, op.activation};
+    default:
+      return std::nullopt;
+  }
+}
+
+// Its other operands are plain, and [C,1,1], [1,C,1,1] or [N,C,1,1].
+class PerChannel final : public BandKernel {
+ public:
+  explicit PerChannel(const KernelQuery& query)
+      : formula_(*FormulaOf(*query.op.As<Elemwise>())),
+        channels_(query.outputs[0].dims[1]),
+        input_count_(query.inputs.size()) {
+    limits_ = {query.outputs[0].dims[2], query.outputs[0].dims[3]};
+  }
+
+ private:
+  void RunWithinLimits(const Band& band) const override {
+    const auto pixels = [&](const Image& image) {
+      return ElementBlock::Operand{image.At(0, band.rows.begin, 0), 1,
+                                   image.pixel_stride};
+    };
+    ElementBlock block{.rows = band.rows.size() * band.columns.size(),
+                       .columns = channels_,
+                       .inputs = {pixels(band.input)},
+                       .output = pixels(band.output)};
+    for (size_t i = 1; i < input_count_; ++i) {
+      const TensorView& operand = band.operands[i];
+      const int64_t image = operand.size() > channels_ ? band.batch_index : 0;
+      block.inputs[i] = {operand.as<float>() + image * channels_, 1, 0};
+    }
+    simd::Map(formula_, block);
+  }
+
+  simd::Formula formula_;
+  int64_t channels_;
+  size_t input_count_;
+};
+
+std::optional<StageMatch> MatchPerChannel(const Elemwise& op,
+                                          const KernelQuery& query) {
+  const Dims& dims = query.outputs[0].dims;
+  if (!FormulaOf(op) || query.inputs[0].dims != dims) return std::nullopt;
+  StageMatch match{.inputs = {OperandLayout::Rows(query.inputs[0], 1)},
+                   .y = {.input = dims[2], .output = dims[2]},
+                   .prepare = [](const KernelQuery& final_query, WeightCache&)
+                       -> absl::StatusOr<std::unique_ptr<BandKernel>> {
+                     return std::make_unique<PerChannel>(final_query);
+                   }};
+  for (const Operand& operand : absl::MakeSpan(query.inputs).subspan(1)) {
+    if (operand.rank() < 3 ||
+        DimsView(operand.dims).last(3) != DimsView({dims[1], 1, 1})) {
+      return std::nullopt;
+    }
+    match.inputs.push_back(OperandLayout::Plain(operand));
+  }
+  return match;
+}
+
+}  // namespace
+
+std::optional<StageMatch> MatchStage(const KernelQuery& query) {
+  const Operand& output = query.outputs[0];
+  if (output.dtype != DType::kF32 || output.rank() != 4 || output.size() == 0) {
+    return std::nullopt;
+  }
+  if (const auto* op = query.op.As<Convolution>())
+    return MatchConvolution(*op, query);
+  if (const auto* op = query.op.As<Elemwise>())
+    return MatchPerChannel(*op, query);
+  return std::nullopt;
+}
+
+}  // namespace tarn

@@ -1,0 +1,145 @@
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/substitute.h"
+#include "engine/base/cache_sizes.h"
+#include "ops/builtin.h"
+#include "ops/rewrites/linear/list.h"
+#include "tests/support/graph_check.h"
+#include "tests/support/testing.h"
+
+namespace tarn::test {
+namespace {
+
+// `tail` continues from c, a convolution of shape [2,4,5,5].
+std::string AfterConvolution(absl::string_view tail) {
+  return absl::StrCat(R"(
+      input x: f32[2,3,5,5]
+      input same: f32[2,4,5,5]
+      input thin: f32[2,4,1,1]
+      const w: f32[4,3,1,1]
+      const k: f32[4,1,1]
+      c = Convolution(x, w)
+      )",
+                      tail, "\noutput y");
+}
+
+std::string Fused(absl::string_view text) {
+  return Rewritten(text, BuiltinCatalog(), LinearRewrites());
+}
+
+void ExpectLeftAlone(absl::string_view text) {
+  ExpectUnchanged(text, BuiltinCatalog(), LinearRewrites());
+}
+
+TEST(FoldChannelAffine, FoldsAnySequenceOfFactorsAndAddends) {
+  EXPECT_EQ(Fused(AfterConvolution(R"(
+      const two: f32[] = [2]
+      a = Elemwise{mode=sub}(c, k)
+      b = Elemwise{mode=mul}(k, a)
+      d = Elemwise{mode=add}(b, two)
+      y = Elemwise{mode=mul}(d, two))")),
+            "Convolution{scale=true, bias=true}");
+  EXPECT_EQ(Fused(R"(
+      input x: f32[n,7,3]
+      const w: f32[3,4]
+      const b: f32[4]
+      p = MatMul(x, w)
+      y = Elemwise(b, p)
+      output y)"),
+            "MatMul{bias=true}");
+}
+
+TEST(FoldChannelAffine, LeavesWhatIsNotAConstantPerChannel) {
+  ExpectLeftAlone(AfterConvolution("y = Elemwise{mode=mul}(c, thin)"));
+  ExpectLeftAlone(AfterConvolution("y = Elemwise{mode=sub}(k, c)"));
+  ExpectLeftAlone(AfterConvolution("const v: f32[5]\ny = Elemwise(c, v)"));
+  ExpectLeftAlone(
+      AfterConvolution("const v: f32[1,1,4,1,1]\ny = Elemwise(c, v)"));
+  ExpectLeftAlone(
+      AfterConvolution("const v: f32[] = [inf]\ny = Elemwise{mode=mul}(c, v)"));
+  ExpectLeftAlone(AfterConvolution("y = Elemwise(c, k)\noutput c"));
+}
+
+TEST(Epilogue, TakesAResidualAndThenAnActivation) {
+  EXPECT_EQ(Fused(AfterConvolution(
+                "s = Elemwise(same, c)\ny = Elemwise{mode=tanh}(s)")),
+            "Convolution{residual=true, activation=tanh}");
+}
+
+TEST(Epilogue, KeepsItsOrder) {
+  EXPECT_EQ(Fused(AfterConvolution(
+                "t = Elemwise{mode=tanh}(c)\ny = Elemwise(t, same)")),
+            "Convolution{activation=tanh}; Elemwise");
+  EXPECT_EQ(
+      Fused(AfterConvolution("t = Elemwise{mode=tanh}(c)\ny = Elemwise(t, k)")),
+      "Convolution{activation=tanh}; Elemwise");
+  EXPECT_EQ(Fused(AfterConvolution(
+                "s = Elemwise(c, same)\ny = Elemwise{mode=mul}(s, k)")),
+            "Convolution{residual=true}; Elemwise{mode=mul}");
+}
+
+TEST(Epilogue, LeavesBroadcastsAndSharedProducts) {
+  ExpectLeftAlone(AfterConvolution("y = Elemwise(c, thin)"));
+  ExpectLeftAlone(AfterConvolution("y = Elemwise(c, c)"));
+  ExpectLeftAlone(AfterConvolution(
+      "t = Elemwise{mode=tanh}(c)\ny = Elemwise{mode=mul}(t, c)"));
+}
+
+// A height at which `channels` by 37 pixels outgrow this machine's cache.
+int64_t TooTall(int64_t channels) {
+  return Caches().level2 / (channels * 37 * 4) + 3;
+}
+
+std::string InvertedResidual(int64_t height, absl::string_view window,
+                             absl::string_view tail = "") {
+  return absl::Substitute(R"(
+      input x: f32[2,5,$0,37]
+      const expand: f32[45,5,1,1]
+      const filter: f32[45,1,3,3]
+      const bias: f32[45]
+      const project: f32[5,45,1,1]
+      wide = Convolution{bias=true, activation=silu}(x, expand, bias)
+      mixed = Convolution{groups=45, $1}(wide, filter)
+      y = Convolution(mixed, project)
+      output y
+      $2)",
+                          height, window, tail);
+}
+
+TEST(FormChain, JoinsOnlyAcrossLargePrivateTensors) {
+  EXPECT_EQ(Fused(InvertedResidual(TooTall(45), "pads=[1]")),
+            "Chain{stages=3}");
+  EXPECT_EQ(Fused(InvertedResidual(TooTall(45), "pads=[1]", "output mixed")),
+            "Chain{stages=2}; Convolution");
+  ExpectLeftAlone(InvertedResidual(3, "pads=[1]"));
+}
+
+TEST(Chain, AgreesWithItsStagesOnAnyWindow) {
+  for (const char* window : {"pads=[1]", "strides=[2]", "pads=[9,0,9,2]",
+                             "dilations=[3], pads=[2]", "strides=[5,1]"}) {
+    const auto plan =
+        CheckPlan(InvertedResidual(TooTall(45), window), BuiltinCatalog());
+    EXPECT_THAT(KernelNames(*plan), testing::HasSubstr("band_by_band"))
+        << window;
+  }
+}
+
+TEST(Chain, TakesAStemAGateAndAResidual) {
+  const std::string text = absl::Substitute(R"(
+      input x: f32[2,3,$0,37]
+      input gate: f32[2,20,1,1]
+      input skip: f32[2,7,$0,37]
+      const first: f32[20,3,3,3]
+      const second: f32[7,20,1,1]
+      a = Convolution{pads=[1]}(x, first)
+      b = Elemwise{mode=mul}(gate, a)
+      y = Convolution{residual=true}(b, second, skip)
+      output y)",
+                                            TooTall(20));
+  EXPECT_EQ(Fused(text), "Chain{stages=3}");
+  ForEachIsa([&] { CheckPlan(text, BuiltinCatalog()); });
+}
+
+}  // namespace
+}  // namespace tarn::test
