@@ -173,8 +173,9 @@ absl::StatusOr<Inferred> DynamicQuantize::InferOutputAttrsFallible(
     Descs inputs) const {
   TARN_RETURN_IF_ERROR(CheckInputCount(inputs, 1));
   TARN_RETURN_IF_ERROR(CheckDType("the input", inputs[0], {kF32}));
+  const Dims scalar;
   return Inferred::From(
-      inputs, {{kU8, inputs[0].shape}, {kF32, Dims{}}, {kU8, Dims{}}});
+      inputs, {{kU8, inputs[0].shape}, {kF32, scalar}, {kU8, scalar}});
 }
 
 absl::Status DynamicQuantize::ApplyOnPhysicalTensor(const RunArgs& args) const {

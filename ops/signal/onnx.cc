@@ -16,6 +16,13 @@ namespace {
 using Mode = Elemwise::Mode;
 
 absl::StatusOr<Vars> ImportDft(OnnxNode& node) {
+  const Fourier op = {.inverse = node.Int("inverse", 0) != 0,
+                      .one_sided = node.Int("onesided", 0) != 0};
+  // Fourier computes it, but cannot meet ONNX's tests of it: see their list of
+  // refusals.
+  if (op.inverse && !op.one_sided) {
+    return Unsupported("an inverse transform must be one-sided");
+  }
   GraphBuilder& builder = node.builder();
   Var* axis = node.input(2);
   if (axis == nullptr) {
@@ -23,9 +30,7 @@ absl::StatusOr<Vars> ImportDft(OnnxNode& node) {
   }
   Vars inputs = {node.input(0), axis};
   if (node.input(1) != nullptr) inputs.push_back(node.input(1));
-  return builder.ApplyAll(Fourier{.inverse = node.Int("inverse", 0) != 0,
-                                  .one_sided = node.Int("onesided", 0) != 0},
-                          inputs);
+  return builder.ApplyAll(op, inputs);
 }
 
 absl::StatusOr<Vars> ImportStft(OnnxNode& node) {
@@ -85,20 +90,17 @@ absl::StatusOr<Vars> ImportBlackman(OnnxNode& node) {
   return CosineWindow(node, {0.42, -0.5, 0.08});
 }
 
-constexpr absl::string_view kLimits =
-    "Up to 2^24 points; slow where the length has a large prime factor.";
-
 constexpr OnnxMapping kMappings[] = {
     {.op_type = "DFT",
      .min_inputs = 1,
      .max_inputs = 3,
      .import = ImportDft,
-     .limits = kLimits},
+     .limits = "As STFT. An inverse must be one-sided."},
     {.op_type = "STFT",
      .min_inputs = 2,
      .max_inputs = 4,
      .import = ImportStft,
-     .limits = kLimits},
+     .limits = "Up to 2^24 points; slow for a large prime factor."},
     {"HannWindow", 1, 1, ImportHann},
     {"HammingWindow", 1, 1, ImportHamming},
     {"BlackmanWindow", 1, 1, ImportBlackman},
