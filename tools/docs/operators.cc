@@ -1,0 +1,144 @@
+// Prints docs/operators.md from the list of operators and the ONNX mappings.
+
+#include <algorithm>
+#include <iostream>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "ops/builtin.h"
+#include "ops/builtin_onnx.h"
+
+namespace tarn {
+namespace {
+
+constexpr absl::string_view kOpening = R"(# Operators
+
+<!-- Generated: tools/bazel run //tools/docs:operators >docs/operators.md -->
+
+## ONNX
+
+Tarn reads opset 7 and later, each with its own semantics, and older ones where nothing differs. A
+model with operators that are not listed here is refused, in one message that names them all.
+
+- Tensors hold bools, integers of 8 to 64 bits, or floats of 16 to 64 bits. `f16` and `bf16` are
+  computed in `f32`.
+- `Constant` and the model's own functions are resolved on loading. `If` is resolved on loading or
+  when planning, so its condition may depend on shapes but not on data.
+- Calls and branches nest up to 64 deep, subgraphs up to 24. Functions expand to at most 1,000,000
+  nodes, and a sparse tensor to at most 2 GiB.
+
+)";
+
+constexpr absl::string_view kOwnOperators = R"(
+## Tarn's own
+
+The ONNX operators map onto these, which `GraphBuilder` takes and `tarn inspect --plan` shows. Each
+is a struct under `ops/`, whose header describes it. Where no kernel applies, an operator runs as
+`plain`.
+
+| Operator | Parameters | Kernels |
+|---|---|---|
+)";
+
+std::string Code(absl::string_view text) {
+  return absl::StrCat("`", text, "`");
+}
+
+// Lists each parameter, and the choices of those that have some.
+class ParameterList final : public FieldVisitor {
+ public:
+  void operator()(absl::string_view name, bool& /*value*/) override {
+    Add(name);
+  }
+  void operator()(absl::string_view name, int64_t& /*value*/) override {
+    Add(name);
+  }
+  void operator()(absl::string_view name, float& /*value*/) override {
+    Add(name);
+  }
+  void operator()(absl::string_view name, Dims& /*values*/) override {
+    Add(name);
+  }
+  void operator()(absl::string_view name,
+                  std::vector<float>& /*values*/) override {
+    Add(name);
+  }
+
+  std::string Joined() const { return absl::StrJoin(entries_, ", "); }
+
+ private:
+  void Choice(absl::string_view name, int& /*index*/, Names names) override {
+    Add(name);
+    absl::StrAppend(&entries_.back(), " (", absl::StrJoin(names, ", "), ")");
+  }
+  void Add(absl::string_view name) { entries_.push_back(Code(name)); }
+
+  std::vector<std::string> entries_;
+};
+
+// As a paragraph, within the manual's line length.
+void PrintList(const std::vector<std::string>& names) {
+  constexpr size_t kLineLength = 100;
+  std::string line;
+  for (const std::string& name : names) {
+    if (line.size() + name.size() + 2 > kLineLength) {
+      std::cout << line << '\n';
+      line.clear();
+    }
+    absl::StrAppend(&line, line.empty() ? "" : " ", name,
+                    &name == &names.back() ? "." : ",");
+  }
+  std::cout << line << '\n';
+}
+
+void PrintOnnxOperators() {
+  std::map<std::string, absl::string_view> limits;
+  for (const OnnxMapping& mapping : BuiltinOnnxMappings()) {
+    if (mapping.domain == kTarnOnnxDomain) continue;
+    const char* dot = mapping.domain.empty() ? "" : ".";
+    limits[absl::StrCat(mapping.domain, dot, mapping.op_type)] = mapping.limits;
+  }
+  std::vector<std::string> names;
+  names.reserve(limits.size());
+  for (const auto& [name, limit] : limits) names.push_back(name);
+  PrintList(names);
+
+  std::cout << "\n| Operator | Limits |\n|---|---|\n";
+  for (const auto& [name, limit] : limits) {
+    if (limit.empty()) continue;
+    std::cout << "| " << name << " | "
+              << absl::StrReplaceAll(limit, {{"|", "\\|"}}) << " |\n";
+  }
+}
+
+void PrintOwnOperators() {
+  std::vector<Catalog::Entry> entries = BuiltinCatalog().operators;
+  std::ranges::sort(
+      entries, {}, [](const Catalog::Entry& entry) { return entry.op.name(); });
+  for (const Catalog::Entry& entry : entries) {
+    ParameterList parameters;
+    entry.op.VisitFields(parameters);
+    std::cout << "| " << entry.op.name() << " | " << parameters.Joined()
+              << " | "
+              << absl::StrJoin(
+                     entry.kernels, ", ",
+                     [](std::string* out, const KernelCandidate& kernel) {
+                       *out += Code(kernel.name);
+                     })
+              << " |\n";
+  }
+}
+
+}  // namespace
+}  // namespace tarn
+
+int main() {
+  std::cout << tarn::kOpening;
+  tarn::PrintOnnxOperators();
+  std::cout << tarn::kOwnOperators;
+  tarn::PrintOwnOperators();
+}
