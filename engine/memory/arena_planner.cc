@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <optional>
 #include <set>
 #include <utility>
@@ -17,8 +16,22 @@ using Neighbours = std::vector<std::vector<int>>;
 // together. With more than this alive at once, the sweep alone has to do.
 constexpr int64_t kMaxAliveBlocks = 256;
 
-// How often the block that ends highest is moved to the front of the order.
+// How often the block that ends highest is moved to the front of an order.
 constexpr int kMaxRepairs = 16;
+
+// Attempts stop after about a tenth of a second's work.
+constexpr int64_t kMaxPairVisits = 1 << 22;
+
+double Size(const Block& block) { return static_cast<double>(block.size); }
+double Lifetime(const Block& block) {
+  return block.last_step - block.first_step + 1;
+}
+double Area(const Block& block) { return Size(block) * Lifetime(block); }
+double Earliness(const Block& block) { return -block.first_step; }
+
+// Which blocks choose first. Largest first is usually optimal.
+using Priority = double (*)(const Block&);
+constexpr Priority kPriorities[] = {Size, Area, Lifetime, Earliness};
 
 struct Event {
   int step;
@@ -122,6 +135,17 @@ std::optional<Neighbours> FindNeighbours(Blocks blocks,
   return neighbours;
 }
 
+std::vector<int> InOrderOf(Priority priority, Blocks blocks) {
+  std::vector<int> order;
+  for (int i = 0; i < std::ssize(blocks); ++i) {
+    if (blocks[i].size > 0) order.push_back(i);
+  }
+  std::stable_sort(order.begin(), order.end(), [&](int a, int b) {
+    return priority(blocks[a]) > priority(blocks[b]);
+  });
+  return order;
+}
+
 // Gives each block in turn the lowest offset that its neighbours leave free.
 ArenaLayout PlaceInOrder(Blocks blocks, const Neighbours& neighbours,
                          absl::Span<const int> order) {
@@ -145,6 +169,7 @@ ArenaLayout PlaceInOrder(Blocks blocks, const Neighbours& neighbours,
     layout.offsets[block] = offset;
     layout.size = std::max(layout.size, offset + blocks[block].size);
   }
+  std::ranges::replace(layout.offsets, kUnplaced, 0);  // The empty blocks.
   return layout;
 }
 
@@ -172,20 +197,26 @@ ArenaLayout PlanArena(Blocks blocks) {
   const std::optional<Neighbours> neighbours = FindNeighbours(blocks, events);
   if (!neighbours) return best;
 
-  // Largest first is usually optimal. Where it is not, some smaller block was
-  // left only the top, and does better if it chooses first.
-  std::vector<int> order(blocks.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](int a, int b) {
-    return blocks[a].size > blocks[b].size;
-  });
-  for (int repair = 0; repair <= kMaxRepairs && best.size > floor; ++repair) {
-    ArenaLayout layout = PlaceInOrder(blocks, *neighbours, order);
-    const auto highest = std::find_if(order.begin(), order.end(), [&](int i) {
-      return layout.offsets[i] + blocks[i].size == layout.size;
-    });
-    std::rotate(order.begin(), highest, highest + 1);
-    if (layout.size < best.size) best = std::move(layout);
+  int64_t pairs = 1;
+  for (const std::vector<int>& list : *neighbours) pairs += std::ssize(list);
+  int64_t attempts = std::max<int64_t>(kMaxPairVisits / pairs, 1);
+
+  std::vector<std::vector<int>> orders;
+  for (const Priority priority : kPriorities) {
+    orders.push_back(InOrderOf(priority, blocks));
+  }
+  // Where an order is not optimal, some block was left only the top, and does
+  // better if it chooses first.
+  for (int repair = 0; repair <= kMaxRepairs; ++repair) {
+    for (std::vector<int>& order : orders) {
+      ArenaLayout layout = PlaceInOrder(blocks, *neighbours, order);
+      const auto highest = std::find_if(order.begin(), order.end(), [&](int i) {
+        return layout.offsets[i] + blocks[i].size == layout.size;
+      });
+      std::rotate(order.begin(), highest, highest + 1);
+      if (layout.size < best.size) best = std::move(layout);
+      if (best.size == floor || --attempts == 0) return best;
+    }
   }
   return best;
 }
