@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_join.h"
 #include "engine/base/quote.h"
 #include "engine/base/status.h"
@@ -25,6 +26,7 @@ class InputShapes {
   explicit InputShapes(const Graph& graph)
       : graph_(graph), named_(graph.dim_names().size(), kOpenDim) {
     for (const Var* input : graph.inputs()) {
+      index_of_[input->name] = names_.size();
       names_.push_back(input->name);
       descs_.push_back(input->desc);
     }
@@ -73,12 +75,12 @@ class InputShapes {
 
   absl::Status BindInput(const std::string& name, std::optional<DType> dtype,
                          const Dims& dims) {
-    const auto found = std::find(names_.begin(), names_.end(), name);
-    if (found == names_.end()) {
+    const auto found = index_of_.find(name);
+    if (found == index_of_.end()) {
       return Invalid("no input is named ", Quote(name), "; the model has ",
                      QuoteAll(names_));
     }
-    TensorDesc& desc = descs_[found - names_.begin()];
+    TensorDesc& desc = descs_[found->second];
     const auto mismatch = [&](absl::string_view detail) {
       return Invalid("input ", Quote(name), " is ",
                      ToString(desc, graph_.dim_names()), ", but was given ",
@@ -108,6 +110,7 @@ class InputShapes {
   std::vector<int64_t> named_;
   std::vector<std::string> names_;
   std::vector<TensorDesc> descs_;
+  absl::flat_hash_map<absl::string_view, size_t> index_of_;
 };
 
 // Applies every node of `source` again, on new inputs.

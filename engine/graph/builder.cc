@@ -1,6 +1,8 @@
 #include "engine/graph/builder.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <type_traits>
 #include <utility>
 
@@ -9,6 +11,25 @@
 #include "engine/graph/known_values.h"
 
 namespace tarn {
+namespace {
+
+// Far more than any model has, and few enough to search one by one.
+constexpr int64_t kMaxDimNames = 4096;
+
+// Integers saturate, and NaN becomes 0.
+template <class T>
+T Narrow(double value) {
+  if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+    using Limits = std::numeric_limits<T>;
+    if (std::isnan(value)) return 0;
+    if (value <= static_cast<double>(Limits::min())) return Limits::min();
+    if (value >= static_cast<double>(Limits::max())) return Limits::max();
+  }
+  using Wide = std::conditional_t<std::is_class_v<T>, float, T>;
+  return static_cast<T>(static_cast<Wide>(value));
+}
+
+}  // namespace
 
 GraphBuilder::GraphBuilder(Graph& graph, Folding folding)
     : graph_(graph), folding_(folding), before_(graph.nodes().end()) {}
@@ -22,6 +43,11 @@ int64_t GraphBuilder::Dim(absl::string_view name) {
   std::vector<std::string>& names = graph_.dim_names_;
   const int64_t index =
       std::find(names.begin(), names.end(), name) - names.begin();
+  if (index == kMaxDimNames) {
+    status_.Update(
+        Unsupported("a graph may name at most ", kMaxDimNames, " dimensions"));
+    return kOpenDim;
+  }
   if (index == std::ssize(names)) names.emplace_back(name);
   return NamedDim(index);
 }
@@ -56,8 +82,7 @@ Var* GraphBuilder::Ints(DimsView values) {
 
 Var* GraphBuilder::Scalar(DType dtype, double value) {
   return Constant(VisitDType(dtype, [&]<class T>(T) {
-    using Wide = std::conditional_t<std::is_class_v<T>, float, T>;
-    const auto element = static_cast<T>(static_cast<Wide>(value));
+    const T element = Narrow<T>(value);
     return Tensor::Copy(dtype, {}, &element, sizeof(element));
   }));
 }
@@ -73,7 +98,10 @@ absl::StatusOr<Vars> GraphBuilder::ApplyAll(const Op& op, VarsView inputs) {
   }
   TARN_RETURN_IF_ERROR(status_);
   absl::StatusOr<Vars> outputs = op.ApplyOnVarNode(*this, inputs);
-  status_.Update(outputs.status());
+  // Without an origin, no caller can say which operator it was.
+  const bool has_origin = !origin_.name.empty() || !origin_.op_type.empty();
+  status_.Update(has_origin ? outputs.status()
+                            : WithContext(outputs.status(), op.name()));
   TARN_RETURN_IF_ERROR(status_);
   return outputs;
 }

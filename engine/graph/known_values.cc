@@ -15,6 +15,10 @@ namespace {
 constexpr double kMaxWidening = 4;
 constexpr double kMaxMadeBytes = 16 << 20;
 
+// Without a ceiling, a short chain of folds that each double a constant would
+// fill the memory while a small file loads.
+constexpr double kMaxFoldedBytes = 0x1p31;
+
 // About a second's work for a plain loop.
 constexpr double kMaxFoldedFlops = 2e9;
 
@@ -32,9 +36,9 @@ double TotalBytes(Descs descs) {
 }
 
 bool IsWorthFolding(Descs inputs, const Inferred& inferred) {
-  return inferred.flops <= kMaxFoldedFlops &&
-         TotalBytes(inferred.outputs) <=
-             kMaxWidening * TotalBytes(inputs) + kMaxMadeBytes;
+  const double bytes = TotalBytes(inferred.outputs);
+  return inferred.flops <= kMaxFoldedFlops && bytes <= kMaxFoldedBytes &&
+         bytes <= kMaxWidening * TotalBytes(inputs) + kMaxMadeBytes;
 }
 
 absl::Status ComputeValues(const Op& op, Descs inputs, Inferred& inferred) {

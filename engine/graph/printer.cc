@@ -57,6 +57,22 @@ std::string Spell(const std::string& name) {
   return is_word ? name : Quote(name);
 }
 
+// Integers in full, as a double would round the large ones.
+std::string JoinElements(const Tensor& tensor) {
+  if (const absl::StatusOr<Dims> ints = tensor.ToInts(); ints.ok()) {
+    return absl::StrJoin(*ints, ",", [&](std::string* out, int64_t value) {
+      *out += tensor.dtype() == DType::kU64
+                  ? absl::StrCat(static_cast<uint64_t>(value))
+                  : absl::StrCat(value);
+    });
+  }
+  std::string text;
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    absl::StrAppend(&text, i == 0 ? "" : ",", tensor.DoubleAt(i));
+  }
+  return text;
+}
+
 class GraphPrinter {
  public:
   explicit GraphPrinter(const Graph& graph)
@@ -98,11 +114,7 @@ class GraphPrinter {
       absl::StrAppend(&text_, "const ", Define(var));
       const Tensor& value = *var->desc.value;
       if (value.size() <= kMaxPrintedElements) {
-        text_ += " = [";
-        for (int64_t i = 0; i < value.size(); ++i) {
-          absl::StrAppend(&text_, i == 0 ? "" : ",", value.DoubleAt(i));
-        }
-        text_ += "]";
+        absl::StrAppend(&text_, " = [", JoinElements(value), "]");
       }
       text_ += "\n";
     }

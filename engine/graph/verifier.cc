@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "engine/base/quote.h"
 #include "engine/base/status.h"
@@ -27,15 +28,35 @@ class Verifier {
         return WithContext(status, Describe(node.origin));
       }
     }
-    for (const GraphOutput& output : graph_.outputs()) {
-      if (!IsDefined(output.var) || output.var->output_count == 0) {
-        return Invalid("output ", Quote(output.name), " is not defined");
+    TARN_RETURN_IF_ERROR(CheckForStrayUses());
+    return CheckOutputs();
+  }
+
+ private:
+  // Every operand is listed as a use, so any further use is a stranger's.
+  absl::Status CheckForStrayUses() const {
+    int64_t surplus = 0;
+    for (const Var& var : graph_.vars()) surplus += std::ssize(var.uses);
+    for (const Node& node : graph_.nodes()) surplus -= std::ssize(node.inputs);
+    if (surplus == 0) return absl::OkStatus();
+    return Invalid("a node outside the graph reads one of its tensors");
+  }
+
+  absl::Status CheckOutputs() const {
+    absl::flat_hash_map<absl::string_view, const Var*> by_name;
+    for (const auto& [name, var] : graph_.outputs()) {
+      if (!IsDefined(var) || var->output_count == 0) {
+        return Invalid("output ", Quote(name),
+                       " is not defined; see the builder's status");
+      }
+      // Some files list an output twice, which is not ambiguous.
+      if (by_name.try_emplace(name, var).first->second != var) {
+        return Invalid("two outputs are named ", Quote(name));
       }
     }
     return absl::OkStatus();
   }
 
- private:
   bool IsDefined(const Var* var) const {
     const bool ours =
         var->id < graph_.var_count() && &graph_.vars()[var->id] == var;

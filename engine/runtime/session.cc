@@ -43,8 +43,8 @@ absl::Status CheckBuffer(const Port& port, const TensorView& view) {
 absl::Status CheckBuffers(absl::string_view role, absl::Span<const Port> ports,
                           absl::Span<const TensorView> views) {
   if (views.size() != ports.size()) {
-    return Invalid("the plan has ", ports.size(), " ", role, "s, but got ",
-                   views.size());
+    return Invalid("the plan has ", ports.size(), " ", role,
+                   ports.size() == 1 ? "" : "s", ", but got ", views.size());
   }
   for (size_t i = 0; i < ports.size(); ++i) {
     if (absl::Status status = CheckBuffer(ports[i], views[i]); !status.ok()) {
@@ -164,8 +164,12 @@ absl::Status Session::Run(absl::Span<const TensorView> inputs,
 
 absl::StatusOr<std::vector<Tensor>> Session::Run(
     absl::Span<const Tensor> inputs) {
+  std::vector<Tensor> aligned;
   std::vector<TensorView> input_views;
-  for (const Tensor& input : inputs) input_views.push_back(input.view());
+  for (const Tensor& input : inputs) {
+    TARN_ASSIGN_OR_RETURN(aligned.emplace_back(), input.Aligned());
+    input_views.push_back(aligned.back().view());
+  }
   std::vector<Tensor> outputs;
   std::vector<TensorView> output_views;
   for (const Port& port : plan_->outputs) {

@@ -53,6 +53,9 @@ absl::StatusOr<Tensor> Tensor::Copy(DType dtype, DimsView dims,
     return Invalid(ToString(dtype, dims), " takes ", needed, " bytes, not ",
                    bytes);
   }
+  if (data == nullptr && bytes > 0) {
+    return Invalid("the data of ", ToString(dtype, dims), " is null");
+  }
   TARN_ASSIGN_OR_RETURN(Tensor tensor, Allocate(dtype, dims));
   if (bytes > 0) std::memcpy(tensor.data_, data, bytes);
   return tensor;
@@ -62,6 +65,9 @@ absl::StatusOr<Tensor> Tensor::Within(std::shared_ptr<Buffer> buffer,
                                       int64_t offset, DType dtype,
                                       DimsView dims) {
   TARN_ASSIGN_OR_RETURN(const int64_t bytes, ByteCount(dtype, dims));
+  if (buffer == nullptr) {
+    return Invalid("the buffer of ", ToString(dtype, dims), " is null");
+  }
   if (offset < 0 || offset > buffer->size() - bytes) {
     return Invalid(ToString(dtype, dims), " takes ", bytes, " bytes at offset ",
                    offset, ", but the data ends at ", buffer->size());
