@@ -1,0 +1,30 @@
+#include "tests/engine/small_catalog.h"
+
+#include "ops/elementwise/family.h"
+#include "ops/matmul/family.h"
+#include "ops/movement/family.h"
+#include "tests/support/graph_check.h"
+#include "tests/support/testing.h"
+
+namespace tarn::test {
+
+const Catalog& SmallCatalog() {
+  static const Catalog catalog = [] {
+    Catalog made;
+    AddElementwiseFamily(made);
+    AddMatMulFamily(made);
+    AddMovementFamily(made);
+    return made;
+  }();
+  return catalog;
+}
+
+Graph GraphOf(absl::string_view text) {
+  return Must(ParseGraph(text, SmallCatalog()));
+}
+
+Model ModelOf(absl::string_view text) {
+  return Must(Model::Create(GraphOf(text), SmallCatalog()));
+}
+
+}  // namespace tarn::test
