@@ -12,7 +12,8 @@ namespace tarn {
 
 void AddPoolingFamily(Catalog& catalog) {
   const std::vector<KernelCandidate> kernels = {
-      pooling::GlobalAverageCandidate(), pooling::ScalarCandidate()};
+      pooling::GlobalAverageCandidate(), pooling::VectorCandidate(),
+      pooling::ScalarCandidate()};
   catalog.operators.push_back({Pooling{}, kernels});
   catalog.operators.push_back({AdaptivePooling{}, kernels});
   catalog.operators.push_back({PoolingBackward{}});

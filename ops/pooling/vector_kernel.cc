@@ -1,0 +1,314 @@
+// The vector kernel: hands out the tiles of a schedule, and stages those that
+// are not plain f32 sums or maxima through buffers of floats.
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <optional>
+
+#include "ops/pooling/kernels.h"
+#include "ops/pooling/passes.h"
+#include "ops/pooling/schedule.h"
+#include "ops/pooling/storage.h"
+#include "ops/simd/pooling/loops.h"
+#include "ops/simd/pooling/staging.h"
+
+namespace tarn::pooling {
+namespace {
+
+using Reduction = Problem::Reduction;
+
+// Elements, in and out, that are worth handing to another thread.
+constexpr int64_t kElementsPerTask = 1 << 14;
+
+// Tables and buffers grow with the windows, the pads and an adaptive pool's
+// size.
+constexpr int64_t kMaxTabulated = 1 << 20;
+constexpr double kMaxTileFloats = 1 << 26;
+
+// Up to here a sum of bytes is exact in f32, and so is the way its quotient
+// rounds.
+constexpr int64_t kMaxIntegerTaps = 1 << 14;
+
+bool IsStaged(const Problem& problem, DType dtype) {
+  return dtype != DType::kF32 ||
+         problem.reduction == Reduction::kSumOfAbsolutePowers;
+}
+
+simd::pooling::Loops LoopsFor(const Problem& problem) {
+  return simd::pooling::LoopsFor(problem.reduction == Reduction::kMax
+                                     ? simd::pooling::Reducer::kMax
+                                     : simd::pooling::Reducer::kSum);
+}
+
+Extents StridesOf(const Problem& problem, int64_t WindowAxis::* size,
+                  int64_t pitch) {
+  const auto& [depth, height, width] = problem.axes;
+  return DenseStrides({1, depth.*size, height.*size, width.*size, pitch});
+}
+
+// Calls `visit(offset in the box, offset in a dense copy, count)` for the
+// longest pieces of a box that have no gaps.
+template <class Visitor>
+void ForEachPiece(Extents sizes, const Extents& strides, Visitor visit) {
+  int64_t piece = sizes[kChannelAxis];
+  for (int axis = kWidthAxis; axis >= 0; --axis) {
+    if (sizes[axis] != 1 && strides[axis] != piece) break;
+    piece *= std::exchange(sizes[axis], 1);
+  }
+  int64_t dense = 0;
+  for (int64_t g = 0; g < sizes[0]; ++g) {
+    for (int64_t d = 0; d < sizes[1]; ++d) {
+      for (int64_t h = 0; h < sizes[2]; ++h) {
+        for (int64_t w = 0; w < sizes[3]; ++w, dense += piece) {
+          visit(
+              g * strides[0] + d * strides[1] + h * strides[2] + w * strides[3],
+              dense, piece);
+        }
+      }
+    }
+  }
+}
+
+class VectorKernel final : public Kernel {
+ public:
+  VectorKernel(const Problem& problem, const Storage& storage, DType dtype,
+               const simd::pooling::Loops& loops, const Schedule& schedule)
+      : problem_(problem),
+        element_size_(SizeOf(dtype)),
+        divides_(IsInteger(dtype) && problem.reduction == Reduction::kSum),
+        passes_(problem, schedule, loops, !IsInteger(dtype)),
+        tile_(schedule.tile),
+        whole_{storage.groups, problem.axes[0].output, problem.axes[1].output,
+               problem.axes[2].output, storage.channels},
+        x_strides_(StridesOf(problem, &WindowAxis::input, storage.input_pitch)),
+        y_strides_(
+            StridesOf(problem, &WindowAxis::output, storage.output_pitch)) {
+    for (size_t i = 0; i < tiles_.size(); ++i)
+      tiles_[i] = CeilDiv(whole_[i], tile_[i]);
+    const int64_t inputs =
+        RoundUp(Volume(InputExtents(problem, tile_)), loops.lanes);
+    const int64_t outputs = RoundUp(Volume(tile_), loops.lanes);
+    tiles_per_task_ = CeilDiv(kElementsPerTask, inputs + outputs);
+    scratch_floats_ = passes_.scratch_floats();
+    if (!IsStaged(problem, dtype)) return;
+    staging_ = simd::pooling::StagingFor(dtype);
+    staged_input_ = scratch_floats_;
+    staged_output_ = staged_input_ + inputs;
+    divisors_ = staged_output_ + outputs;
+    scratch_floats_ = divisors_ + (divides_ ? outputs : 0);
+  }
+
+  ScratchSize scratch_size() const override {
+    return {.per_worker = scratch_floats_ * int64_t{sizeof(float)}};
+  }
+
+  absl::Status Run(const RunArgs& args) const override {
+    args.threads.ParallelForRanges(
+        Volume(tiles_), tiles_per_task_,
+        [&](int64_t begin, int64_t end, int worker) {
+          RunTiles(begin, end, args, args.WorkerScratch<float>(worker));
+        });
+    return absl::OkStatus();
+  }
+
+ private:
+  struct Tile {
+    TileKind kind = {-1, -1, -1};
+    Extents input_sizes = {};
+    Extents output_sizes = {};
+    int64_t input_offset = 0;
+    int64_t output_offset = 0;
+  };
+
+  Tile TileAt(const Extents& at) const {
+    Tile tile;
+    for (int axis = 0; axis <= kChannelAxis; ++axis) {
+      const int64_t first_output = at[axis] * tile_[axis];
+      int64_t first_input = first_output;
+      tile.input_sizes[axis] = tile.output_sizes[axis] =
+          std::min(tile_[axis], whole_[axis] - first_output);
+      if (axis != kGroupAxis && axis != kChannelAxis) {
+        const Segments& segments = passes_.segments(axis - 1);
+        tile.kind[axis - 1] = segments.IndexOf(at[axis]);
+        tile.input_sizes[axis] = passes_.SegmentOf(tile.kind, axis - 1).inputs;
+        first_input = segments.FirstInput(at[axis]);
+      }
+      tile.input_offset += first_input * x_strides_[axis];
+      tile.output_offset += first_output * y_strides_[axis];
+    }
+    return tile;
+  }
+
+  void RunTiles(int64_t begin, int64_t end, const RunArgs& args,
+                float* scratch) const {
+    Extents at;
+    int64_t rest = begin;
+    for (int axis = kChannelAxis; axis >= 0; rest /= tiles_[axis--]) {
+      at[axis] = rest % tiles_[axis];
+    }
+    Tile previous;
+    for (int64_t i = begin; i < end; ++i) {
+      const Tile tile = TileAt(at);
+      if (staging_) {
+        RunStaged(tile, previous, args, scratch);
+      } else {
+        passes_.Run(tile.kind,
+                    {args.inputs[0].as<float>() + tile.input_offset,
+                     tile.input_sizes, x_strides_},
+                    {args.outputs[0].as<float>() + tile.output_offset,
+                     tile.output_sizes, y_strides_},
+                    scratch, tile.kind.back() == previous.kind.back());
+      }
+      previous = tile;
+      for (int axis = kChannelAxis; axis >= 0 && ++at[axis] == tiles_[axis];
+           --axis) {
+        at[axis] = 0;
+      }
+    }
+  }
+
+  void RunStaged(const Tile& tile, const Tile& previous, const RunArgs& args,
+                 float* scratch) const {
+    const std::byte* x =
+        args.inputs[0].as<std::byte>() + tile.input_offset * element_size_;
+    std::byte* y =
+        args.outputs[0].as<std::byte>() + tile.output_offset * element_size_;
+    float* input = scratch + staged_input_;
+    float* output = scratch + staged_output_;
+    const auto zero_point = static_cast<int>(problem_.zero_point);
+    const bool is_norm = problem_.reduction == Reduction::kSumOfAbsolutePowers;
+
+    ForEachPiece(tile.input_sizes, x_strides_,
+                 [&](int64_t at, int64_t dense, int64_t count) {
+                   staging_->widen(x + at * element_size_, count, zero_point,
+                                   input + dense);
+                 });
+    if (is_norm) {
+      (problem_.p == 2 ? staging_->square : staging_->absolute)(
+          input, Volume(tile.input_sizes));
+    }
+    passes_.Run(tile.kind,
+                {input, tile.input_sizes, DenseStrides(tile.input_sizes)},
+                {output, tile.output_sizes, DenseStrides(tile.output_sizes)},
+                scratch, tile.kind.back() == previous.kind.back());
+    if (is_norm && problem_.p == 2)
+      staging_->square_root(output, Volume(tile.output_sizes));
+    if (divides_) {
+      if (tile.kind != previous.kind ||
+          tile.output_sizes != previous.output_sizes) {
+        WriteDivisors(tile, scratch + divisors_);
+      }
+      staging_->divide(output, scratch + divisors_, Volume(tile.output_sizes));
+    }
+    ForEachPiece(tile.output_sizes, y_strides_,
+                 [&](int64_t at, int64_t dense, int64_t count) {
+                   staging_->narrow(output + dense, count, zero_point,
+                                    y + at * element_size_);
+                 });
+  }
+
+  void WriteDivisors(const Tile& tile, float* to) const {
+    const auto common = static_cast<float>(problem_.divisor);
+    for (int64_t group = 0; group < tile.output_sizes[kGroupAxis]; ++group) {
+      for (const float depth : passes_.SegmentOf(tile.kind, 0).divisors) {
+        for (const float height : passes_.SegmentOf(tile.kind, 1).divisors) {
+          for (const float width : passes_.SegmentOf(tile.kind, 2).divisors) {
+            to = std::fill_n(to, tile.output_sizes[kChannelAxis],
+                             common * depth * height * width);
+          }
+        }
+      }
+    }
+  }
+
+  Problem problem_;
+  int64_t element_size_;
+  // An integer average needs a true division, or it would miss its ties.
+  bool divides_;
+  Passes passes_;
+  std::optional<simd::pooling::Staging> staging_;
+
+  Extents tile_;
+  Extents whole_;
+  Extents tiles_ = {};
+  Extents x_strides_;
+  Extents y_strides_;
+  int64_t tiles_per_task_;
+
+  // Offsets into a worker's scratch, which starts with that of the passes.
+  int64_t staged_input_ = 0;
+  int64_t staged_output_ = 0;
+  int64_t divisors_ = 0;
+  int64_t scratch_floats_;
+};
+
+absl::Status CheckArithmetic(const Problem& problem, DType dtype) {
+  if (dtype == DType::kF64) return Decline("the loops compute in f32");
+  if (problem.indices != PoolIndices::kNone)
+    return Decline("indices are wanted");
+  if (problem.reduction == Reduction::kSumOfPowers ||
+      (problem.reduction == Reduction::kSumOfAbsolutePowers && problem.p != 1 &&
+       problem.p != 2)) {
+    return Decline("of the Lp pools, only ONNX's with p of 1 or 2");
+  }
+  if (IsInteger(dtype) && problem.reduction == Reduction::kSum) {
+    double taps = 1;
+    for (const Axis& axis : problem.axes)
+      taps *= static_cast<double>(axis.window);
+    if (std::max(taps, std::abs(problem.divisor)) > kMaxIntegerTaps) {
+      return Decline("an integer average of more than ", kMaxIntegerTaps,
+                     " taps");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckSizes(const Problem& problem, const Storage& storage,
+                        DType dtype) {
+  for (const Axis& axis : problem.axes) {
+    const int64_t excess = std::max<int64_t>(0, axis.span() - axis.input);
+    if (std::max({axis.pad_begin, axis.pad_end, excess,
+                  axis.stride - axis.input,
+                  axis.is_irregular ? axis.output : 0}) > kMaxTabulated) {
+      return Decline(
+          "the padding or the number of irregular windows is too large");
+    }
+  }
+  const Schedule schedule = MakeSchedule(
+      problem, storage, LoopsFor(problem).lanes, IsStaged(problem, dtype));
+  auto floats = static_cast<double>(schedule.tile[kGroupAxis] *
+                                    schedule.tile[kChannelAxis]);
+  for (int i = 0; i < kSpatialAxes; ++i) {
+    floats *= static_cast<double>(std::max(
+        schedule.tile[i + 1], Reach(problem.axes[i], schedule.tile[i + 1])));
+  }
+  if (floats > kMaxTileFloats) return Decline("the windows are too large");
+  return absl::OkStatus();
+}
+
+absl::StatusOr<KernelMatch> Match(const KernelQuery& query) {
+  const Problem problem = ProblemOf(query);
+  const DType dtype = query.inputs[0].dtype;
+  TARN_RETURN_IF_ERROR(CheckArithmetic(problem, dtype));
+  TARN_RETURN_IF_ERROR(
+      CheckSizes(problem, ExpectedStorage(problem, query), dtype));
+  return MatchStorage(problem, query, /*slowness=*/1.5);
+}
+
+absl::StatusOr<std::unique_ptr<Kernel>> Prepare(const KernelQuery& query,
+                                                WeightCache& /*weights*/) {
+  const Problem problem = ProblemOf(query);
+  const Storage storage = StorageOf(problem, query);
+  const DType dtype = query.inputs[0].dtype;
+  const simd::pooling::Loops loops = LoopsFor(problem);
+  return std::make_unique<VectorKernel>(
+      problem, storage, dtype, loops,
+      MakeSchedule(problem, storage, loops.lanes, IsStaged(problem, dtype)));
+}
+
+}  // namespace
+
+KernelCandidate VectorCandidate() { return {"pool_vector", Match, Prepare}; }
+
+}  // namespace tarn::pooling

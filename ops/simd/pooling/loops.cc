@@ -1,0 +1,316 @@
+#include "ops/simd/pooling/loops.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ops/simd/pooling/loops.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "ops/simd/pooling/bundles-inl.h"
+#include "ops/simd/pooling/reducers-inl.h"
+#include "ops/simd/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tarn::simd::HWY_NAMESPACE {
+namespace {
+
+using pooling::Block;
+using pooling::Repeat;
+using pooling::RowPlan;
+using pooling::Window;
+
+// Reduces at least one tap.
+template <class Reducer, class B>
+HWY_INLINE void ReduceListed(const B& bundle, int64_t from, const int64_t* taps,
+                             int64_t count, Vec (&results)[B::kCount]) {
+  TARN_UNROLL
+  for (int i = 0; i < B::kCount; ++i)
+    results[i] = bundle.Load(i, from + taps[0]);
+  for (int64_t tap = 1; tap < count; ++tap) {
+    TARN_UNROLL
+    for (int i = 0; i < B::kCount; ++i) {
+      results[i] = Reducer::Join(results[i], bundle.Load(i, from + taps[tap]));
+    }
+  }
+}
+
+template <class Reducer>
+struct CombineListed {
+  template <class B>
+  HWY_INLINE void operator()(const B& bundle) const {
+    Vec results[B::kCount];
+    ReduceListed<Reducer>(bundle, 0, taps, count, results);
+    TARN_UNROLL
+    for (int i = 0; i < B::kCount; ++i) {
+      bundle.Store(i, 0, Reducer::Scale(results[i], scale));
+    }
+  }
+
+  Vec scale;
+  const int64_t* taps;
+  int64_t count;
+};
+
+template <class Reducer>
+struct CombineSpaced {
+  template <class B>
+  HWY_INLINE void operator()(const B& bundle) const {
+    Accumulators<Reducer, B::kCount> results;
+    for (int64_t tap = 0; tap < count; ++tap) {
+      TARN_UNROLL
+      for (int i = 0; i < B::kCount; ++i)
+        results.Add(i, bundle.Load(i, tap * step));
+      results.Advance();
+    }
+    TARN_UNROLL
+    for (int i = 0; i < B::kCount; ++i) {
+      bundle.Store(i, 0, Reducer::Scale(results[i], scale));
+    }
+  }
+
+  Vec scale;
+  int64_t count;
+  int64_t step;
+};
+
+// The method of van Herk, Gil and Werman. A pivot cuts each window in two. The
+// reductions of all the tails that end at the pivot wait on a stack, and the
+// head that starts there grows as the window moves. When the window has passed
+// the pivot, its end becomes the next.
+template <class Reducer>
+struct SlideLine {
+  template <class B>
+  HWY_INLINE void operator()(const B& bundle) const {
+    const Window* window = windows.begin();
+    int64_t to = 0;
+    while (window != windows.end()) {
+      const int64_t pivot = window->end;
+      StackTails(bundle, window->begin, pivot);
+      Accumulators<Reducer, B::kCount> heads;
+      int64_t next = pivot;
+      do {
+        for (; next < window->end; ++next) {
+          TARN_UNROLL
+          for (int i = 0; i < B::kCount; ++i) {
+            heads.Add(i, bundle.Load(i, next * line.from_step));
+          }
+          heads.Advance();
+        }
+        const float* tails =
+            stack + (pivot - window->begin) * B::kCount * kLanes;
+        const Vec both_scales = hn::Set(kFloats, scale * window->scale);
+        TARN_UNROLL
+        for (int i = 0; i < B::kCount; ++i) {
+          const Vec tail = hn::Load(kFloats, tails + i * kLanes);
+          bundle.Store(
+              i, to,
+              Reducer::Scale(Reducer::Join(heads[i], tail), both_scales));
+        }
+        to += line.to_step;
+      } while (++window != windows.end() && window->begin <= pivot);
+    }
+  }
+
+  // Entry n of the stack reduces the n taps before the pivot.
+  template <class B>
+  HWY_INLINE void StackTails(const B& bundle, int64_t begin,
+                             int64_t pivot) const {
+    Accumulators<Reducer, B::kCount> tails;
+    float* entry = stack;
+    for (int64_t tap = pivot;; entry += B::kCount * kLanes) {
+      TARN_UNROLL
+      for (int i = 0; i < B::kCount; ++i)
+        hn::Store(tails[i], kFloats, entry + i * kLanes);
+      if (--tap < begin) return;
+      TARN_UNROLL
+      for (int i = 0; i < B::kCount; ++i) {
+        tails.Add(i, bundle.Load(i, tap * line.from_step));
+      }
+      tails.Advance();
+    }
+  }
+
+  absl::Span<const Window> windows;
+  Repeat line;
+  float* stack;
+  float scale;
+};
+
+template <class Reducer>
+struct FoldRows {
+  template <int kRows>
+  HWY_INLINE void operator()(const Bundle<kRows>& rows) const {
+    float* to = rows.to;
+    for (const Window& window : windows) {
+      Accumulators<Reducer, kRows> results;
+      int64_t x = window.begin;
+      for (; x + kLanes <= window.end; x += kLanes) {
+        TARN_UNROLL
+        for (int i = 0; i < kRows; ++i) results.Add(i, rows.Load(i, x));
+        results.Advance();
+      }
+      if (const int64_t rest = window.end - x; rest > 0) {
+        TARN_UNROLL
+        for (int i = 0; i < kRows; ++i) {
+          const Vec taps =
+              LoadFirst(kFloats, rows.from + i * rows.from_gap + x, rest);
+          results.Add(i, hn::IfThenElse(hn::FirstN(kFloats, rest), taps,
+                                        Reducer::Identity()));
+        }
+      }
+      TARN_UNROLL
+      for (int i = 0; i < kRows; ++i) {
+        const float result = Reducer::OfLanes(results[i]);
+        to[i * rows.to_gap] =
+            Reducer::kIsSum ? result * (scale * window.scale) : result;
+      }
+      ++to;
+    }
+  }
+
+  absl::Span<const Window> windows;
+  float scale;
+};
+
+template <class Reducer, bool kInOrder>
+struct PickRows {
+  template <int kRows>
+  HWY_INLINE void operator()(const Bundle<kRows>& rows) const {
+    const RowPlan::Pick* pick = picks;
+    const int32_t* pick_lanes = lanes;
+    for (const RowPlan::Target& target : targets) {
+      Vec results[kRows];
+      if constexpr (kInOrder) {
+        ReduceListed<Reducer>(rows, pick->from, taps + pick->first_tap,
+                              pick->tap_count, results);
+        ++pick;
+      } else {
+        TARN_UNROLL
+        for (int i = 0; i < kRows; ++i) results[i] = hn::Zero(kFloats);
+        for (const auto* end = pick + target.pick_count; pick != end; ++pick) {
+          Vec windows[kRows];
+          ReduceListed<Reducer>(rows, pick->from, taps + pick->first_tap,
+                                pick->tap_count, windows);
+          Take(windows, pick_lanes, results);
+          pick_lanes += kLanes;
+        }
+      }
+      Store(results, rows, target.to);
+    }
+  }
+
+  template <int kRows>
+  static HWY_INLINE void Take(const Vec (&windows)[kRows],
+                              const int32_t* wanted, Vec (&results)[kRows]) {
+    const hn::RebindToSigned<Floats> ints;
+    const auto lane = hn::LoadU(ints, wanted);
+    const auto is_taken =
+        hn::RebindMask(kFloats, hn::Gt(lane, hn::Set(ints, -1)));
+    const auto order =
+        hn::IndicesFromVec(kFloats, hn::And(lane, hn::Set(ints, kLanes - 1)));
+    TARN_UNROLL
+    for (int i = 0; i < kRows; ++i) {
+      results[i] = hn::IfThenElse(
+          is_taken, hn::TableLookupLanes(windows[i], order), results[i]);
+    }
+  }
+
+  template <int kRows>
+  HWY_INLINE void Store(Vec (&results)[kRows], const Bundle<kRows>& rows,
+                        int64_t to) const {
+    if constexpr (Reducer::kIsSum) {
+      const Vec both_scales = hn::Mul(scale, hn::LoadU(kFloats, scales + to));
+      TARN_UNROLL
+      for (int i = 0; i < kRows; ++i)
+        results[i] = hn::Mul(results[i], both_scales);
+    }
+    if (width >= kLanes) {
+      TARN_UNROLL
+      for (int i = 0; i < kRows; ++i) rows.Store(i, to, results[i]);
+    } else {
+      TARN_UNROLL
+      for (int i = 0; i < kRows; ++i) {
+        StoreFirst(results[i], kFloats, rows.to + i * rows.to_gap, width);
+      }
+    }
+  }
+
+  // Copies of the plan's members, which a store cannot be taken to change.
+  HWY_INLINE PickRows(const RowPlan& plan, float block_scale)
+      : scale(hn::Set(kFloats, block_scale)),
+        targets(plan.targets),
+        picks(plan.picks.data()),
+        taps(plan.taps.data()),
+        lanes(plan.lanes.data()),
+        scales(plan.scales.data()),
+        width(plan.width) {}
+
+  Vec scale;
+  absl::Span<const RowPlan::Target> targets;
+  const RowPlan::Pick* picks;
+  const int64_t* taps;
+  const int32_t* lanes;
+  const float* scales;
+  int64_t width;
+};
+
+template <class Reducer>
+void CombineMany(const Block& block, int64_t taps, int64_t step) {
+  ForEachBundle(
+      block, CombineSpaced<Reducer>{hn::Set(kFloats, block.scale), taps, step});
+}
+
+template <class Reducer>
+void Combine(const Block& block, absl::Span<const int64_t> taps) {
+  if (taps.empty()) return CombineMany<Reducer>(block, 0, 0);
+  ForEachBundle(block, CombineListed<Reducer>{hn::Set(kFloats, block.scale),
+                                              taps.data(), std::ssize(taps)});
+}
+
+template <class Reducer>
+void Slide(const Block& block, absl::Span<const Window> windows,
+           const Repeat& line, float* stack) {
+  ForEachBundle(block, SlideLine<Reducer>{windows, line, stack, block.scale});
+}
+
+template <class Reducer>
+void Fold(const Block& block, absl::Span<const Window> windows) {
+  ForEachRowBundle(Simplified(block, /*widen=*/false),
+                   FoldRows<Reducer>{windows, block.scale});
+}
+
+template <class Reducer>
+void Pick(const Block& block, const RowPlan& plan) {
+  const Block rows = Simplified(block, /*widen=*/false);
+  if (plan.lanes.empty()) {
+    ForEachRowBundle(rows, PickRows<Reducer, true>(plan, block.scale));
+  } else {
+    ForEachRowBundle(rows, PickRows<Reducer, false>(plan, block.scale));
+  }
+}
+
+template <class Reducer>
+constexpr pooling::Loops kLoops = {
+    kLanes,         Combine<Reducer>, CombineMany<Reducer>,
+    Slide<Reducer>, Fold<Reducer>,    Pick<Reducer>};
+
+}  // namespace
+
+pooling::Loops PoolingLoops(pooling::Reducer reducer) {
+  return reducer == pooling::Reducer::kMax ? kLoops<MaxReducer>
+                                           : kLoops<SumReducer>;
+}
+
+}  // namespace tarn::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tarn::simd {
+
+HWY_EXPORT(PoolingLoops);
+
+pooling::Loops pooling::LoopsFor(Reducer reducer) {
+  return HWY_DYNAMIC_DISPATCH(PoolingLoops)(reducer);
+}
+
+}  // namespace tarn::simd
+#endif  // HWY_ONCE
