@@ -1,6 +1,6 @@
 #include "ops/indexing/kernels.h"
 
-#include "ops/movement/hook_kernel.h"
+#include "ops/elementwise/hook_kernel.h"
 
 namespace tarn {
 namespace {
@@ -22,9 +22,7 @@ absl::StatusOr<KernelMatch> MatchUpdate(const KernelQuery& query) {
 
 }  // namespace
 
-const KernelCandidate kGatherKernel = {"gather", MatchPlain,
-                                       HookKernel::Prepare};
-const KernelCandidate kUpdateKernel = {"update", MatchUpdate,
-                                       HookKernel::Prepare};
+const KernelCandidate kGatherKernel = {"gather", MatchPlain, PrepareHook};
+const KernelCandidate kUpdateKernel = {"update", MatchUpdate, PrepareHook};
 
 }  // namespace tarn

@@ -1,9 +1,9 @@
 #include "ops/movement/family.h"
 
 #include "ops/movement/concat.h"
+#include "ops/movement/concat_kernels.h"
 #include "ops/movement/copy.h"
 #include "ops/movement/expand.h"
-#include "ops/movement/kernels.h"
 #include "ops/movement/reshape.h"
 #include "ops/movement/shape.h"
 #include "ops/movement/slice.h"
@@ -12,6 +12,7 @@
 #include "ops/movement/tile.h"
 #include "ops/movement/transpose.h"
 #include "ops/movement/unsqueeze.h"
+#include "ops/movement/views.h"
 
 namespace tarn {
 
@@ -19,7 +20,7 @@ void AddMovementFamily(Catalog& catalog) {
   catalog.copy = CopyTensor;
   catalog.operators.insert(catalog.operators.end(),
                            {
-                               {Concat{}, {kConcatKernel}},
+                               {Concat{}, {kInterleaveKernel, kConcatKernel}},
                                {Expand{}, {kExpandView}},
                                {Reshape{}, {kReshapeView}},
                                {Shape{}},

@@ -157,26 +157,43 @@ void TransposeTiles(const CopyBox& box) {
   });
 }
 
-// Two or three rows of at least four columns, into a dense target.
-template <int kWidth = kLanes>
-void Interleave(const CopyBox& box) {
+template <int kWays, int kWidth = kLanes>
+void InterleaveRows(const Interleaving& job) {
   if constexpr (kWidth > 4) {
-    if (box.middle.size < kWidth) return Interleave<kWidth / 2>(box);
+    if (job.length < kWidth) return InterleaveRows<kWays, kWidth / 2>(job);
   }
   const hn::CappedTag<float, kWidth> d;
-  ForEachPlane(box, [=](const Plane p) HWY_ATTR {
-    for (int64_t j = 0; j < p.columns; j += kWidth) {
-      const int64_t column = std::min(j, p.columns - kWidth);
-      const auto row = [&](int64_t i) HWY_ATTR {
-        return hn::LoadU(d, p.from + i * p.from_pitch + column);
+  const Interleaving p = job;
+  for (int64_t row = 0; row < p.rows; ++row) {
+    for (int64_t j = 0; j < p.length; j += kWidth) {
+      const int64_t column = std::min(j, p.length - kWidth);
+      const auto way = [&](int i) HWY_ATTR {
+        return hn::LoadU(d, p.from[i] + row * p.from_pitch[i] + column);
       };
-      if (p.rows == 2) {
-        hn::StoreInterleaved2(row(0), row(1), d, p.to + 2 * column);
+      float* to = p.to + row * p.to_pitch + column * kWays;
+      if constexpr (kWays == 2) {
+        hn::StoreInterleaved2(way(0), way(1), d, to);
+      } else if constexpr (kWays == 3) {
+        hn::StoreInterleaved3(way(0), way(1), way(2), d, to);
       } else {
-        hn::StoreInterleaved3(row(0), row(1), row(2), d, p.to + 3 * column);
+        hn::StoreInterleaved4(way(0), way(1), way(2), way(3), d, to);
       }
     }
-  });
+  }
+}
+
+// A transposition of few rows into a dense target.
+Interleaving AsInterleaving(const CopyBox& box) {
+  Interleaving job{.ways = static_cast<int>(box.inner.size),
+                   .rows = box.outer.size,
+                   .length = box.middle.size,
+                   .to = reinterpret_cast<float*>(box.to),
+                   .to_pitch = box.outer.to / 4};
+  for (int i = 0; i < job.ways; ++i) {
+    job.from[i] = reinterpret_cast<const float*>(box.from + i * box.inner.from);
+    job.from_pitch[i] = box.outer.from / 4;
+  }
+  return job;
 }
 
 // At least four rows of two or three columns, from a dense source.
@@ -206,6 +223,12 @@ void Deinterleave(const CopyBox& box) {
 
 }  // namespace
 
+void InterleaveOnTarget(const Interleaving& job) {
+  if (job.ways == 2) return InterleaveRows<2>(job);
+  if (job.ways == 3) return InterleaveRows<3>(job);
+  InterleaveRows<4>(job);
+}
+
 void CopyOnTarget(const CopyBox& box) {
   const int64_t element = box.element_bytes;
   const CopyAxis inner = box.inner;
@@ -220,8 +243,11 @@ void CopyOnTarget(const CopyBox& box) {
       middle.size > 1) {
     const bool tall = inner.size >= 4;
     const bool wide = middle.size >= 4;
+    if (wide && inner.size <= Interleaving::kMaxWays &&
+        middle.to == inner.size * 4) {
+      return InterleaveOnTarget(AsInterleaving(box));
+    }
     if (tall && wide) return TransposeTiles(box);
-    if (wide && middle.to == inner.size * 4) return Interleave(box);
     if (tall && inner.from == middle.size * 4) return Deinterleave(box);
   }
   CopyBox longest_inside = box;
@@ -241,8 +267,13 @@ HWY_AFTER_NAMESPACE();
 namespace tarn::simd {
 
 HWY_EXPORT(CopyOnTarget);
+HWY_EXPORT(InterleaveOnTarget);
 
 void Copy(const CopyBox& box) { HWY_DYNAMIC_DISPATCH(CopyOnTarget)(box); }
+
+void Interleave(const Interleaving& job) {
+  HWY_DYNAMIC_DISPATCH(InterleaveOnTarget)(job);
+}
 
 }  // namespace tarn::simd
 #endif  // HWY_ONCE

@@ -31,6 +31,23 @@ struct CopyBox {
 // that are contiguous along `middle`.
 void Copy(const CopyBox& box);
 
+// Each row of the target takes its elements from 2 to 4 sources in turn. They
+// may be of any 4-byte type, and the pitches count them.
+struct Interleaving {
+  static constexpr int kMaxWays = 4;
+  static constexpr int64_t kMinLength = 4;
+
+  int ways;
+  int64_t rows;
+  int64_t length;  // Of a source's row.
+  float* to;
+  int64_t to_pitch;
+  const float* from[kMaxWays] = {};
+  int64_t from_pitch[kMaxWays] = {};
+};
+
+void Interleave(const Interleaving& job);
+
 }  // namespace tarn::simd
 
 #endif  // TARN_OPS_SIMD_MOVEMENT_COPY_BOX_H_

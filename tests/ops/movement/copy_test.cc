@@ -11,6 +11,7 @@
 #include "engine/tensor/layout.h"
 #include "ops/movement/int_list.h"
 #include "ops/movement/strided.h"
+#include "tests/support/testing.h"
 
 namespace tarn {
 namespace {
@@ -52,13 +53,13 @@ struct Scattered {
   TensorView view;
 };
 
-TEST(CopyTensor, MovesEveryElementAndNothingElse) {
+void CheckRandomCopies() {
   constexpr int64_t kSizes[] = {1, 2, 2, 3, 3, 4, 5, 8, 13, 16, 35, 67, 300};
   constexpr DType kTypes[] = {DType::kF32, DType::kF32, DType::kI32,
                               DType::kU8,  DType::kF16, DType::kI64};
   const auto threads = *ThreadPool::Create(3);
   std::mt19937 random(1);
-  for (int round = 0; round < 1200; ++round) {
+  for (int round = 0; round < 600; ++round) {
     Dims dims(random() % 6);
     do {
       for (int64_t& size : dims) size = kSizes[random() % std::size(kSizes)];
@@ -76,6 +77,10 @@ TEST(CopyTensor, MovesEveryElementAndNothingElse) {
         << ToString(dtype, dims) << " from " << ToString(from.view.strides)
         << " to " << ToString(to.view.strides);
   }
+}
+
+TEST(CopyTensor, MovesEveryElementAndNothingElse) {
+  test::ForEachIsa(CheckRandomCopies);
 }
 
 TEST(ReshapedStrides, ShowTheSameElementsInTheSameOrder) {

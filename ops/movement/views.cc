@@ -1,12 +1,9 @@
-#include "ops/movement/kernels.h"
+#include "ops/movement/views.h"
 
-#include <algorithm>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include "ops/movement/concat.h"
-#include "ops/movement/hook_kernel.h"
 #include "ops/movement/int_list.h"
 #include "ops/movement/slice_region.h"
 #include "ops/movement/split.h"
@@ -77,25 +74,6 @@ absl::StatusOr<KernelMatch> MatchExpand(const KernelQuery& query) {
               BroadcastStrides(x.dims, x.strides, query.outputs[0].dims));
 }
 
-absl::StatusOr<KernelMatch> MatchConcat(const KernelQuery& query) {
-  const Operand& y = query.outputs[0];
-  // A constant is plain because it is stored so, not because anyone needs that.
-  const Operand& leader =
-      *std::max_element(query.inputs.begin(), query.inputs.end(),
-                        [](const Operand& a, const Operand& b) {
-                          return std::pair(a.constant == nullptr, a.size()) <
-                                 std::pair(b.constant == nullptr, b.size());
-                        });
-  KernelMatch match{
-      .outputs = {OrderedLike(leader, y)},
-      .cost = StreamCost(2 * y.bytes()),
-      .concat_axis = FromFront(query.op.As<Concat>()->axis, y.rank())};
-  for (const Operand& x : query.inputs) {
-    match.inputs.push_back(OperandLayout::Any(x));
-  }
-  return match;
-}
-
 }  // namespace
 
 const KernelCandidate kReshapeView = {"view", MatchReshape, nullptr};
@@ -103,7 +81,5 @@ const KernelCandidate kTransposeView = {"view", MatchTranspose, nullptr};
 const KernelCandidate kSliceView = {"view", MatchSlice, nullptr};
 const KernelCandidate kSplitView = {"view", MatchSplit, nullptr};
 const KernelCandidate kExpandView = {"view", MatchExpand, nullptr};
-const KernelCandidate kConcatKernel = {"concat", MatchConcat,
-                                       HookKernel::Prepare};
 
 }  // namespace tarn

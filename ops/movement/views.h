@@ -1,8 +1,8 @@
-// The family's kernel candidates. All but Concat's are views: nothing runs, and
-// the planner copies only if a consumer wants another layout.
+// Kernel candidates under which nothing runs: the result is the input, seen
+// through other strides. The planner copies if a consumer wants another layout.
 
-#ifndef TARN_OPS_MOVEMENT_KERNELS_H_
-#define TARN_OPS_MOVEMENT_KERNELS_H_
+#ifndef TARN_OPS_MOVEMENT_VIEWS_H_
+#define TARN_OPS_MOVEMENT_VIEWS_H_
 
 #include "engine/compiler/kernel_candidate.h"
 
@@ -13,8 +13,7 @@ extern const KernelCandidate kTransposeView;
 extern const KernelCandidate kSliceView;
 extern const KernelCandidate kSplitView;
 extern const KernelCandidate kExpandView;
-extern const KernelCandidate kConcatKernel;
 
 }  // namespace tarn
 
-#endif  // TARN_OPS_MOVEMENT_KERNELS_H_
+#endif  // TARN_OPS_MOVEMENT_VIEWS_H_

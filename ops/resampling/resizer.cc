@@ -1,0 +1,196 @@
+#include "ops/resampling/resizer.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "engine/base/arithmetic.h"
+#include "engine/tensor/layout.h"
+#include "ops/movement/copy.h"
+#include "ops/movement/strided.h"
+#include "ops/simd/resampling/blend.h"
+
+namespace tarn {
+namespace {
+
+// Fewer outputs than this are made sooner than another thread starts on them.
+constexpr int64_t kElementsPerTask = 8 << 10;
+
+// The widest element that passes between passes.
+constexpr int64_t kMaxElementBytes = 8;
+
+// Hands out aligned arrays from scratch or, given none, only counts their
+// bytes.
+class Carver {
+ public:
+  explicit Carver(std::byte* scratch = nullptr) : scratch_(scratch) {}
+
+  template <class T>
+  T* Take(int64_t count) {
+    std::byte* start = scratch_ == nullptr ? nullptr : scratch_ + used_;
+    used_ += RoundUp(count * int64_t{sizeof(T)}, kAlignment);
+    return reinterpret_cast<T*>(start);
+  }
+
+  int64_t used() const { return used_; }
+
+ private:
+  std::byte* scratch_;
+  int64_t used_ = 0;
+};
+
+simd::Taps MakeTaps(const Resize& op, const ResizeAxis& axis, Carver& carver) {
+  const int64_t count = axis.TapCount(op);
+  auto* index = carver.Take<int32_t>(count * axis.output);
+  auto* weight = carver.Take<float>(count * axis.output);
+  if (index != nullptr) axis.FillTaps(op, index, weight);
+  return {count, axis.input, axis.output, index, weight};
+}
+
+// One worker's resampled rows. The taps of an output are consecutive rows, so
+// row r can live in slot r % size.
+struct Ring {
+  Ring(int64_t size, int64_t row_length, Carver& carver)
+      : pitch(RoundUp(row_length, kAlignment / int64_t{sizeof(float)})),
+        slots(carver.Take<float>(size > 1 ? size * pitch : 0)),
+        held(carver.Take<int64_t>(size)),
+        terms(carver.Take<const float*>(size)),
+        weights(carver.Take<float>(size)) {}
+
+  int64_t pitch;
+  float* slots;
+  int64_t* held;  // The input row in each slot.
+  const float** terms;
+  float* weights;
+};
+
+}  // namespace
+
+Resizer::Resizer(const Resize& op, const ResizeAxes& axes, DimsView order)
+    : op_(op), axes_(axes) {
+  // Paired from the inside, and run from the outside.
+  const auto resized = [&](int64_t i) { return axes[order[i]].is_resized(); };
+  int64_t channels = 1;
+  for (int64_t i = std::ssize(order) - 1; i >= 0; --i) {
+    if (resized(i)) {
+      Pass pass{.columns = axes[order[i]], .channels = channels};
+      takes_slices_ = passes_.empty() && i == std::ssize(order) - 2;
+      if (i > 0 && resized(i - 1)) pass.rows = axes[order[--i]];
+      for (int64_t j = 0; j < i; ++j) pass.planes *= axes[order[j]].output;
+      passes_.insert(passes_.begin(), pass);
+      channels *= pass.rows.input * pass.columns.input;
+    } else {
+      channels *= axes[order[i]].input;
+    }
+  }
+  if (!order.empty()) innermost_ = static_cast<int>(order.back());
+
+  for (const Pass& pass : passes_) {
+    const int64_t row_length = pass.columns.output * pass.channels;
+    Carver shared;
+    Carver own;
+    MakeTaps(op, pass.columns, shared);
+    const Ring ring(MakeTaps(op, pass.rows, shared).count, row_length, own);
+    scratch_size_.shared = std::max(scratch_size_.shared, shared.used());
+    scratch_size_.per_worker = std::max(scratch_size_.per_worker, own.used());
+    if (&pass == &passes_.back()) break;
+    const int64_t element =
+        op.interpolation == Interpolation::kNearest ? kMaxElementBytes : 4;
+    between_bytes_ =
+        std::max(between_bytes_,
+                 RoundUp(pass.planes * pass.rows.output * row_length * element,
+                         kAlignment));
+  }
+  scratch_size_.shared += (passes_.size() > 2 ? 2 : 1) * between_bytes_;
+}
+
+void Resizer::Run(const RunArgs& args) const {
+  const TensorView& x = args.inputs[0];
+  const TensorView& y = args.outputs[0];
+  if (passes_.empty()) return CopyTensor(x, y, args.threads);
+  const auto image = [&](const TensorView& view, const Pass& pass) {
+    return Image{view.as<std::byte>(),
+                 takes_slices_ ? *RowPitch(view.dims, view.strides, innermost_)
+                               : pass.channels};
+  };
+  Image from = image(x, passes_.front());
+  // Results between passes take turns at the end of the shared scratch.
+  std::byte* end = args.SharedScratch<std::byte>() + scratch_size_.shared;
+  for (int64_t i = 0; i + 1 < std::ssize(passes_); ++i) {
+    std::byte* between = end - (i % 2 + 1) * between_bytes_;
+    RunPass(passes_[i], from, {between, passes_[i].channels}, args);
+    from = {between, passes_[i + 1].channels};
+  }
+  RunPass(passes_.back(), from, image(y, passes_.back()), args);
+  if (op_.coordinates == Resize::Coordinates::kCrop) FillOutside(args);
+}
+
+void Resizer::RunPass(const Pass& pass, Image from, Image to,
+                      const RunArgs& args) const {
+  Carver shared(args.SharedScratch<std::byte>());
+  const simd::Taps across = MakeTaps(op_, pass.columns, shared);
+  const simd::Taps down = MakeTaps(op_, pass.rows, shared);
+  const int64_t element = SizeOf(args.outputs[0].dtype);
+  const int64_t channels = pass.channels;
+  const int64_t row_length = across.outputs * channels;
+
+  const auto sample = [&](int64_t row, void* target, int64_t pitch) {
+    const std::byte* source =
+        from.data + row * across.inputs * from.pitch * element;
+    if (element == sizeof(float)) {
+      return simd::SampleRow(across, channels,
+                             reinterpret_cast<const float*>(source), from.pitch,
+                             static_cast<float*>(target), pitch);
+    }
+    for (int64_t i = 0; i < across.outputs; ++i) {
+      std::memcpy(static_cast<std::byte*>(target) + i * pitch * element,
+                  source + across.index[i] * from.pitch * element,
+                  channels * element);
+    }
+  };
+  const auto make_rows = [&](int64_t begin, int64_t end, int worker) {
+    Carver own(args.WorkerScratch<std::byte>(worker));
+    const Ring ring(down.count, row_length, own);
+    std::fill_n(ring.held, down.count, -1);
+    int64_t plane = begin / down.outputs;
+    for (int64_t row = begin, i = begin % down.outputs; row < end; ++row, ++i) {
+      if (i == down.outputs) {
+        i = 0;
+        ++plane;
+      }
+      std::byte* target = to.data + row * across.outputs * to.pitch * element;
+      if (down.count == 1) {
+        sample(plane * down.inputs + down.index[i], target, to.pitch);
+        continue;
+      }
+      for (int64_t t = 0; t < down.count; ++t) {
+        const int64_t source =
+            plane * down.inputs + down.index[t * down.outputs + i];
+        const int64_t slot = source % down.count;
+        float* resampled = ring.slots + slot * ring.pitch;
+        if (ring.held[slot] != source) sample(source, resampled, channels);
+        ring.held[slot] = source;
+        ring.terms[t] = resampled;
+        ring.weights[t] = down.weight[t * down.outputs + i];
+      }
+      simd::BlendRows(ring.terms, ring.weights, down.count, across.outputs,
+                      channels, reinterpret_cast<float*>(target), to.pitch);
+    }
+  };
+  args.threads.ParallelForRanges(pass.planes * down.outputs,
+                                 CeilDiv(kElementsPerTask, row_length),
+                                 make_rows);
+}
+
+void Resizer::FillOutside(const RunArgs& args) const {
+  for (int i = 0; i < std::ssize(axes_); ++i) {
+    const ResizeAxis& axis = axes_[i];
+    for (int64_t j = 0; axis.is_resized() && j < axis.output; ++j) {
+      const double x = axis.Coordinate(op_, j);
+      if (x >= 0 && x <= static_cast<double>(axis.input - 1)) continue;
+      FillTensor(&op_.outside_value, Narrowed(args.outputs[0], i, j, 1),
+                 args.threads);
+    }
+  }
+}
+
+}  // namespace tarn
