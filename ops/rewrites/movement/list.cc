@@ -1,7 +1,23 @@
 #include "ops/rewrites/movement/list.h"
 
+#include "ops/rewrites/movement/drop_idle_movement.h"
+#include "ops/rewrites/movement/extend_concat.h"
+#include "ops/rewrites/movement/gather_to_slice.h"
+#include "ops/rewrites/movement/merge_reshapes.h"
+#include "ops/rewrites/movement/merge_transposes.h"
+#include "ops/rewrites/movement/shuffle_while_joining.h"
+
 namespace tarn {
 
-std::vector<Rewrite> MovementRewrites() { return {}; }
+std::vector<Rewrite> MovementRewrites() {
+  return {
+      {"drop_idle_movement", Stage::kSimplify, DropIdleMovement},
+      {"merge_transposes", Stage::kSimplify, MergeTransposes},
+      {"merge_reshapes", Stage::kSimplify, MergeReshapes},
+      {"gather_to_slice", Stage::kSimplify, GatherToSlice},
+      {"extend_concat", Stage::kSimplify, ExtendConcat},
+      {"shuffle_while_joining", Stage::kFuse, ShuffleWhileJoining},
+  };
+}
 
 }  // namespace tarn

@@ -1,0 +1,28 @@
+#include "ops/rewrites/movement/merge_reshapes.h"
+
+#include "ops/movement/reshape.h"
+#include "ops/movement/squeeze.h"
+#include "ops/movement/unsqueeze.h"
+
+namespace tarn {
+namespace {
+
+bool OnlyReshapes(const Node* node) {
+  return node != nullptr && node->validated &&
+         (node->op.As<Reshape>() || node->op.As<Squeeze>() ||
+          node->op.As<Unsqueeze>());
+}
+
+}  // namespace
+
+Vars MergeReshapes(const Node& node, GraphBuilder& builder) {
+  if (!OnlyReshapes(&node)) return {};
+  // If others read the shape between, any copy is made already and is shared.
+  const Var* between = node.inputs[0];
+  if (!OnlyReshapes(between->producer) || !between->has_one_use()) return {};
+  return {builder.Apply(Reshape{.allow_zero = true},
+                        {between->producer->inputs[0],
+                         builder.Ints(*node.outputs[0]->desc.shape)})};
+}
+
+}  // namespace tarn
