@@ -1,5 +1,7 @@
 #include "ops/simd/normalization/softmax.h"
 
+#include <algorithm>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/simd/normalization/softmax.cc"
 #include <hwy/foreach_target.h>
@@ -37,29 +39,53 @@ HWY_INLINE Vec PeakOfRow(const float* x, int64_t length) {
   return hn::MaxOfLanes(kFloats, FoldIntoLanes(Peaking{}, x, length));
 }
 
-void SoftmaxOfRow(const float* x, float* y, int64_t length) {
-  const Vec peak = PeakOfRow(x, length);
+// Each pass over a row waits for the last one's result. Taking several rows
+// through a pass together gives the processor something to do meanwhile.
+constexpr int64_t kRowsTogether = 8;
+
+void SoftmaxOfRows(const float* x, float* y, int64_t rows, int64_t length) {
   const int64_t whole = length / kLanes * kLanes;
-  Vec sum = Splat(0);
-  for (int64_t i = 0; i < whole; i += kLanes) {
-    const Vec weight = Weight(hn::LoadU(kFloats, x + i), peak);
-    hn::StoreU(weight, kFloats, y + i);
-    sum = hn::Add(sum, weight);
-  }
-  // The rest stays in a register: a load cannot take from a partial store.
   const int64_t rest = length - whole;
-  Vec last = Splat(0);
-  if (rest > 0) {
-    last =
-        hn::IfThenElseZero(hn::FirstN(kFloats, rest),
-                           Weight(LoadFirst(kFloats, x + whole, rest), peak));
+  Vec peaks[kRowsTogether];
+  for (int64_t r = 0; r < rows; ++r)
+    peaks[r] = PeakOfRow(x + r * length, length);
+
+  // The ends of the rows wait here: a load that meets a partial store stalls.
+  Vec ends[kRowsTogether];
+  Vec sums[kRowsTogether];
+  for (int64_t r = 0; r < rows; ++r) {
+    const float* from = x + r * length;
+    const Vec peak = peaks[r];
+    Vec sum = Splat(0);
+    if (rest > 0) {
+      sum = hn::IfThenElseZero(
+          hn::FirstN(kFloats, rest),
+          Weight(LoadFirst(kFloats, from + whole, rest), peak));
+    }
+    ends[r] = sum;
+    for (int64_t i = 0; i < whole; i += kLanes) {
+      const Vec weight = Weight(hn::LoadU(kFloats, from + i), peak);
+      hn::StoreU(weight, kFloats, y + r * length + i);
+      sum = hn::Add(sum, weight);
+    }
+    sums[r] = sum;
   }
-  const Vec factor =
-      hn::Div(Splat(1), hn::SumOfLanes(kFloats, hn::Add(sum, last)));
-  for (int64_t i = 0; i < whole; i += kLanes) {
-    hn::StoreU(hn::Mul(hn::LoadU(kFloats, y + i), factor), kFloats, y + i);
+
+  Vec factors[kRowsTogether];
+  for (int64_t r = 0; r < rows; ++r) {
+    factors[r] = hn::Div(Splat(1), hn::SumOfLanes(kFloats, sums[r]));
   }
-  if (rest > 0) StoreFirst(hn::Mul(last, factor), kFloats, y + whole, rest);
+  for (int64_t r = 0; r < rows; ++r) {
+    float* to = y + r * length;
+    const Vec factor = factors[r];
+    for (int64_t i = 0; i < whole; i += kLanes) {
+      hn::StoreU(hn::Mul(hn::LoadU(kFloats, to + i), factor), kFloats, to + i);
+    }
+  }
+  for (int64_t r = 0; r < rows && rest > 0; ++r) {
+    StoreFirst(hn::Mul(ends[r], factors[r]), kFloats, y + r * length + whole,
+               rest);
+  }
 }
 
 void LogSoftmaxOfRow(const float* x, float* y, int64_t length) {
@@ -98,8 +124,15 @@ void SoftmaxOfLines(const LineBlock& lines, bool logarithm, const float* x,
     }
     return;
   }
-  for (int64_t i = 0; i < lines.count * lines.length; i += lines.length) {
-    (logarithm ? LogSoftmaxOfRow : SoftmaxOfRow)(x + i, y + i, lines.length);
+  const int64_t together = logarithm ? 1 : kRowsTogether;
+  for (int64_t row = 0; row < lines.count; row += together) {
+    const int64_t start = row * lines.length;
+    if (logarithm) {
+      LogSoftmaxOfRow(x + start, y + start, lines.length);
+    } else {
+      SoftmaxOfRows(x + start, y + start, std::min(together, lines.count - row),
+                    lines.length);
+    }
   }
 }
 
