@@ -1,28 +1,10 @@
 #include "ops/elementwise/hook_kernel.h"
 
-#include <utility>
 #include <vector>
 
+#include "engine/compiler/hook_kernel.h"
+
 namespace tarn {
-namespace {
-
-class HookKernel final : public Kernel {
- public:
-  HookKernel(Op op, ScratchSize scratch_size)
-      : op_(std::move(op)), scratch_size_(scratch_size) {}
-
-  ScratchSize scratch_size() const override { return scratch_size_; }
-
-  absl::Status Run(const RunArgs& args) const override {
-    return op_.ApplyOnPhysicalTensor(args);
-  }
-
- private:
-  Op op_;
-  ScratchSize scratch_size_;
-};
-
-}  // namespace
 
 absl::StatusOr<std::unique_ptr<Kernel>> PrepareHook(const KernelQuery& query,
                                                     WeightCache& /*weights*/) {
@@ -34,7 +16,7 @@ absl::StatusOr<std::unique_ptr<Kernel>> PrepareHook(const KernelQuery& query,
   }
   TARN_ASSIGN_OR_RETURN(const Inferred inferred,
                         query.op.InferOutputAttrsFallible(inputs));
-  return std::make_unique<HookKernel>(query.op, inferred.scratch_size);
+  return MakeHookKernel(query.op, inferred.scratch_size);
 }
 
 }  // namespace tarn

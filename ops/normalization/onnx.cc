@@ -50,19 +50,36 @@ Var* ShapedLike(GraphBuilder& builder, Var* x, Var* model) {
                        {x, builder.Apply(Shape{}, {model})});
 }
 
+Var* ApplyAlongAxis(GraphBuilder& builder, const Hardmax& op, Var* x) {
+  return builder.Apply(op, {x});
+}
+
+// Softmax takes f32, so in doubles it is spelled out.
+Var* ApplyAlongAxis(GraphBuilder& builder, const Softmax& op, Var* x) {
+  const Formula scores(builder, x);
+  if (scores.dtype() != DType::kF64) return scores.Then(op);
+  const Formula logarithms =
+      scores - scores.Then(Reduce{Reduce::Mode::kLogSumExp, {op.axis}});
+  return op.logarithm ? logarithms : logarithms.Then(Mode::kExp);
+}
+
 // Before opset 13 these worked on all the axes from `axis` on together.
 template <class AlongAxis>
 Result ImportAlongAxis(OnnxNode& node, AlongAxis op) {
   GraphBuilder& builder = node.builder();
   Var* x = node.input(0);
   op.axis = node.Int("axis", node.opset() < 13 ? 1 : -1);
-  if (node.opset() >= 13 || op.axis == -1) return builder.ApplyAll(op, {x});
+  if (node.opset() >= 13 || op.axis == -1) {
+    return Vars{ApplyAlongAxis(builder, op, x)};
+  }
   if (x->desc.shape || op.axis < 0 || op.axis >= kMaxRank) {
     TARN_ASSIGN_OR_RETURN(const int rank, RankOf(x));
     TARN_ASSIGN_OR_RETURN(op.axis, NormalizeAxis(op.axis, rank));
-    if (op.axis == rank - 1) return builder.ApplyAll(op, {x});
+    if (op.axis == rank - 1) {
+      return Vars{ApplyAlongAxis(builder, op, x)};
+    }
   }
-  Var* flat = builder.Apply(op, {FlattenFrom(builder, x, op.axis)});
+  Var* flat = ApplyAlongAxis(builder, op, FlattenFrom(builder, x, op.axis));
   return Vars{ShapedLike(builder, flat, x)};
 }
 
@@ -214,20 +231,26 @@ Result ImportLrn(OnnxNode& node) {
       node.inputs());
 }
 
+constexpr absl::string_view kNoDoubles = "No f64.";
+
 constexpr OnnxMapping kMappings[] = {
     {"BatchNormalization", 5, 5, ImportBatchNormalization},
-    {"GroupNormalization", 3, 3, ImportGroupNormalization},
-    {"Hardmax", 1, 1, ImportHardmax},
-    {"InstanceNormalization", 3, 3, ImportInstanceNormalization},
-    {"LRN", 1, 1, ImportLrn},
-    {"LayerNormalization", 2, 3, ImportLayerNormalization},
+    {"GroupNormalization", 3, 3, ImportGroupNormalization, "", false,
+     kNoDoubles},
+    {"Hardmax", 1, 1, ImportHardmax, "", false, kNoDoubles},
+    {"InstanceNormalization", 3, 3, ImportInstanceNormalization, "", false,
+     kNoDoubles},
+    {"LRN", 1, 1, ImportLrn, "", false, kNoDoubles},
+    {"LayerNormalization", 2, 3, ImportLayerNormalization, "", false,
+     kNoDoubles},
     {"LogSoftmax", 1, 1, ImportLogSoftmax},
     {"LpNormalization", 1, 1, ImportLpNormalization},
     {"MeanVarianceNormalization", 1, 1, ImportMeanVarianceNormalization},
     {"NegativeLogLikelihoodLoss", 2, 3, ImportNegativeLogLikelihoodLoss},
-    {"RMSNormalization", 2, 2, ImportRmsNormalization},
+    {"RMSNormalization", 2, 2, ImportRmsNormalization, "", false, kNoDoubles},
     {"Softmax", 1, 1, ImportSoftmax},
-    {"SoftmaxCrossEntropyLoss", 2, 3, ImportSoftmaxCrossEntropyLoss},
+    {"SoftmaxCrossEntropyLoss", 2, 3, ImportSoftmaxCrossEntropyLoss, "", false,
+     kNoDoubles},
 };
 
 }  // namespace
