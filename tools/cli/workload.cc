@@ -1,5 +1,6 @@
 #include "tools/cli/workload.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "absl/strings/str_join.h"
@@ -9,6 +10,16 @@
 #include "tools/cli/stopwatch.h"
 
 namespace tarn {
+namespace {
+
+bool HasOpenInput(const absl::StatusOr<Graph>& graph) {
+  return graph.ok() &&
+         std::ranges::any_of(graph->inputs(), [](const Var* input) {
+           return !input->desc.is_static();
+         });
+}
+
+}  // namespace
 
 absl::StatusOr<Workload> Workload::Open(const WorkloadOptions& options) {
   const Stopwatch stopwatch;
@@ -50,7 +61,10 @@ absl::Status Workload::CheckAllInputsGiven() const {
 }
 
 absl::StatusOr<std::shared_ptr<const Plan>> Workload::MakePlan() const {
-  return InModel(model_.MakePlan(bindings_));
+  auto plan = InModel(model_.MakePlan(bindings_));
+  if (plan.ok() || !HasOpenInput(InferShapes())) return plan;
+  return Invalid(plan.status().message(),
+                 " (--dim NAME=N, --shape INPUT=1x3x224x224 or -i FILE)");
 }
 
 absl::StatusOr<Session> Workload::MakeSession() const {
