@@ -1,5 +1,6 @@
 #include "ops/builtin.h"
 
+#include "engine/base/cache_sizes.h"
 #include "ops/attention/family.h"
 #include "ops/control/family.h"
 #include "ops/convolution/family.h"
@@ -24,7 +25,9 @@ namespace {
 
 Catalog MakeCatalog() {
   simd::LimitIsaFromEnvironment();
+  Caches();  // Reading them allocates, so it must not wait for the first run.
   Catalog catalog;
+  catalog.rewrites = BuiltinRewrites();
   AddAttentionFamily(catalog);
   AddControlFamily(catalog);
   AddConvolutionFamily(catalog);
@@ -41,7 +44,6 @@ Catalog MakeCatalog() {
   AddResamplingFamily(catalog);
   AddSignalFamily(catalog);
   AddTransposedConvolutionFamily(catalog);
-  catalog.rewrites = BuiltinRewrites();
   return catalog;
 }
 
