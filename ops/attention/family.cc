@@ -1,7 +1,11 @@
 #include "ops/attention/family.h"
 
+#include "ops/attention/attention.h"
+
 namespace tarn {
 
-void AddAttentionFamily(Catalog& /*catalog*/) {}
+void AddAttentionFamily(Catalog& catalog) {
+  catalog.operators.push_back({Attention{}});
+}
 
 }  // namespace tarn

@@ -1,0 +1,63 @@
+// Attention(queries, keys, values[, mask][, position][, key counts]):
+//
+//   softmax(cap(scale * queries * keys^T) + mask) * values
+//
+// The queries are [batch, heads, S, D], the keys [batch, key heads, T, D], the
+// values [batch, key heads, T, E], and the result [batch, heads, S, E]. Each
+// key head serves as many consecutive heads. A query that sees no key gives
+// NaN.
+//
+// Once its shapes are static it becomes two MatMuls around a Softmax.
+
+#ifndef TARN_OPS_ATTENTION_ATTENTION_H_
+#define TARN_OPS_ATTENTION_ATTENTION_H_
+
+#include <cstdint>
+
+#include "engine/graph/op.h"
+
+namespace tarn {
+
+struct Attention {
+  static constexpr absl::string_view kName = "Attention";
+
+  // The steps after which the scores, [batch, heads, S, T], can be seen.
+  enum class Scores : uint8_t { kNone, kScaled, kCapped, kMasked, kNormalized };
+  static constexpr const char* kScoresNames[] = {"none", "scaled", "capped",
+                                                 "masked", "normalized"};
+
+  void Fields(FieldVisitor& visit);
+  bool operator==(const Attention&) const = default;
+
+  absl::StatusOr<Inferred> InferOutputAttrsFallible(Descs inputs) const;
+  absl::StatusOr<Vars> ApplyOnVarNode(GraphBuilder& builder,
+                                      VarsView inputs) const;
+  absl::Status ApplyOnPhysicalTensor(const RunArgs& args) const;
+
+  // Positions among the inputs, for those that are present.
+  int mask_index() const { return 3; }
+  int position_index() const { return mask_index() + (mask ? 1 : 0); }
+  int key_counts_index() const { return position_index() + (causal ? 1 : 0); }
+  int input_count() const { return key_counts_index() + (key_counts ? 1 : 0); }
+
+  // The factor on the products of queries and keys that have `depth` elements.
+  double ScaleFor(int64_t depth) const;
+
+  float scale = 1;
+  bool divides_by_root_depth = true;  // Besides `scale`.
+  // If positive, a score x becomes softcap * tanh(x / softcap).
+  float softcap = 0;
+  // The mask is added to the scores or, if it is bool, hides keys where it is
+  // false. It broadcasts but for its last axis, and hides the keys past that.
+  bool mask = false;
+  // Query i sees the keys up to i + position, which is an i64[1].
+  bool causal = false;
+  // An i64[batch] says how many of the first keys each item sees.
+  bool key_counts = false;
+  // What the second output holds, if there is one.
+  Scores scores = Scores::kNone;
+};
+
+}  // namespace tarn
+
+#endif  // TARN_OPS_ATTENTION_ATTENTION_H_

@@ -1,0 +1,129 @@
+#include "ops/attention/attention.h"
+
+#include <cmath>
+#include <random>
+#include <vector>
+
+#include "engine/graph/eager.h"
+#include "ops/attention/rotary.h"
+#include "ops/builtin.h"
+#include "tests/ops/composite/composite_check.h"
+#include "tests/support/graph_check.h"
+#include "tests/support/testing.h"
+
+namespace tarn::test {
+namespace {
+
+Tensor Random(DimsView dims, uint64_t seed = 1) {
+  return RandomTensor(DType::kF32, dims, seed);
+}
+
+// The scores of both queries are log(1), log(3) and log(4).
+void ExpectMix(const Attention& op, const std::vector<Tensor>& masks,
+               const std::vector<double>& expected) {
+  std::vector<Tensor> inputs = {
+      F32({1, 1, 2, 1}, {1, 1}),
+      F32({1, 1, 3, 1}, {0, std::log(3), std::log(4)}),
+      F32({1, 1, 3, 1}, {8, 16, 32})};
+  inputs.insert(inputs.end(), masks.begin(), masks.end());
+  CheckComposite(op, inputs, 3, {F32({1, 1, 2, 1}, expected)});
+}
+
+TEST(Attention, MasksHideKeys) {
+  ExpectMix({}, {}, {23, 23});
+  ExpectMix({.causal = true}, {I64({0})}, {8, 14});
+  ExpectMix({.causal = true}, {I64({1})}, {14, 23});
+  ExpectMix({.key_counts = true}, {I64({2})}, {14, 14});
+  ExpectMix({.mask = true}, {F32({2}, {std::log(3), 0})}, {12, 12});
+  const Tensor visible = MakeTensor(DType::kBool, {2, 3}, {0, 1, 0, 1, 0, 1});
+  ExpectMix({.mask = true}, {visible}, {16, 27.2});
+  ExpectMix({.mask = true, .causal = true}, {visible, I64({0})}, {NAN, 8});
+}
+
+// The hook is a loop in double precision that shares nothing with the steps.
+TEST(Attention, StepsAgreeWithThePlainLoop) {
+  std::mt19937 random(3);
+  const auto pick = [&](int64_t least, int64_t most) {
+    return least + static_cast<int64_t>(random() % (most - least + 1));
+  };
+  for (int round = 0; round < 150; ++round) {
+    const Attention op{.scale = pick(0, 1) == 0 ? 1 : -0.7F,
+                       .divides_by_root_depth = pick(0, 1) == 0,
+                       .softcap = pick(0, 1) == 0 ? 0 : 1.5F,
+                       .mask = pick(0, 1) == 0,
+                       .causal = pick(0, 1) == 0,
+                       .key_counts = pick(0, 2) == 0,
+                       .scores = static_cast<Attention::Scores>(pick(0, 4))};
+    const Dims k = {pick(1, 2), pick(1, 3), pick(1, 20), pick(1, 9)};
+    const Dims q = {k[0], k[1] * pick(1, 3), pick(1, 7), k[3]};
+    std::vector<Tensor> inputs = {Random(q, round), Random(k, round + 1000),
+                                  Random({k[0], k[1], k[2], pick(2, 19)})};
+    if (op.mask) {
+      Dims dims = {pick(0, 2) == 0 ? pick(1, k[2]) : k[2]};
+      for (int64_t axis = 2, first = pick(0, 3); axis >= first; --axis) {
+        dims.insert(dims.begin(), pick(0, 1) == 0 ? 1 : q[axis]);
+      }
+      inputs.push_back(
+          RandomTensor(pick(0, 1) == 0 ? DType::kBool : DType::kF32, dims, 5));
+    }
+    if (op.causal) inputs.push_back(I64({pick(0, k[2])}));
+    if (op.key_counts) {
+      Dims counts(k[0]);
+      for (int64_t& count : counts) count = pick(1, k[2]);
+      inputs.push_back(I64(counts));
+    }
+    CheckComposite(op, inputs, op.mask ? 4 : 3, Must(ApplyEagerly(op, inputs)));
+  }
+}
+
+TEST(Attention, SharedHeadsAndTheScaleTakeNoStep) {
+  const auto plan = CheckPlan(
+      GraphOf(
+          Attention{},
+          {Random({2, 6, 5, 8}), Random({2, 2, 7, 8}), Random({2, 2, 7, 4})},
+          3),
+      BuiltinCatalog());
+  EXPECT_EQ(KernelNames(*plan), "batched_gemm; softmax; batched_gemm");
+}
+
+TEST(Attention, RefusesWhatMakesNoSense) {
+  const Tensor q = Random({1, 4, 2, 8});
+  const Tensor k = Random({1, 2, 3, 8});
+  const Tensor odd = Random({1, 3, 3, 8});
+  EXPECT_TRUE(Fails(ApplyEagerly(Attention{}, {q, odd, odd}), "evenly"));
+  EXPECT_TRUE(Fails(ApplyEagerly(Attention{}, {q, k, odd}), "the values"));
+  EXPECT_TRUE(Fails(ApplyEagerly(Attention{}, {q, Random({1, 2, 3, 7}), k}),
+                    "the keys"));
+  for (const Dims& mask : {Dims{2, 4}, Dims{3, 3}, Dims{2, 1, 1, 3}}) {
+    EXPECT_TRUE(
+        Fails(ApplyEagerly(Attention{.mask = true}, {q, k, k, Random(mask)}),
+              "does not fit the scores [1,4,2,3]"));
+  }
+}
+
+// Turns the first pair by a quarter of a circle, and the second by a half.
+void ExpectTurned(const Rotation& rotation, const std::vector<double>& x,
+                  const std::vector<double>& expected) {
+  const Dims dims = {1, 1, 1, std::ssize(x)};
+  Graph graph;
+  GraphBuilder builder(graph);
+  builder.Output(
+      "y", Rotate(rotation, builder, builder.Input("x", {DType::kF32, dims}),
+                  builder.Constant(F32({2}, {0, -1})),
+                  builder.Constant(F32({2}, {1, 0}))));
+  ASSERT_TRUE(Succeeds(builder.status()));
+  EXPECT_TRUE(
+      Close(Must(RunEagerly(graph, {F32(dims, x)}))[0], F32(dims, expected)));
+  CheckPlan(std::move(graph), BuiltinCatalog());
+}
+
+TEST(Rotate, TurnsPairs) {
+  ExpectTurned({}, {1, 2, 3, 4}, {-3, -2, 1, -4});
+  ExpectTurned({.interleaved = true}, {1, 2, 3, 4}, {-2, 1, -3, -4});
+  ExpectTurned({.features = 4}, {1, 2, 3, 4, 5}, {-3, -2, 1, -4, 5});
+  ExpectTurned({.interleaved = true, .features = 4}, {1, 2, 3, 4, 5},
+               {-2, 1, -3, -4, 5});
+}
+
+}  // namespace
+}  // namespace tarn::test
