@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "absl/cleanup/cleanup.h"
+#include "engine/base/arithmetic.h"
 #include "engine/base/status.h"
 
 namespace tarn {
@@ -17,6 +18,17 @@ namespace {
 
 // Far above any machine's memory, and far below overflow.
 constexpr int64_t kMaxAllocation = int64_t{1} << 46;
+
+constexpr int64_t kHugePage = 2 << 20;
+
+// Huge pages are far quicker to fault in, and let the hardware prefetch weights
+// and walk images without missing the TLB every four kilobytes.
+void AskForHugePages([[maybe_unused]] void* data,
+                     [[maybe_unused]] int64_t size) {
+#ifdef MADV_HUGEPAGE
+  madvise(data, size, MADV_HUGEPAGE);
+#endif
+}
 
 absl::Status SystemError(absl::string_view action) {
   const absl::StatusCode code = errno == ENOENT
@@ -30,11 +42,17 @@ absl::Status SystemError(absl::string_view action) {
 
 absl::StatusOr<std::shared_ptr<Buffer>> Buffer::Allocate(int64_t size) {
   void* data = nullptr;
+  const bool is_large = size >= kHugePage / 2;
   if (size < 0 || size > kMaxAllocation ||
-      posix_memalign(&data, kAlignment, size + kAlignment) != 0) {
+      posix_memalign(&data, is_large ? kHugePage : kAlignment,
+                     is_large ? RoundUp(size + kAlignment, kHugePage)
+                              : size + kAlignment) != 0) {
     return absl::ResourceExhaustedError(
         absl::StrCat("out of memory: cannot allocate ", size, " bytes"));
   }
+  // A last huge page is taken only if half of it is used.
+  if (is_large)
+    AskForHugePages(data, (size + kHugePage / 2) / kHugePage * kHugePage);
   return std::shared_ptr<Buffer>(new Buffer(Kind::kHeap, data, size));
 }
 

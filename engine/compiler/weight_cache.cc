@@ -1,12 +1,44 @@
 #include "engine/compiler/weight_cache.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "engine/base/arithmetic.h"
 #include "engine/base/status.h"
 
 namespace tarn {
+
+namespace {
+
+// Hands out packed weights back to back. They are asked for in running order,
+// so a kernel's prefetching runs on into the next layer's, and small layers
+// share huge pages.
+class Slabs {
+ public:
+  absl::StatusOr<Tensor> Take(int64_t bytes) {
+    if (slab_ == nullptr || bytes > slab_->size() - used_) {
+      // A page costs nothing until it is written, but a small model should not
+      // be handed a huge one.
+      const int64_t usual = slab_ == nullptr ? kFirstSlab : kLaterSlab;
+      TARN_ASSIGN_OR_RETURN(slab_, Buffer::Allocate(std::max(bytes, usual)));
+      used_ = 0;
+    }
+    const int64_t offset =
+        std::exchange(used_, RoundUp(used_ + bytes, kAlignment));
+    return Tensor::Within(slab_, offset, DType::kU8, {bytes});
+  }
+
+ private:
+  static constexpr int64_t kFirstSlab = 256 << 10;
+  static constexpr int64_t kLaterSlab = 64 << 20;
+
+  std::shared_ptr<Buffer> slab_;
+  int64_t used_ = 0;
+};
+
+}  // namespace
 
 struct WeightCache::Entries {
   struct Entry {
@@ -17,6 +49,7 @@ struct WeightCache::Entries {
   };
 
   absl::flat_hash_map<std::pair<const void*, std::string>, Entry> by_key;
+  Slabs slabs;
 };
 
 WeightCache::WeightCache() : entries_(std::make_unique<Entries>()) {}
@@ -30,7 +63,7 @@ absl::StatusOr<Tensor> WeightCache::Pack(const Tensor& source,
       absl::StrCat(format, " ", ToString(source.dtype(), source.dims()))}];
   if (entry.source.expired()) {
     TARN_ASSIGN_OR_RETURN(const Tensor aligned, source.Aligned());
-    TARN_ASSIGN_OR_RETURN(entry.packed, Tensor::Allocate(DType::kU8, {bytes}));
+    TARN_ASSIGN_OR_RETURN(entry.packed, entries_->slabs.Take(bytes));
     pack(aligned, entry.packed.mutable_data());
     source.ReleasePages();
     entry.source = source.buffer();
