@@ -19,15 +19,14 @@ namespace {
 // Far above any machine's memory, and far below overflow.
 constexpr int64_t kMaxAllocation = int64_t{1} << 46;
 
-constexpr int64_t kHugePage = 2 << 20;
+[[maybe_unused]] constexpr int64_t kHugePage = 2 << 20;
 
-// Huge pages are far quicker to fault in, and let the hardware prefetch weights
-// and walk images without missing the TLB every four kilobytes.
-void AskForHugePages([[maybe_unused]] void* data,
-                     [[maybe_unused]] int64_t size) {
-#ifdef MADV_HUGEPAGE
-  madvise(data, size, MADV_HUGEPAGE);
-#endif
+// Gives `advice` for the pages that a range touches. It is only a hint.
+void Advise(const void* begin, int64_t size, int advice) {
+  const auto into_page =
+      reinterpret_cast<uintptr_t>(begin) % sysconf(_SC_PAGESIZE);
+  madvise(static_cast<std::byte*>(const_cast<void*>(begin)) - into_page,
+          size + into_page, advice);
 }
 
 absl::Status SystemError(absl::string_view action) {
@@ -40,20 +39,33 @@ absl::Status SystemError(absl::string_view action) {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<Buffer>> Buffer::Allocate(int64_t size) {
+absl::StatusOr<std::shared_ptr<Buffer>> Buffer::AllocateAligned(
+    int64_t size, int64_t alignment) {
   void* data = nullptr;
-  const bool is_large = size >= kHugePage / 2;
   if (size < 0 || size > kMaxAllocation ||
-      posix_memalign(&data, is_large ? kHugePage : kAlignment,
-                     is_large ? RoundUp(size + kAlignment, kHugePage)
-                              : size + kAlignment) != 0) {
+      posix_memalign(&data, alignment, RoundUp(size + kAlignment, alignment)) !=
+          0) {
     return absl::ResourceExhaustedError(
         absl::StrCat("out of memory: cannot allocate ", size, " bytes"));
   }
-  // A last huge page is taken only if half of it is used.
-  if (is_large)
-    AskForHugePages(data, (size + kHugePage / 2) / kHugePage * kHugePage);
   return std::shared_ptr<Buffer>(new Buffer(Kind::kHeap, data, size));
+}
+
+absl::StatusOr<std::shared_ptr<Buffer>> Buffer::Allocate(int64_t size) {
+  return AllocateAligned(size, kAlignment);
+}
+
+absl::StatusOr<std::shared_ptr<Buffer>> Buffer::AllocateArena(int64_t size) {
+#ifdef MADV_HUGEPAGE
+  if (size >= kHugePage / 2) {
+    TARN_ASSIGN_OR_RETURN(auto buffer, AllocateAligned(size, kHugePage));
+    // The last one is taken only if half of it is used.
+    Advise(buffer->data(), (size + kHugePage / 2) / kHugePage * kHugePage,
+           MADV_HUGEPAGE);
+    return buffer;
+  }
+#endif
+  return Allocate(size);
 }
 
 absl::StatusOr<std::shared_ptr<Buffer>> Buffer::MapFile(
@@ -84,11 +96,15 @@ Buffer::~Buffer() {
   if (kind_ == Kind::kFile) munmap(data_, size_);
 }
 
+void Buffer::PopulatePages([[maybe_unused]] const void* begin,
+                           [[maybe_unused]] int64_t size) const {
+#ifdef MADV_POPULATE_WRITE
+  if (kind_ == Kind::kHeap) Advise(begin, size, MADV_POPULATE_WRITE);
+#endif
+}
+
 void Buffer::ReleasePages(const void* begin, int64_t size) const {
-  if (kind_ != Kind::kFile) return;
-  const int64_t offset = static_cast<const std::byte*>(begin) - data_;
-  const int64_t into_page = offset % sysconf(_SC_PAGESIZE);
-  madvise(data_ + offset - into_page, size + into_page, MADV_DONTNEED);
+  if (kind_ == Kind::kFile) Advise(begin, size, MADV_DONTNEED);
 }
 
 }  // namespace tarn

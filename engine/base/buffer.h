@@ -21,6 +21,10 @@ class Buffer {
   // Uninitialized and aligned, with kAlignment readable bytes past the end.
   static absl::StatusOr<std::shared_ptr<Buffer>> Allocate(int64_t size);
 
+  // The same, in huge pages where the system has them, so that the memory maps
+  // evenly onto the cache. They can be slow to come by: not for bulk data.
+  static absl::StatusOr<std::shared_ptr<Buffer>> AllocateArena(int64_t size);
+
   // A regular file, read-only. The error does not repeat the path.
   static absl::StatusOr<std::shared_ptr<Buffer>> MapFile(
       const std::string& path);
@@ -35,12 +39,19 @@ class Buffer {
   std::byte* data() const { return data_; }
   int64_t size() const { return size_; }
 
+  // Says that a range is about to be written whole, so that the system can
+  // supply its pages at once rather than fault by fault.
+  void PopulatePages(const void* begin, int64_t size) const;
+
   // Says that a range will not be read soon. A mapped file gives the pages
   // back, and reads them again if they are touched; other kinds do nothing.
   void ReleasePages(const void* begin, int64_t size) const;
 
  private:
   enum class Kind : uint8_t { kHeap, kFile, kBorrowed };
+
+  static absl::StatusOr<std::shared_ptr<Buffer>> AllocateAligned(
+      int64_t size, int64_t alignment);
 
   Buffer(Kind kind, void* data, int64_t size)
       : kind_(kind), data_(static_cast<std::byte*>(data)), size_(size) {}

@@ -13,29 +13,30 @@ namespace tarn {
 namespace {
 
 // Hands out packed weights back to back. They are asked for in running order,
-// so a kernel's prefetching runs on into the next layer's, and small layers
-// share huge pages.
+// so a kernel's prefetching runs on into the next layer's.
 class Slabs {
  public:
   absl::StatusOr<Tensor> Take(int64_t bytes) {
     if (slab_ == nullptr || bytes > slab_->size() - used_) {
-      // A page costs nothing until it is written, but a small model should not
-      // be handed a huge one.
-      const int64_t usual = slab_ == nullptr ? kFirstSlab : kLaterSlab;
+      // A page costs nothing until it is written.
+      const int64_t usual = std::clamp(taken_, kSmallestSlab, kLargestSlab);
       TARN_ASSIGN_OR_RETURN(slab_, Buffer::Allocate(std::max(bytes, usual)));
       used_ = 0;
     }
     const int64_t offset =
         std::exchange(used_, RoundUp(used_ + bytes, kAlignment));
+    taken_ += bytes;
+    slab_->PopulatePages(slab_->data() + offset, bytes);
     return Tensor::Within(slab_, offset, DType::kU8, {bytes});
   }
 
  private:
-  static constexpr int64_t kFirstSlab = 256 << 10;
-  static constexpr int64_t kLaterSlab = 64 << 20;
+  static constexpr int64_t kSmallestSlab = 256 << 10;
+  static constexpr int64_t kLargestSlab = 32 << 20;
 
   std::shared_ptr<Buffer> slab_;
   int64_t used_ = 0;
+  int64_t taken_ = 0;
 };
 
 }  // namespace

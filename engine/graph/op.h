@@ -46,7 +46,10 @@ concept Operator =
 
 // GCC 12 takes the move of an empty Dims for a read of uninitialized memory.
 #pragma GCC diagnostic push
+#if !defined(__clang__)
 #pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 
 class Op {
  public:

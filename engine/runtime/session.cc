@@ -80,8 +80,8 @@ absl::StatusOr<Session> Session::Create(std::shared_ptr<const Plan> plan,
                           ThreadPool::Create(options.threads));
   }
   TARN_ASSIGN_OR_RETURN(
-      session.arena_,
-      Buffer::Allocate(session.plan_->ArenaBytes(session.threads_->size())));
+      session.arena_, Buffer::AllocateArena(
+                          session.plan_->ArenaBytes(session.threads_->size())));
 
   session.steps_.reserve(session.plan_->steps.size());
   for (const Step& step : session.plan_->steps) {
