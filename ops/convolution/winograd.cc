@@ -1,7 +1,6 @@
 #include "ops/simd/convolution/winograd.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -29,8 +28,9 @@ constexpr double kCyclesPerTransform = 4;
 
 constexpr int64_t Positions(int m) { return int64_t{m + 2} * (m + 2); }
 
-double Env(const char* n, double d) {
-  return std::getenv(n) ? atof(std::getenv(n)) : d;
+bool WeightsStayInCache(const ConvolutionGeometry& g, int m) {
+  return Positions(m) * simd::Panels(g.group_outputs).Bytes(g.group_inputs) <=
+         Caches().level2 / 2;
 }
 
 // A band's transformed input, and one panel of products, stay in the cache.
@@ -38,8 +38,9 @@ BandLimits LimitsOf(const ConvolutionGeometry& g, int m) {
   const simd::Panels panels(g.group_outputs);
   const int64_t tile_bytes =
       Positions(m) * (g.group_inputs + panels.widest()) * kFloatBytes;
-  const int64_t tiles = std::max(
-      kMinTilesPerBand, int64_t(Caches().level2 * Env("WB", 0.5)) / tile_bytes);
+  // Weights that only pass through leave more room, and make it worth more.
+  const int64_t room = Caches().level2 * (WeightsStayInCache(g, m) ? 4 : 7) / 8;
+  const int64_t tiles = std::max(kMinTilesPerBand, room / tile_bytes);
   BandLimits limits = BandLimits::Around(g, tiles * m * m, m);
   limits.parts = panels.count;
   return limits;
@@ -136,9 +137,7 @@ absl::StatusOr<double> Cost(const ConvolutionGeometry& g) {
   const int64_t bands =
       CeilDiv(g.y.output, limits.rows) * CeilDiv(g.x.output, limits.columns);
   // Each band fetches the weights anew, unless they stay in the cache.
-  const bool stay =
-      Positions(kM) * panels.Bytes(g.group_inputs) <= Caches().level2 / 2;
-  const int64_t fetches = stay ? 1 : bands * g.batch;
+  const int64_t fetches = WeightsStayInCache(g, kM) ? 1 : bands * g.batch;
   const double products =
       static_cast<double>(fetches) * GemmCost(CeilDiv(g.batch * tiles, fetches),
                                               g.group_inputs, g.group_outputs);
@@ -146,8 +145,7 @@ absl::StatusOr<double> Cost(const ConvolutionGeometry& g) {
       kCyclesPerTransform * static_cast<double>(g.batch * tiles) *
       static_cast<double>(CeilDiv(g.group_inputs, panels.lanes) +
                           panels.vectors);
-  return Positions(kM) * (products + transforms) *
-         Env(kM == 2 ? "W2" : "W4", 1);
+  return Positions(kM) * (products + transforms);
 }
 
 template <int kM>

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <utility>
@@ -65,8 +64,7 @@ class BandByBand final : public Kernel {
   explicit BandByBand(std::vector<Stage> stages) : stages_(std::move(stages)) {
     // As many rows as leave most of the cache to the weights and the
     // neighbours.
-    const int64_t budget =
-        Caches().level2 * (std::getenv("CB") ? atof(std::getenv("CB")) : 0.25);
+    const int64_t budget = Caches().level2 / 4;
     while (band_rows_ < stages_.back().y.output &&
            LayOutWindows(band_rows_ + kRowStep) <= budget) {
       band_rows_ += kRowStep;

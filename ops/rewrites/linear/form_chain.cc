@@ -1,4 +1,3 @@
-#include <cstdlib>
 #include <optional>
 #include <utility>
 
@@ -51,8 +50,7 @@ Vars Apply(const Node& node, GraphBuilder& builder) {
   const Node* before = own[0]->producer;
   const int64_t cache = Caches().level2;
   if (before == nullptr || !own[0]->has_one_use() ||
-      Bytes(own[0]) <=
-          cache * (std::getenv("CT") ? atof(std::getenv("CT")) : 0.5) ||
+      Bytes(own[0]) <= cache / 2 ||
       ConstantBytes(*before) + ConstantBytes(node) > cache / 2 ||
       !CanBeStage(node)) {
     return {};

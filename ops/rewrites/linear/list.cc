@@ -5,7 +5,8 @@
 namespace tarn {
 
 std::vector<Rewrite> LinearRewrites() {
-  return {kFoldChannelAffine, kFuseResidual, kFuseActivation, kFormChain};
+  return {kFoldChannelAffine, kFoldInputScale, kFoldPadding, kHoistAboveView,
+          kFuseResidual,      kFuseActivation, kFormChain};
 }
 
 }  // namespace tarn

@@ -16,29 +16,33 @@ Op WithEpilogue(T op, const Epilogue& epilogue) {
 
 }  // namespace
 
-std::optional<Product> Product::Making(const Var* var) {
-  if (!var->has_one_use() || !IsFloat(var->desc.dtype) || !var->desc.shape) {
-    return std::nullopt;
-  }
-  const Node* node = var->producer;
+std::optional<Product> Product::Of(const Node& node) {
+  const TensorDesc& output = node.outputs[0]->desc;
+  if (!IsFloat(output.dtype) || !output.shape) return std::nullopt;
   const Epilogue* epilogue = nullptr;
-  Product product{node, 1};
-  if (const auto* convolution = ProducedBy<Convolution>(var)) {
+  Product product{&node, 1};
+  if (const auto* convolution = node.op.As<Convolution>()) {
     epilogue = &convolution->epilogue;
-  } else if (const auto* matmul = ProducedBy<MatMul>(var);
-             matmul != nullptr && node->inputs[1]->desc.shape->size() > 1) {
+  } else if (const auto* matmul = node.op.As<MatMul>();
+             matmul != nullptr && node.inputs[1]->desc.shape->size() > 1) {
     epilogue = &matmul->epilogue;
-    product.channel_axis = static_cast<int>(var->desc.shape->size()) - 1;
+    product.channel_axis = static_cast<int>(output.shape->size()) - 1;
   }
-  if (epilogue == nullptr || IsOpen((*var->desc.shape)[product.channel_axis])) {
+  if (epilogue == nullptr || IsOpen((*output.shape)[product.channel_axis])) {
     return std::nullopt;
   }
-  if (epilogue->scale) product.scale = node->inputs[epilogue->scale_index()];
-  if (epilogue->bias) product.bias = node->inputs[epilogue->bias_index()];
+  product.factors = {node.inputs[0], node.inputs[1]};
+  if (epilogue->scale) product.scale = node.inputs[epilogue->scale_index()];
+  if (epilogue->bias) product.bias = node.inputs[epilogue->bias_index()];
   if (epilogue->residual)
-    product.residual = node->inputs[epilogue->residual_index()];
+    product.residual = node.inputs[epilogue->residual_index()];
   product.activation = epilogue->activation;
   return product;
+}
+
+std::optional<Product> Product::Making(const Var* var) {
+  if (var->producer == nullptr || !var->has_one_use()) return std::nullopt;
+  return Of(*var->producer);
 }
 
 Var* Product::PerChannel(Var* operand, GraphBuilder& builder) const {
@@ -59,7 +63,7 @@ Var* Product::PerChannel(Var* operand, GraphBuilder& builder) const {
 }
 
 Var* Product::Build(GraphBuilder& builder) const {
-  Vars inputs = {node->inputs[0], node->inputs[1]};
+  Vars inputs = {factors[0], factors[1]};
   for (Var* operand : {scale, bias, residual}) {
     if (operand != nullptr) inputs.push_back(operand);
   }

@@ -11,6 +11,18 @@ namespace tarn {
 // biases and layer scales vanish.
 extern const Rewrite kFoldChannelAffine;
 
+// A product of something that was first multiplied by a number, as attention's
+// queries and keys are. The number moves into the epilogue.
+extern const Rewrite kFoldInputScale;
+
+// A convolution of an image that was first padded with zeros, as converters
+// from TensorFlow write it.
+extern const Rewrite kFoldPadding;
+
+// A sum with, or an activation of, a transposed or reshaped product. It moves
+// in front of the view, where the next two can fuse it.
+extern const Rewrite kHoistAboveView;
+
 // A product plus a tensor of its own shape.
 extern const Rewrite kFuseResidual;
 

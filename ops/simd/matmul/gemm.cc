@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <utility>
 
 #include "engine/base/arithmetic.h"
@@ -300,9 +299,10 @@ Panels::Panels(int64_t column_count) : columns(column_count) {
   lanes = vector_lanes;
   vectors = CeilDiv(columns, lanes);
   count = CeilDiv(vectors, max_vectors);
-  static const int64_t kc = std::getenv("KC") ? atoi(std::getenv("KC")) : 10;
+  // A pass's part of the panel is read again for each tile. Shorter passes,
+  // which would keep it in the first-level cache, measure no faster.
   pass_depth =
-      Caches().level2 / kc / (max_vectors * lanes * int64_t{sizeof(float)});
+      Caches().level2 / 8 / (max_vectors * lanes * int64_t{sizeof(float)});
 }
 
 void Multiply(const Gemm& gemm, int64_t first_panel, int64_t end_panel) {

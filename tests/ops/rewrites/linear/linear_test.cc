@@ -86,6 +86,69 @@ TEST(Epilogue, LeavesBroadcastsAndSharedProducts) {
       "t = Elemwise{mode=tanh}(c)\ny = Elemwise{mode=mul}(t, c)"));
 }
 
+TEST(FoldInputScale, MovesNumbersFromBothFactors) {
+  constexpr absl::string_view kText = R"(
+      input q: f32[2,3,4]
+      input k: f32[2,4,5]
+      const s: $0
+      a = Elemwise{mode=mul}(q, s)
+      b = Elemwise{mode=mul}(s, k)
+      y = MatMul(a, b)
+      output y
+      $1)";
+  EXPECT_EQ(Fused(absl::Substitute(kText, "f32[1] = [0.35]", "")),
+            "MatMul{scale=true}");
+  ExpectLeftAlone(
+      absl::Substitute(kText, "f32[1] = [0.35]", "output a\noutput b"));
+  ExpectLeftAlone(absl::Substitute(kText, "f32[2,1,1]", ""));
+  ExpectLeftAlone(absl::Substitute(kText, "f32[1,1,1,1]", ""));
+  ExpectLeftAlone(absl::Substitute(kText, "f32[] = [1e-20]", ""));
+}
+
+TEST(FoldPadding, TakesOnlyZerosAroundTheImage) {
+  const auto text = [](const char* mode, const char* pads, int value,
+                       const char* own) {
+    return absl::Substitute(R"(
+        input x: f32[1,3,6,6]
+        const pads: i64[8] = [$1]
+        const value: f32[] = [$2]
+        const w: f32[4,3,3,3]
+        p = Pad{mode=$0}(x, pads, value)
+        y = Convolution{$3}(p, w)
+        output y)",
+                            mode, pads, value, own);
+  };
+  EXPECT_EQ(Fused(text("constant", "0,0,0,1,0,0,2,3", 0, "pads=[1]")),
+            "Convolution{pads=[1,2,3,4]}");
+  EXPECT_EQ(Fused(text("constant", "0,0,0,0,0,0,1,1", 0, "padding=valid")),
+            "Convolution{pads=[0,0,1,1]}");
+  ExpectLeftAlone(text("constant", "0,0,1,1,0,0,1,1", 5, "pads=[1]"));
+  ExpectLeftAlone(text("reflect", "0,0,1,1,0,0,1,1", 0, "pads=[1]"));
+  ExpectLeftAlone(text("constant", "1,0,1,1,0,0,1,1", 0, "pads=[1]"));
+  ExpectLeftAlone(text("constant", "0,0,-1,1,0,0,1,1", 0, "pads=[1]"));
+}
+
+TEST(HoistAboveView, ReachesTheProduct) {
+  EXPECT_EQ(Fused(AfterConvolution(R"(
+      input r: f32[2,5,5,4]
+      t = Transpose{perm=[0,2,3,1]}(c)
+      y = Elemwise(r, t))")),
+            "Transpose{perm=[0,3,1,2]}; Convolution{residual=true}; "
+            "Transpose{perm=[0,2,3,1]}");
+  constexpr absl::string_view kFlatten = R"(
+      const shape: i64[2] = [2,100]
+      input column: f32[2,1]
+      t = Reshape(c, shape)
+      )";
+  const auto after_flatten = [&](absl::string_view tail) {
+    return AfterConvolution(absl::StrCat(kFlatten, tail));
+  };
+  EXPECT_EQ(Fused(after_flatten("y = Elemwise{mode=tanh}(t)")),
+            "Convolution{activation=tanh}; Reshape");
+  ExpectLeftAlone(after_flatten("y = Elemwise(t, column)"));
+  ExpectLeftAlone(after_flatten("y = Elemwise{mode=tanh}(t)\noutput t"));
+}
+
 // A height at which `channels` by 37 pixels outgrow this machine's cache.
 int64_t TooTall(int64_t channels) {
   return Caches().level2 / (channels * 37 * 4) + 3;
