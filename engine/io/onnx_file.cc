@@ -199,7 +199,7 @@ absl::string_view Contents(const Buffer& file) {
 absl::Status ParseOnnx(const Buffer& file, onnx::Model& model) {
   const absl::string_view contents = Contents(file);
   if (contents.empty()) return Invalid("the file is empty");
-  const absl::Status status = Slimmer(contents).Parse(Role::kModel, model);
+  absl::Status status = Slimmer(contents).Parse(Role::kModel, model);
   if (status.ok() && model.has_graph()) return status;
 
   if (const auto description = DescribeForeignFile(contents)) {

@@ -92,7 +92,7 @@ class Importer {
     const Names names = outputs.empty() ? OutputNames(model_.graph())
                                         : Names(outputs.begin(), outputs.end());
     if (names.empty()) return Invalid("the model has no outputs");
-    const absl::Status status = ImportMainGraph(names);
+    absl::Status status = ImportMainGraph(names);
     if (status.ok()) return std::move(result_);
 
     // Whatever stopped the import, missing operators are the larger news.

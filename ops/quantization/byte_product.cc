@@ -13,9 +13,6 @@ constexpr int64_t kBlockRows = 16 * simd::kProductTileRows;
 // Bytes that are worth a task.
 constexpr int64_t kGrain = 16 << 10;
 
-// Unsigned bytes of b, and their zero points, move down by this.
-constexpr int32_t kSignShift = 128;
-
 // Zero points repeat where they are fewer than the rows or columns.
 int32_t ZeroPointAt(const TensorView& zero_points, int64_t count,
                     int64_t index) {
@@ -65,21 +62,11 @@ int64_t ByteProduct::PackedBytes() const {
 }
 
 void ByteProduct::Pack(const TensorView& b, int8_t* packed) const {
-  std::fill_n(packed, PackedBytes(), 0);
-  const int64_t width = simd::PanelColumns();
-  const int32_t shift = b.dtype == DType::kU8 ? kSignShift : 0;
-  const uint8_t* row = b.as<uint8_t>();
+  const int64_t matrix_bytes = padded_columns_ * pairs() * 2;
   for (int64_t matrix = 0; matrix < ElementCount(b_batch_); ++matrix) {
-    for (int64_t k = 0; k < depth_; ++k, row += columns_) {
-      for (int64_t first = 0; first < columns_; first += width) {
-        int8_t* to = packed + (matrix * padded_columns_ + first) * pairs() * 2 +
-                     k / 2 * width * 2 + k % 2;
-        const int64_t count = std::min(width, columns_ - first);
-        for (int64_t n = 0; n < count; ++n) {
-          to[2 * n] = static_cast<int8_t>(row[first + n] - shift);
-        }
-      }
-    }
+    simd::PackPanels(b.as<uint8_t>() + matrix * depth_ * columns_,
+                     b.dtype == DType::kI8, depth_, columns_,
+                     packed + matrix * matrix_bytes);
   }
 }
 
@@ -117,7 +104,7 @@ ByteProduct::Scratch ByteProduct::FillScratch(const RunArgs& args) const {
 
   const TensorView& zeros = args.inputs[3];
   const int64_t b_zeros = zeros.size();
-  const int32_t shift = zeros.dtype == DType::kU8 ? kSignShift : 0;
+  const int32_t shift = zeros.dtype == DType::kU8 ? simd::kSignShift : 0;
   for (int64_t matrix = 0; matrix < ElementCount(b_batch_); ++matrix) {
     int32_t* to = scratch.zero_points + matrix * padded_columns_;
     for (int64_t n = 0; n < columns_; ++n) {

@@ -1,5 +1,6 @@
 #include "ops/quantization/integer_matmul.h"
 
+#include <algorithm>
 #include <string>
 
 #include "engine/base/status.h"
@@ -8,6 +9,13 @@
 namespace tarn {
 namespace {
 
+// Whether padding its columns and widening them might overflow a size.
+bool IsTooLarge(DimsView dims) {
+  int64_t room = kMaxElements >> 10;
+  for (const int64_t dim : dims) room /= std::max<int64_t>(dim, 1);
+  return room == 0;
+}
+
 // `summed` counts from the end: 1 for a, 2 for b.
 absl::Status CheckOperand(absl::string_view name, const TensorDesc& operand,
                           const TensorDesc& zero_point, int summed) {
@@ -15,6 +23,9 @@ absl::Status CheckOperand(absl::string_view name, const TensorDesc& operand,
   TARN_RETURN_IF_ERROR(CheckDType(name, operand, {DType::kU8, DType::kI8}));
   TARN_RETURN_IF_ERROR(CheckRank(name, operand, 1, kMaxRank));
   TARN_RETURN_IF_ERROR(CheckDType(role, zero_point, {operand.dtype}));
+  if (operand.shape && IsTooLarge(*operand.shape)) {
+    return Unsupported(name, " is too large: ", ToString(operand));
+  }
   if (!operand.shape || !zero_point.is_static() ||
       ElementCount(*zero_point.shape) == 1) {
     return absl::OkStatus();

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <memory>
-#include <optional>
+#include <string>
 #include <utility>
 
-#include "ops/elementwise/hook_kernel.h"
+#include "engine/compiler/hook_kernel.h"
 #include "ops/quantization/byte_product.h"
-#include "ops/quantization/integer_matmul.h"
 #include "ops/simd/quantization/integer_product.h"
 
 namespace tarn {
@@ -36,6 +35,11 @@ absl::StatusOr<KernelMatch> MatchConvert(const KernelQuery& query) {
   return match;
 }
 
+absl::StatusOr<std::unique_ptr<Kernel>> PrepareConvert(
+    const KernelQuery& query, WeightCache& /*weights*/) {
+  return MakeHookKernel(query.op, {});
+}
+
 absl::StatusOr<KernelMatch> MatchPanels(const KernelQuery& query) {
   const Operand& b = query.inputs[1];
   KernelMatch match = AllPlain(query);
@@ -48,45 +52,46 @@ absl::StatusOr<KernelMatch> MatchPanels(const KernelQuery& query) {
 
 class PanelKernel final : public Kernel {
  public:
-  PanelKernel(ByteProduct product, std::optional<Tensor> packed)
+  PanelKernel(ByteProduct product, Tensor packed)
       : product_(std::move(product)), packed_(std::move(packed)) {}
 
   ScratchSize scratch_size() const override {
-    return {product_.ScratchBytes() + (packed_ ? 0 : product_.PackedBytes())};
+    return {product_.ScratchBytes()};
   }
 
   absl::Status Run(const RunArgs& args) const override {
-    if (!packed_) return IntegerMatMul{}.ApplyOnPhysicalTensor(args);
-    product_.Run(args, packed_->data<int8_t>());
+    product_.Run(args, packed_.data<int8_t>());
     return absl::OkStatus();
   }
 
  private:
   ByteProduct product_;
-  std::optional<Tensor> packed_;
+  Tensor packed_;
 };
 
 absl::StatusOr<std::unique_ptr<Kernel>> PreparePanels(const KernelQuery& query,
                                                       WeightCache& weights) {
   const Operand& b = query.inputs[1];
   const ByteProduct product(query.inputs[0].dims, b.dims);
-  std::optional<Tensor> packed;
-  if (b.constant != nullptr) {
-    TARN_ASSIGN_OR_RETURN(
-        packed,
-        weights.Pack(
-            *b.constant, absl::StrCat("byte_panels/", simd::PanelColumns()),
-            product.PackedBytes(), [&](const Tensor& source, void* to) {
-              product.Pack(source.view(), static_cast<int8_t*>(to));
-            }));
+  if (b.constant == nullptr) {
+    return MakeHookKernel(query.op,
+                          {product.ScratchBytes() + product.PackedBytes()});
   }
+  const auto pack = [&](const Tensor& source, void* to) {
+    product.Pack(source.view(), static_cast<int8_t*>(to));
+  };
+  const std::string format =
+      absl::StrCat("byte_panels/", simd::PanelColumns(), "/", Name(b.dtype));
+  TARN_ASSIGN_OR_RETURN(
+      Tensor packed,
+      weights.Pack(*b.constant, format, product.PackedBytes(), pack));
   return std::make_unique<PanelKernel>(product, std::move(packed));
 }
 
 }  // namespace
 
 const KernelCandidate kConvertQuantized = {"convert_quantized", MatchConvert,
-                                           PrepareHook};
+                                           PrepareConvert};
 const KernelCandidate kBytePanels = {"byte_panels", MatchPanels, PreparePanels};
 
 }  // namespace tarn

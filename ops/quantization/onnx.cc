@@ -2,6 +2,7 @@
 
 #include "engine/base/status.h"
 #include "ops/convolution/convolution.h"
+#include "ops/convolution/onnx.h"
 #include "ops/elementwise/cast.h"
 #include "ops/elementwise/elemwise.h"
 #include "ops/movement/reshape.h"
@@ -137,13 +138,8 @@ absl::StatusOr<Var*> ConvolveIntegers(OnnxNode& node, Var* x, Var* x_zero_point,
               builder.Apply(Dequantize{.axis = 0}, {bytes, one, zero_point}),
               builder);
   };
-  node.Has("kernel_shape");  // Repeats the weights' shape.
-  const Convolution convolution = {
-      .strides = node.Ints("strides"),
-      .dilations = node.Ints("dilations"),
-      .pads = node.Ints("pads"),
-      .padding = node.Choice("auto_pad", Padding::kExplicit, kOnnxPaddingNames),
-      .groups = node.Int("group", 1)};
+  TARN_ASSIGN_OR_RETURN(const Convolution convolution,
+                        ReadConvolution(node, w));
   Var* sums =
       builder.Apply(convolution, {centered(x, ToScalar(x_zero_point, builder)),
                                   centered(w, w_zero_point)});

@@ -1,8 +1,9 @@
 #include "ops/recurrent/kernel.h"
 
 #include <memory>
-#include <utility>
 #include <vector>
+
+#include "engine/compiler/hook_kernel.h"
 
 namespace tarn {
 namespace {
@@ -21,22 +22,6 @@ absl::StatusOr<KernelMatch> Match(const KernelQuery& query) {
   return match;
 }
 
-class SweepKernel final : public Kernel {
- public:
-  SweepKernel(Op op, ScratchSize scratch)
-      : op_(std::move(op)), scratch_(scratch) {}
-
-  ScratchSize scratch_size() const override { return scratch_; }
-
-  absl::Status Run(const RunArgs& args) const override {
-    return op_.ApplyOnPhysicalTensor(args);
-  }
-
- private:
-  Op op_;
-  ScratchSize scratch_;
-};
-
 absl::StatusOr<std::unique_ptr<Kernel>> Prepare(const KernelQuery& query,
                                                 WeightCache& /*weights*/) {
   std::vector<TensorDesc> inputs;
@@ -46,7 +31,7 @@ absl::StatusOr<std::unique_ptr<Kernel>> Prepare(const KernelQuery& query,
   }
   TARN_ASSIGN_OR_RETURN(const Inferred inferred,
                         query.op.InferOutputAttrsFallible(inputs));
-  return std::make_unique<SweepKernel>(query.op, inferred.scratch_size);
+  return MakeHookKernel(query.op, inferred.scratch_size);
 }
 
 }  // namespace

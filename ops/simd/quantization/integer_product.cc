@@ -1,5 +1,6 @@
 #include "ops/simd/quantization/integer_product.h"
 
+#include <algorithm>
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
@@ -108,6 +109,24 @@ HWY_NOINLINE void Tile(const IntegerProduct& p, int64_t first_row) {
 
 int64_t TargetPanelColumns() { return kColumns; }
 
+void PackBytes(const uint8_t* matrix, bool is_signed, int64_t rows,
+               int64_t columns, int8_t* panels) {
+  const hn::FixedTag<uint8_t, kColumns> d;
+  const auto shift = hn::Set(d, is_signed ? 0 : kSignShift);
+  auto* to = reinterpret_cast<uint8_t*>(panels);
+  for (int64_t first = 0; first < columns; first += kColumns) {
+    const int64_t count = std::min<int64_t>(kColumns, columns - first);
+    const auto load = [&](int64_t row) HWY_ATTR {
+      if (row == rows) return hn::Zero(d);
+      return hn::Sub(LoadFirst(d, matrix + row * columns + first, count),
+                     shift);
+    };
+    for (int64_t row = 0; row < rows; row += 2, to += 2 * kColumns) {
+      hn::StoreInterleaved2(load(row), load(row + 1), d, to);
+    }
+  }
+}
+
 int32_t WidenBytes(const uint8_t* bytes, bool is_signed, int32_t zero_point,
                    int64_t count, int16_t* wide) {
   if (!is_signed) return Widen(bytes, zero_point, count, wide);
@@ -130,10 +149,16 @@ HWY_AFTER_NAMESPACE();
 namespace tarn::simd {
 
 HWY_EXPORT(TargetPanelColumns);
+HWY_EXPORT(PackBytes);
 HWY_EXPORT(WidenBytes);
 HWY_EXPORT(MultiplyPanel);
 
 int64_t PanelColumns() { return HWY_DYNAMIC_DISPATCH(TargetPanelColumns)(); }
+
+void PackPanels(const uint8_t* matrix, bool is_signed, int64_t rows,
+                int64_t columns, int8_t* panels) {
+  HWY_DYNAMIC_DISPATCH(PackBytes)(matrix, is_signed, rows, columns, panels);
+}
 
 int32_t WidenRow(const uint8_t* bytes, bool is_signed, int32_t zero_point,
                  int64_t count, int16_t* wide) {
