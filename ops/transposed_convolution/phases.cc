@@ -23,6 +23,9 @@ constexpr int64_t kMaxPhases = 4096;
 // Each tap costs an index.
 constexpr int64_t kMaxTaps = int64_t{1} << 22;
 
+// A convolution with fewer output channels leaves vector lanes idle.
+constexpr int64_t kFewChannels = 16;
+
 // Consecutive phases that read the same input pixels.
 struct PhaseRun {
   bool ReadsLike(const PhaseRun& other) const {
@@ -193,6 +196,27 @@ class PhaseBuilder {
   Var* bias_;     // May be null.
 };
 
+Var* ConvolveAndInterleave(const TransposedConvolution& op,
+                           const Spread& spread, GraphBuilder& builder,
+                           VarsView inputs) {
+  PhaseBuilder phases(op, spread, builder, inputs);
+  Vars parts;
+  // A grouped convolution would order its channels by group, not by phase.
+  for (const PhaseRun& run : FindRuns(spread, /*may_merge=*/op.groups == 1)) {
+    parts.push_back(phases.Build(run));
+  }
+  Var* stacked =
+      parts.size() == 1 ? parts[0] : builder.Apply(Concat{.axis = 1}, parts);
+
+  Interleave interleave;
+  for (const SpreadAxis& axis : spread.axes) {
+    interleave.strides.push_back(axis.stride);
+    interleave.crops.push_back(Growth(axis) * axis.stride - axis.surplus);
+  }
+  if (ElementCount(interleave.strides) == 1) return stacked;
+  return builder.Apply(interleave, {stacked});
+}
+
 }  // namespace
 
 bool CanSplitIntoPhases(const Spread& spread) {
@@ -210,22 +234,26 @@ bool CanSplitIntoPhases(const Spread& spread) {
 
 Var* ConvolvePhases(const TransposedConvolution& op, const Spread& spread,
                     GraphBuilder& builder, VarsView inputs) {
-  PhaseBuilder phases(op, spread, builder, inputs);
-  Vars parts;
-  // A grouped convolution would order its channels by group, not by phase.
-  for (const PhaseRun& run : FindRuns(spread, /*may_merge=*/op.groups == 1)) {
-    parts.push_back(phases.Build(run));
+  if (op.groups > 1 || (*inputs[1]->desc.shape)[1] >= kFewChannels) {
+    return ConvolveAndInterleave(op, spread, builder, inputs);
   }
-  Var* stacked =
-      parts.size() == 1 ? parts[0] : builder.Apply(Concat{.axis = 1}, parts);
-
-  Interleave interleave;
-  for (const SpreadAxis& axis : spread.axes) {
-    interleave.strides.push_back(axis.stride);
-    interleave.crops.push_back(Growth(axis) * axis.stride - axis.surplus);
+  // A pad that is no multiple of the stride splits the runs. Wider runs are
+  // worth computing a margin and cutting it off.
+  Spread whole = spread;
+  Dims margins = {0, 0};
+  for (SpreadAxis& axis : whole.axes) {
+    margins.push_back(axis.pad_begin % axis.stride);
+    axis.pad_begin -= margins.back();
+    axis.surplus += margins.back();
   }
-  if (ElementCount(interleave.strides) == 1) return stacked;
-  return builder.Apply(interleave, {stacked});
+  if (FindRuns(whole, /*may_merge=*/true).size() >=
+      FindRuns(spread, /*may_merge=*/true).size()) {
+    return ConvolveAndInterleave(op, spread, builder, inputs);
+  }
+  return builder.Apply(
+      Slice{},
+      {ConvolveAndInterleave(op, whole, builder, inputs), builder.Ints(margins),
+       builder.Ints(Dims(margins.size(), INT64_MAX))});
 }
 
 }  // namespace tarn

@@ -71,7 +71,7 @@ TEST(TransposedConvolution, AgreesWithTheDefinition) {
                              .groups = pick(0, 2) == 0 ? pick(2, 3) : 1,
                              .bias = pick(0, 1) == 1};
     Dims x = {pick(1, 2), op.groups * pick(1, 3)};
-    Dims w = {x[1], pick(1, 5)};
+    Dims w = {x[1], round % 4 == 0 ? 17 : pick(1, 5)};
     Dims y = {x[0], op.groups * w[1]};
     for (int64_t a = 0; a < rank; ++a) {
       x.push_back(pick(1, 4));
@@ -153,10 +153,19 @@ TEST(TransposedConvolution, PhasesShareConvolutionsWhileSizesAreOpen) {
               ElementsAre("Convolution", "Interleave"));
   EXPECT_THAT(StepsOf(R"(
       input x: f32[1,4,?]
-      const w: f32[4,3,16]
+      const w: f32[4,32,16]
       y = TransposedConvolution{strides=[8], pads=[4]}(x, w)
       output y)"),
               ElementsAre("Convolution", "Convolution", "Interleave"));
+}
+
+TEST(TransposedConvolution, FewChannelsShareOneConvolution) {
+  EXPECT_THAT(StepsOf(R"(
+      input x: f32[1,4,?,?]
+      const w: f32[4,3,4,4]
+      y = TransposedConvolution{strides=[2], pads=[1]}(x, w)
+      output y)"),
+              ElementsAre("Convolution", "Interleave"));
 }
 
 TEST(Interleave, CopiesFromAnyLayout) {
@@ -175,10 +184,10 @@ TEST(Interleave, CopiesFromAnyLayout) {
 }
 
 constexpr absl::string_view kEnlargement = R"(
-    input x: f32[1,4,3,3]
-    const w: f32[4,6,2,4]
-    const per_channel: f32[6,1,1]
-    const per_column: f32[6]
+    input x: f32[1,4,3,8]
+    const w: f32[4,16,2,4]
+    const per_channel: f32[16,1,1]
+    const per_column: f32[16]
     y = TransposedConvolution{strides=[2], pads=[0,1]}(x, w)
 )";
 
