@@ -8,11 +8,27 @@
 #include "engine/compiler/lower.h"
 #include "engine/compiler/select_kernels.h"
 #include "engine/compiler/share_storage.h"
+#include "engine/compiler/tuner.h"
 #include "engine/graph/verifier.h"
 
 namespace tarn {
+namespace {
 
 using Folding = GraphBuilder::Folding;
+
+Schedule Select(const Graph& graph, const Catalog& catalog,
+                const PlanOptions& options) {
+  if (options.tuning_cache == nullptr && !options.tune) {
+    return SelectKernels(graph, catalog, /*tuner=*/nullptr);
+  }
+  TuningCache for_this_plan("");
+  Tuner tuner(catalog,
+              options.tuning_cache ? *options.tuning_cache : for_this_plan,
+              options.threads, options.tune ? SteadySeconds : TrialClock());
+  return SelectKernels(graph, catalog, &tuner);
+}
+
+}  // namespace
 
 struct Model::State {
   const Catalog& catalog;
@@ -51,7 +67,11 @@ absl::StatusOr<Graph> Model::InferShapes(const Bindings& bindings) const {
 }
 
 absl::StatusOr<std::shared_ptr<const Plan>> Model::MakePlan(
-    const Bindings& bindings) const {
+    const Bindings& bindings, const PlanOptions& options) const {
+  if (options.threads < 1 || options.threads > ThreadPool::kMaxThreads) {
+    return Invalid("the thread count must be from 1 to ",
+                   ThreadPool::kMaxThreads, ", not ", options.threads);
+  }
   const Catalog& catalog = state_->catalog;
   TARN_ASSIGN_OR_RETURN(BoundGraph bound, Bind(state_->simplified, bindings,
                                                Folding::kFoldConstants));
@@ -62,7 +82,7 @@ absl::StatusOr<std::shared_ptr<const Plan>> Model::MakePlan(
     TARN_RETURN_IF_ERROR(ApplyRewrites(catalog.rewrites, stage, graph));
   }
 
-  Schedule schedule = SelectKernels(graph, catalog);
+  Schedule schedule = Select(graph, catalog, options);
   ShareStorage(schedule);
   const std::scoped_lock lock(state_->weights_mutex);
   TARN_ASSIGN_OR_RETURN(Plan plan,

@@ -10,12 +10,23 @@
 
 #include "absl/status/statusor.h"
 #include "engine/compiler/bindings.h"
+#include "engine/compiler/tuning_cache.h"
 #include "engine/graph/graph.h"
 #include "engine/runtime/plan.h"
 
 namespace tarn {
 
 struct Catalog;
+
+// By default, estimates choose the kernels, so a plan is the same every time.
+struct PlanOptions {
+  // Choices that were measured, which overrule the estimates.
+  TuningCache* tuning_cache = nullptr;
+  // Times the close calls that the cache lacks, and adds them to it.
+  bool tune = false;
+  // The thread count to tune for. The plan still runs on any.
+  int threads = 1;
+};
 
 // Copies are handles to one model. All methods are thread-safe.
 class Model {
@@ -36,7 +47,7 @@ class Model {
 
   // Decides every shape, byte and kernel, or says why it cannot.
   absl::StatusOr<std::shared_ptr<const Plan>> MakePlan(
-      const Bindings& bindings = {}) const;
+      const Bindings& bindings = {}, const PlanOptions& options = {}) const;
 
  private:
   struct State;

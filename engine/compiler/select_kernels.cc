@@ -1,16 +1,19 @@
 #include "engine/compiler/select_kernels.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
+#include "engine/compiler/contender.h"
 #include "engine/compiler/plain_operand.h"
 
 namespace tarn {
 namespace {
+
+// Estimates further apart than this factor are believed without a trial.
+constexpr double kCloseCall = 3;
 
 KernelMatch MatchPlainHook(const KernelQuery& query) {
   KernelMatch match;
@@ -23,10 +26,50 @@ KernelMatch MatchPlainHook(const KernelQuery& query) {
   return match;
 }
 
+// Whether a trial would see what the match costs in a plan. A view runs
+// nothing, and most of a Concat vanishes later.
+bool CanBeTimed(const KernelMatch& match) {
+  return match.view_offsets.empty() &&
+         match.concat_axis == OperandLayout::kNoAxis;
+}
+
+// A trial cannot see what another layout would cost the node's readers.
+bool LookAlikeToReaders(const Node& node, const KernelMatch& a,
+                        const KernelMatch& b) {
+  for (size_t i = 0; i < node.outputs.size(); ++i) {
+    const Var* output = node.outputs[i];
+    if (!output->uses.empty() &&
+        !SameLayout(*output->desc.shape, a.outputs[i].strides,
+                    b.outputs[i].strides)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// The cheapest contender, then those that are worth timing against it.
+std::vector<const Contender*> Finalists(
+    const Node& node, const Contender& cheapest,
+    absl::Span<const Contender> contenders) {
+  std::vector<const Contender*> finalists = {&cheapest};
+  if (!CanBeTimed(cheapest.match)) return finalists;
+  for (const Contender& rival : contenders) {
+    if (&rival != &cheapest && rival.cost <= kCloseCall * cheapest.cost &&
+        CanBeTimed(rival.match) &&
+        LookAlikeToReaders(node, rival.match, cheapest.match)) {
+      finalists.push_back(&rival);
+    }
+  }
+  return finalists;
+}
+
 class Selector {
  public:
-  Selector(const Graph& graph, const Catalog& catalog)
-      : graph_(graph), catalog_(catalog), values_of_(graph.var_count()) {}
+  Selector(const Graph& graph, const Catalog& catalog, Tuner* tuner)
+      : graph_(graph),
+        catalog_(catalog),
+        tuner_(tuner),
+        values_of_(graph.var_count()) {}
 
   Schedule Run() && {
     for (int i = 0; i < std::ssize(graph_.inputs()); ++i) {
@@ -78,51 +121,68 @@ class Selector {
         schedule_.AddCopy(original, strides, user));
   }
 
-  double CostWithCopies(const Node& node, const KernelQuery& query,
-                        const KernelMatch& match) const {
-    double cost = match.cost;
-    for (size_t i = 0; i < node.inputs.size(); ++i) {
+  Contender WithCopies(const Node& node, const KernelQuery& query,
+                       const KernelCandidate& candidate,
+                       KernelMatch match) const {
+    Contender contender{.candidate = &candidate, .cost = match.cost};
+    for (int i = 0; i < std::ssize(node.inputs); ++i) {
       const Var* input = node.inputs[i];
       if (!input->is_constant() &&
           FindInLayout(input, match.inputs[i].strides) == kNoValue) {
-        cost += RelayoutCost(query.inputs[i].bytes());
+        contender.copied_inputs.push_back(i);
+        contender.cost += RelayoutCost(query.inputs[i].bytes());
       }
     }
-    for (size_t i = 0; i < node.outputs.size(); ++i) {
+    for (int i = 0; i < std::ssize(node.outputs); ++i) {
       const Operand& output = query.outputs[i];
       if (node.outputs[i]->output_count > 0 &&
           !IsPlain(output.dims, match.outputs[i].strides)) {
-        cost += RelayoutCost(output.bytes());
+        contender.copied_outputs.push_back(i);
+        contender.cost += RelayoutCost(output.bytes());
       }
     }
-    return cost;
+    contender.match = std::move(match);
+    return contender;
   }
 
-  ScheduledStep Cheapest(const Node& node, const KernelQuery& query) const {
+  ScheduledStep Choose(const Node& node, const KernelQuery& query) const {
     ScheduledStep step{.node = &node};
-    double lowest = INFINITY;
-    const auto pass_over = [&](const KernelCandidate* candidate,
+    const auto pass_over = [&](const KernelCandidate& candidate,
                                absl::string_view reason) {
-      if (candidate == nullptr) return;
-      step.declined.push_back(absl::StrCat(candidate->name, ": ", reason));
+      step.declined.push_back(absl::StrCat(candidate.name, ": ", reason));
     };
-    const Catalog::Entry* entry = catalog_.Find(node.op.name());
-    for (size_t i = 0; entry != nullptr && i < entry->kernels.size(); ++i) {
-      const KernelCandidate* candidate = &entry->kernels[i];
-      absl::StatusOr<KernelMatch> match = candidate->match(query);
-      if (!match.ok()) {
-        pass_over(candidate, match.status().message());
-        continue;
+    std::vector<Contender> contenders;
+    if (const Catalog::Entry* entry = catalog_.Find(node.op.name())) {
+      for (const KernelCandidate& candidate : entry->kernels) {
+        if (auto match = candidate.match(query); match.ok()) {
+          contenders.push_back(
+              WithCopies(node, query, candidate, *std::move(match)));
+        } else {
+          pass_over(candidate, match.status().message());
+        }
       }
-      const double cost = CostWithCopies(node, query, *match);
-      if (cost < lowest) {
-        lowest = cost;
-        step.match = *std::move(match);
-        std::swap(step.candidate, candidate);
-      }
-      pass_over(candidate, "it is estimated to be slower");
     }
-    if (step.candidate == nullptr) step.match = MatchPlainHook(query);
+    if (contenders.empty()) {
+      step.match = MatchPlainHook(query);
+      return step;
+    }
+
+    const Contender& cheapest =
+        *std::ranges::min_element(contenders, {}, &Contender::cost);
+    std::vector<const Contender*> finalists;
+    if (tuner_ != nullptr) finalists = Finalists(node, cheapest, contenders);
+    const auto [winner, reason] = finalists.size() > 1
+                                      ? tuner_->Decide(query, finalists)
+                                      : Tuner::Verdict{&cheapest};
+    for (const Contender& loser : contenders) {
+      if (&loser == winner) continue;
+      const bool by_tuner =
+          !reason.empty() && std::ranges::count(finalists, &loser) > 0;
+      pass_over(*loser.candidate,
+                by_tuner ? reason : "it is estimated to be slower");
+    }
+    step.candidate = winner->candidate;
+    step.match = winner->match;
     return step;
   }
 
@@ -143,7 +203,7 @@ class Selector {
       return;
     }
 
-    ScheduledStep step = Cheapest(node, query);
+    ScheduledStep step = Choose(node, query);
     const KernelMatch& match = step.match;
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       step.inputs.push_back(
@@ -164,14 +224,16 @@ class Selector {
 
   const Graph& graph_;
   const Catalog& catalog_;
+  Tuner* tuner_;
   Schedule schedule_;
   std::vector<absl::InlinedVector<ValueId, 2>> values_of_;  // By var.
 };
 
 }  // namespace
 
-Schedule SelectKernels(const Graph& graph, const Catalog& catalog) {
-  return Selector(graph, catalog).Run();
+Schedule SelectKernels(const Graph& graph, const Catalog& catalog,
+                       Tuner* tuner) {
+  return Selector(graph, catalog, tuner).Run();
 }
 
 }  // namespace tarn

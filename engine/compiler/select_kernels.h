@@ -9,12 +9,15 @@
 
 #include "engine/compiler/catalog.h"
 #include "engine/compiler/schedule.h"
+#include "engine/compiler/tuner.h"
 #include "engine/graph/graph.h"
 
 namespace tarn {
 
-// `graph` must be fully bound, and outlive the schedule.
-Schedule SelectKernels(const Graph& graph, const Catalog& catalog);
+// `graph` must be fully bound, and outlive the schedule. `tuner`, if not
+// null, settles the close calls.
+Schedule SelectKernels(const Graph& graph, const Catalog& catalog,
+                       Tuner* tuner);
 
 }  // namespace tarn
 
