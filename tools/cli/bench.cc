@@ -8,6 +8,7 @@
 #include "engine/base/quote.h"
 #include "tools/cli/bench_report.h"
 #include "tools/cli/json.h"
+#include "tools/cli/machine_limits.h"
 #include "tools/cli/stopwatch.h"
 #include "tools/cli/table.h"
 
@@ -60,6 +61,16 @@ std::string DescribeSteps(const std::vector<StepTiming>& steps) {
   return table.Render();
 }
 
+std::string DescribeLimits(const BenchReport& report) {
+  if (!report.limits) return "";
+  const auto [gflop_per_s, gb_per_s] = *report.limits;
+  return absl::StrFormat(
+      "one core: peak %.1f GFLOP/s  memory %.1f GB/s\n"
+      "at peak %.3f ms  for %.3g GFLOP\n",
+      gflop_per_s, gb_per_s, report.flops / 1e6 / gflop_per_s / report.threads,
+      report.flops / 1e9);
+}
+
 std::string Describe(const BenchReport& report) {
   const Timing& timing = report.timing;
   return absl::StrFormat(
@@ -90,7 +101,13 @@ absl::StatusOr<std::string> BenchCommand(
       workload.InModel(GatherInputs(workload, session.plan())));
   TARN_ASSIGN_OR_RETURN(report.timing, workload.InModel(TimeSession(
                                            session, inputs, options.timing)));
-  return options.json ? ToJson(report) : Describe(report);
+  for (const Step& step : session.plan().steps)
+    report.flops += static_cast<double>(step.flops);
+  if (options.timing.profile) {
+    TARN_ASSIGN_OR_RETURN(report.limits, MeasureMachineLimits());
+  }
+  return options.json ? ToJson(report)
+                      : Describe(report) + DescribeLimits(report);
 }
 
 }  // namespace tarn

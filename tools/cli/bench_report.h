@@ -4,8 +4,10 @@
 #define TARN_TOOLS_CLI_BENCH_REPORT_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
+#include "tools/cli/machine_limits.h"
 #include "tools/cli/timing.h"
 
 namespace tarn {
@@ -16,6 +18,8 @@ struct BenchReport {
   int64_t arena_bytes = 0;
   int threads = 1;
   std::string instruction_set;
+  double flops = 0;                     // Of one run, by the direct method.
+  std::optional<MachineLimits> limits;  // With --profile.
 };
 
 }  // namespace tarn

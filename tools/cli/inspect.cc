@@ -43,7 +43,16 @@ std::string DescribePlacement(const Placement& place) {
                       DescribeLayout(place.dims, place.strides));
 }
 
-std::string DescribePlan(const Plan& plan, int threads) {
+std::string DescribeDeclined(const Plan& plan) {
+  Table table("rl");
+  for (size_t i = 0; i < plan.steps.size(); ++i) {
+    for (const std::string& reason : plan.steps[i].declined)
+      table.AddRow({absl::StrCat(i), Escape(reason)});
+  }
+  return "kernels passed over\n" + table.Render();
+}
+
+std::string DescribePlan(const Plan& plan, int threads, bool why) {
   Table steps("rllll");
   for (size_t i = 0; i < plan.steps.size(); ++i) {
     const Step& step = plan.steps[i];
@@ -63,7 +72,8 @@ std::string DescribePlan(const Plan& plan, int threads) {
   memory.AddRow(
       {"weights", FormatBytes(plan.weight_bytes), "shared between sessions"});
   return absl::StrCat("steps (", InstructionSet(), ")\n", steps.Render(),
-                      "memory\n", memory.Render());
+                      why ? DescribeDeclined(plan) : "", "memory\n",
+                      memory.Render());
 }
 
 }  // namespace
@@ -81,7 +91,8 @@ absl::StatusOr<std::string> InspectCommand(
   }
   const int threads = workload_options.threads;
   if (options.json) return ToJson(graph, plan.get(), threads);
-  return DescribeGraph(graph) + (plan ? DescribePlan(*plan, threads) : "");
+  return DescribeGraph(graph) +
+         (plan ? DescribePlan(*plan, threads, options.why) : "");
 }
 
 }  // namespace tarn

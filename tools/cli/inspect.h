@@ -13,6 +13,7 @@ namespace tarn {
 
 struct InspectOptions {
   bool plan = false;
+  bool why = false;
   bool json = false;
   bool dot = false;
 };

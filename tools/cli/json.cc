@@ -60,7 +60,8 @@ Json Describe(const Step& step) {
   return {{"op", step.op},
           {"kernel", step.kernel},
           {"node", step.node},
-          {"outputs", outputs}};
+          {"outputs", outputs},
+          {"declined", step.declined}};
 }
 
 }  // namespace
@@ -97,6 +98,11 @@ std::string ToJson(const BenchReport& report) {
                {"runs", timing.runs},
                {"threads", report.threads},
                {"instruction_set", report.instruction_set}};
+  json["flops"] = report.flops;
+  if (report.limits) {
+    json["peak_gflop_per_s"] = report.limits->gflop_per_s;
+    json["memory_gb_per_s"] = report.limits->gb_per_s;
+  }
   if (!timing.steps) return Print(json);
   json["steps"] = Json::array();
   for (const StepTiming& timed : *timing.steps) {

@@ -131,6 +131,20 @@ void AddPictureFlags(CLI::App& command, Preprocessing& preprocessing) {
       ->type_name("X|R,G,B");
 }
 
+void AddTuningFlags(CLI::App& command, TuningOptions& options) {
+  command.add_flag("--tune", options.tune,
+                   "Time the kernels that the tuning cache lacks, and save it");
+  command
+      .add_option_function<std::string>(
+          "--tune-cache",
+          [&](const std::string& path) {
+            if (path.empty()) Reject("--tune-cache", "a file name", path);
+            options.path = path;
+          },
+          "Use this tuning cache")
+      ->type_name("FILE");
+}
+
 // In decimal alone: CLI11 would read 010 as eight.
 void AddCount(CLI::App& command, const std::string& flag, int& count, int least,
               int most, const std::string& help) {
@@ -167,6 +181,7 @@ CLI::App& AddCommand(CLI::App& app, const std::string& name,
       });
   AddCount(command, "--threads", options.threads, 1, ThreadPool::kMaxThreads,
            "Threads to run on");
+  AddTuningFlags(command, options.tuning);
   AddShapeFlags(command, options.bindings);
   AddPictureFlags(command, options.preprocessing);
   return command;
@@ -202,13 +217,20 @@ void AddInspectFlags(CLI::App& command, InspectOptions& options) {
   CLI::Option* json = command.add_flag("--json", options.json, "Print JSON");
   command.add_flag("--dot", options.dot, "Print the graph for Graphviz")
       ->excludes(plan, json);
+  command
+      .add_flag("--why", options.why,
+                "Say why each step's other kernels were passed over")
+      ->needs(plan);
+  for (const char* flag : {"--tune", "--tune-cache"})
+    command.get_option(flag)->needs(plan);
 }
 
 void AddBenchFlags(CLI::App& command, BenchOptions& options) {
   AddCount(command, "--runs", options.timing.runs, 1, kMaxRuns, "Timed runs");
   AddCount(command, "--warmup", options.timing.warmup, 0, kMaxRuns,
            "Untimed runs before them");
-  command.add_flag("--profile", options.timing.profile, "Also time each step");
+  command.add_flag("--profile", options.timing.profile,
+                   "Also time each step, and the machine's limits");
   command.add_flag("--json", options.json, "Print JSON");
 }
 

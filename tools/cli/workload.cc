@@ -61,7 +61,18 @@ absl::Status Workload::CheckAllInputsGiven() const {
 }
 
 absl::StatusOr<std::shared_ptr<const Plan>> Workload::MakePlan() const {
-  auto plan = InModel(model_.MakePlan(bindings_));
+  if (!tuning_.is_wanted()) return MakePlan(PlanOptions());
+  TARN_ASSIGN_OR_RETURN(TuningFile file, TuningFile::Open(tuning_));
+  TARN_ASSIGN_OR_RETURN(auto plan, MakePlan({.tuning_cache = &file.cache(),
+                                             .tune = tuning_.tune,
+                                             .threads = threads_}));
+  if (tuning_.tune) TARN_RETURN_IF_ERROR(file.Save());
+  return plan;
+}
+
+absl::StatusOr<std::shared_ptr<const Plan>> Workload::MakePlan(
+    const PlanOptions& options) const {
+  auto plan = InModel(model_.MakePlan(bindings_, options));
   if (plan.ok() || !HasOpenInput(InferShapes())) return plan;
   return Invalid(plan.status().message(),
                  " (--dim NAME=N, --shape INPUT=1x3x224x224 or -i FILE)");

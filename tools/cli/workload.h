@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "api/tarn.h"
+#include "tools/cli/tuning_file.h"
 #include "tools/files/picture_tensor.h"
 
 namespace tarn {
@@ -22,6 +23,7 @@ struct WorkloadOptions {
   std::vector<std::string> inputs;  // The arguments of -i.
   Preprocessing preprocessing;
   int threads = 1;
+  TuningOptions tuning;
 };
 
 class Workload {
@@ -58,12 +60,17 @@ class Workload {
       : model_(std::move(model)),
         path_(options.model_path),
         bindings_(options.bindings),
-        threads_(options.threads) {}
+        threads_(options.threads),
+        tuning_(options.tuning) {}
+
+  absl::StatusOr<std::shared_ptr<const Plan>> MakePlan(
+      const PlanOptions& options) const;
 
   Model model_;
   std::string path_;
   Bindings bindings_;
   int threads_;
+  TuningOptions tuning_;
   double load_seconds_ = 0;
 };
 

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include <cmath>
+#include <cstdlib>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -247,6 +249,8 @@ TEST(Bench, ReportsOnSeededInputs) {
   EXPECT_LE(json.at("min_ms"), json.at("median_ms"));
   EXPECT_LE(json.at("median_ms"), json.at("p90_ms"));
   EXPECT_GT(json.at("load_ms"), 0);
+  for (const char* key : {"flops", "peak_gflop_per_s", "memory_gb_per_s"})
+    EXPECT_GT(json.at(key), 0) << key;
   EXPECT_EQ(json.at("arena_bytes"), plan.at("arena_bytes"));
   ASSERT_EQ(json.at("steps").size(), plan.at("steps").size());
   double shares = 0;
@@ -264,6 +268,42 @@ TEST(Bench, PrintsAProfile) {
 TEST(Bench, InventsNoValueThatDecidesAShape) {
   EXPECT_THAT(Refusal({"bench", SamplePath("reshape.onnx")}),
               HasSubstr("target"));
+}
+
+TEST(Inspect, SaysWhyKernelsWerePassedOver) {
+  EXPECT_THAT(Tarn({"inspect", kDigits, "--plan", "--why"}).out,
+              HasSubstr("pointwise: it is not 1x1"));
+}
+
+TEST(Tune, TouchesTheDefaultCacheOnlyWhenAsked) {
+  setenv("XDG_CACHE_HOME", Scratch("cache").c_str(), /*overwrite=*/1);
+  const std::string path = Scratch("cache/tarn/tuning.txt");
+  Tarn({"run", kDigits, "-i", kSeven});
+  EXPECT_FALSE(std::filesystem::exists(Scratch("cache")));
+  EXPECT_THAT(Tarn({"run", kDigits, "-i", kSeven, "--tune"}).err,
+              HasSubstr(path));
+  EXPECT_THAT(FileContent(path), StartsWith("tarn tuning cache"));
+
+  Write("cache/tarn/tuning.txt", "something else");
+  Tarn({"bench", kDigits});
+  EXPECT_THAT(Refusal({"bench", kDigits, "--tune"}),
+              StartsWith(path + ": not a tuning cache"));
+  EXPECT_EQ(FileContent(path), "something else");
+}
+
+TEST(Tune, SavesWhatItTimedAndReusesIt) {
+  const std::string path = Scratch("tuning.txt");
+  const Arguments reuse = {"inspect", kDigits,        "--plan",
+                           "--why",   "--tune-cache", path};
+  Arguments tune = reuse;
+  tune.push_back("--tune");
+  EXPECT_THAT(Refusal(reuse),
+              AllOf(StartsWith(path), HasSubstr("No such file")));
+  const std::string plan = Tarn(tune).out;
+  EXPECT_THAT(plan, HasSubstr("it was timed"));
+  EXPECT_EQ(Tarn(reuse).out, plan);
+  EXPECT_EQ(Tarn(tune).err, "");
+  Refusal({"inspect", kDigits, "--tune"}, /*exit_code=*/2);
 }
 
 TEST(BadInput, Models) {
