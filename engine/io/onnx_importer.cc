@@ -26,8 +26,6 @@ constexpr int kMaxDepth = 64;
 // of nodes.
 constexpr int64_t kMaxInlinedNodes = 1'000'000;
 
-constexpr size_t kMaxDimNames = 10'000;
-
 // One stale shape makes all that follow it stale.
 constexpr int kMaxShapeWarnings = 5;
 
@@ -129,10 +127,7 @@ class Importer {
       if (!desc.ok()) {
         return WithContext(desc.status(), "input " + Quote(input.name()));
       }
-      if (result_.graph.dim_names().size() > kMaxDimNames) {
-        return Unsupported("the inputs name more than ", kMaxDimNames,
-                           " dimensions");
-      }
+      TARN_RETURN_IF_ERROR(builder_.status());
       TARN_RETURN_IF_ERROR(OnnxValues::Define(
           input.name(), values_.Add(builder_.Input(input.name(), *desc)),
           scope));

@@ -31,6 +31,9 @@ model with operators that are not listed here is refused, in one message that na
 - Calls and branches nest up to 64 deep, subgraphs up to 24. Functions expand to at most 1,000,000
   nodes, and a sparse tensor to at most 2 GiB.
 
+`tools/bazel run //tests/onnx:node_test` counts how many of ONNX's own node tests are right. The
+rest must be refused, and are listed in `tests/onnx/refusals/`.
+
 )";
 
 constexpr absl::string_view kOwnOperators = R"(
