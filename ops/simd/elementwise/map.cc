@@ -179,7 +179,7 @@ HWY_FLATTEN void MapWith(const Formula& formula, const ElementBlock& whole) {
         Write(map(i, kLanes), out + i, kLanes);
       }
       if (i < end) Write(map(i, end - i), out + i, end - i);
-      if constexpr (std::is_same_v<Output<kF>, float>) {
+      if constexpr (std::is_same_v<decltype(out), float* const>) {
         if (has_pass) {
           ActivateRow(activation, out + begin, out + begin, end - begin);
         }
