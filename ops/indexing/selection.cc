@@ -96,8 +96,7 @@ Selection::Selection(IndexMode mode, int axis, DimsView dims,
 absl::StatusOr<Selection> Selection::Of(IndexMode mode, int64_t axis,
                                         DimsView dims,
                                         const TensorView& indices) {
-  const Selection selection(mode, FromFront(axis, std::ssize(dims)), dims,
-                            indices);
+  Selection selection(mode, FromFront(axis, std::ssize(dims)), dims, indices);
   const int64_t count = indices.size();
   for (int part = 0; part < selection.tuple_; ++part) {
     const int64_t size = dims[selection.axis_ + part];

@@ -126,8 +126,18 @@ absl::StatusOr<std::unique_ptr<Kernel>> PrepareInterleave(
   return std::make_unique<InterleaveKernel>(query);
 }
 
+absl::StatusOr<KernelMatch> MatchTile(const KernelQuery& query) {
+  const Operand& x = query.inputs[0];
+  const Operand& y = query.outputs[0];
+  return KernelMatch{
+      .inputs = {OperandLayout::Any(x), OperandLayout::Plain(query.inputs[1])},
+      .outputs = {OrderedLike(x, y)},
+      .cost = StreamCost(2 * y.bytes())};
+}
+
 }  // namespace
 
+const KernelCandidate kTileKernel = {"tile", MatchTile, PrepareHook};
 const KernelCandidate kConcatKernel = {"concat", MatchConcat, PrepareHook};
 const KernelCandidate kInterleaveKernel = {"interleave", MatchInterleave,
                                            PrepareInterleave};

@@ -1,5 +1,5 @@
-// Concat's kernel candidates. The result keeps the axis order of the largest
-// input.
+// The kernel candidates that put tensors side by side. The result keeps the
+// axis order of the largest input.
 
 #ifndef TARN_OPS_MOVEMENT_CONCAT_KERNELS_H_
 #define TARN_OPS_MOVEMENT_CONCAT_KERNELS_H_
@@ -13,6 +13,8 @@ extern const KernelCandidate kConcatKernel;
 
 // For a few inputs whose elements alternate in memory, as in a channel shuffle.
 extern const KernelCandidate kInterleaveKernel;
+
+extern const KernelCandidate kTileKernel;
 
 }  // namespace tarn
 

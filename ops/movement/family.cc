@@ -27,7 +27,7 @@ void AddMovementFamily(Catalog& catalog) {
                                {Slice{}, {kSliceView}},
                                {Split{}, {kSplitView}},
                                {Squeeze{}, {kReshapeView}},
-                               {Tile{}},
+                               {Tile{}, {kTileKernel}},
                                {Transpose{}, {kTransposeView}},
                                {Unsqueeze{}, {kReshapeView}},
                            });

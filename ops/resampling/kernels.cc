@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/base/cache_sizes.h"
 #include "ops/elementwise/hook_kernel.h"
 #include "ops/movement/int_list.h"
 #include "ops/movement/ordered_like.h"
@@ -108,6 +109,11 @@ template <bool kChannelsLast>
 absl::StatusOr<std::unique_ptr<Kernel>> PrepareResize(
     const KernelQuery& query, WeightCache& /*weights*/) {
   TARN_ASSIGN_OR_RETURN(Resizer resizer, MakeResizer(query, kChannelsLast));
+  const Operand& y = query.outputs[0];
+  if (!y.in_arena && IsDense(y.dims, y.strides) &&
+      y.bytes() > 2 * Caches().level2) {
+    resizer.WritePastCaches();
+  }
   return std::make_unique<ResizeKernel>(std::move(resizer));
 }
 

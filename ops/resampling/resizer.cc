@@ -132,6 +132,7 @@ void Resizer::RunPass(const Pass& pass, Image from, Image to,
   const int64_t element = SizeOf(args.outputs[0].dtype);
   const int64_t channels = pass.channels;
   const int64_t row_length = across.outputs * channels;
+  const bool streams = streams_ && &pass == &passes_.back();
 
   const auto sample = [&](int64_t row, void* target, int64_t pitch) {
     const std::byte* source =
@@ -163,18 +164,25 @@ void Resizer::RunPass(const Pass& pass, Image from, Image to,
         continue;
       }
       for (int64_t t = 0; t < down.count; ++t) {
-        const int64_t source =
-            plane * down.inputs + down.index[t * down.outputs + i];
-        const int64_t slot = source % down.count;
+        const int32_t index = down.index[t * down.outputs + i];
+        const int64_t source = plane * down.inputs + index;
+        const int64_t slot = down.count == 2 ? index & 1 : index % down.count;
         float* resampled = ring.slots + slot * ring.pitch;
         if (ring.held[slot] != source) sample(source, resampled, channels);
         ring.held[slot] = source;
         ring.terms[t] = resampled;
         ring.weights[t] = down.weight[t * down.outputs + i];
       }
-      simd::BlendRows(ring.terms, ring.weights, down.count, across.outputs,
-                      channels, reinterpret_cast<float*>(target), to.pitch);
+      auto* blended = reinterpret_cast<float*>(target);
+      if (streams) {
+        simd::StreamBlendedRows(ring.terms, ring.weights, down.count,
+                                row_length, blended);
+      } else {
+        simd::BlendRows(ring.terms, ring.weights, down.count, across.outputs,
+                        channels, blended, to.pitch);
+      }
     }
+    if (streams) simd::FinishStreaming();
   };
   args.threads.ParallelForRanges(pass.planes * down.outputs,
                                  CeilDiv(kElementsPerTask, row_length),

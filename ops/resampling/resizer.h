@@ -31,6 +31,9 @@ class Resizer {
   // operands may be slices along that axis; if not, they must be dense.
   bool takes_slices() const { return takes_slices_; }
 
+  // For a dense result that no cache will hold until it is read.
+  void WritePastCaches() { streams_ = true; }
+
   void Run(const RunArgs& args) const;
 
  private:
@@ -56,6 +59,7 @@ class Resizer {
   int innermost_ = 0;
   absl::InlinedVector<Pass, kMaxRank> passes_;
   bool takes_slices_ = false;
+  bool streams_ = false;
   int64_t between_bytes_ = 0;  // For the result of any pass but the last.
   ScratchSize scratch_size_;
 };

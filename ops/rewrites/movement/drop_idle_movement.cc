@@ -1,4 +1,5 @@
-#include "ops/rewrites/movement/drop_idle_movement.h"
+// Removes a step that leaves every element where it was: a Reshape, Expand or
+// Tile to the same shape, a whole Slice, a Pad of nothing, a Concat of one.
 
 #include <algorithm>
 
@@ -14,6 +15,7 @@
 #include "ops/movement/transpose.h"
 #include "ops/movement/unsqueeze.h"
 #include "ops/resampling/pad.h"
+#include "ops/rewrites/movement/rewrites.h"
 
 namespace tarn {
 namespace {

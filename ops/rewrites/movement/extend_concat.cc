@@ -1,10 +1,13 @@
-#include "ops/rewrites/movement/extend_concat.h"
+// Concat(a, b, c) becomes Concat(ab, c), if ab = Concat(a, b) was made shortly
+// before. The planner then nests each result in the next, so a tensor that
+// grows layer by layer, as in DenseNet, is never copied.
 
 #include <algorithm>
 #include <cstddef>
 
 #include "ops/movement/concat.h"
 #include "ops/movement/int_list.h"
+#include "ops/rewrites/movement/rewrites.h"
 
 namespace tarn {
 namespace {

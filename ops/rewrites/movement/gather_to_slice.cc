@@ -1,4 +1,5 @@
-#include "ops/rewrites/movement/gather_to_slice.h"
+// A Gather whose indices are constant and evenly spaced, such as a single one,
+// becomes a Slice, which is a view.
 
 #include <cstdint>
 
@@ -6,6 +7,7 @@
 #include "ops/movement/int_list.h"
 #include "ops/movement/reshape.h"
 #include "ops/movement/slice.h"
+#include "ops/rewrites/movement/rewrites.h"
 
 namespace tarn {
 

@@ -1,11 +1,6 @@
 #include "ops/rewrites/movement/list.h"
 
-#include "ops/rewrites/movement/drop_idle_movement.h"
-#include "ops/rewrites/movement/extend_concat.h"
-#include "ops/rewrites/movement/gather_to_slice.h"
-#include "ops/rewrites/movement/merge_reshapes.h"
-#include "ops/rewrites/movement/merge_transposes.h"
-#include "ops/rewrites/movement/shuffle_while_joining.h"
+#include "ops/rewrites/movement/rewrites.h"
 
 namespace tarn {
 

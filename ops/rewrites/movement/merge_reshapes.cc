@@ -1,8 +1,10 @@
-#include "ops/rewrites/movement/merge_reshapes.h"
+// Two steps that only change the shape become one Reshape, so that a copy that
+// only the shape between them needed is not made.
 
 #include "ops/movement/reshape.h"
 #include "ops/movement/squeeze.h"
 #include "ops/movement/unsqueeze.h"
+#include "ops/rewrites/movement/rewrites.h"
 
 namespace tarn {
 namespace {

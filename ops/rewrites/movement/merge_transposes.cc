@@ -1,8 +1,9 @@
-#include "ops/rewrites/movement/merge_transposes.h"
+// Transpose(Transpose(x)) becomes one Transpose.
 
 #include "ops/movement/int_list.h"
 #include "ops/movement/strided.h"
 #include "ops/movement/transpose.h"
+#include "ops/rewrites/movement/rewrites.h"
 
 namespace tarn {
 

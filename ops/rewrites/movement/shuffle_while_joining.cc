@@ -1,4 +1,11 @@
-#include "ops/rewrites/movement/shuffle_while_joining.h"
+// A Concat of equal parts that is then shuffled, so that the parts alternate,
+// joins them in that order at once: one pass over memory instead of two.
+//
+//   Transpose(Reshape(Concat(a, b)))
+//     -> Concat(Transpose(Reshape(a)), Transpose(Reshape(b)))
+//
+// where the Reshape has an axis that counts the parts, and the Transpose moves
+// that axis just behind the one that followed it.
 
 #include <algorithm>
 #include <cstddef>
@@ -7,6 +14,7 @@
 #include "ops/movement/int_list.h"
 #include "ops/movement/reshape.h"
 #include "ops/movement/transpose.h"
+#include "ops/rewrites/movement/rewrites.h"
 
 namespace tarn {
 namespace {

@@ -1,6 +1,9 @@
 #include "ops/simd/resampling/blend.h"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
+#include <cstdint>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/simd/resampling/blend.cc"
@@ -15,23 +18,36 @@ namespace {
 
 // Fills to[0, length) with `value(load)`, where `load(row)` is the matching
 // part of any row.
-template <class Value>
+template <bool kStream = false, class Value>
 HWY_INLINE void ForEachVector(int64_t length, float* to, Value value) {
+  const auto store_part = [=](int64_t i, int64_t count) HWY_ATTR {
+    if (count == 0) return;
+    const auto load = [=](const float* row) HWY_ATTR {
+      return LoadFirst(kFloats, row + i, count);
+    };
+    StoreFirst(value(load), kFloats, to + i, count);
+  };
   int64_t i = 0;
+  if constexpr (kStream) {
+    const auto unaligned =
+        -(reinterpret_cast<uintptr_t>(to) / sizeof(float)) % kLanes;
+    i = std::min(length, static_cast<int64_t>(unaligned));
+    store_part(0, i);
+  }
   for (; i + kLanes <= length; i += kLanes) {
     const auto load = [i](const float* row)
                           HWY_ATTR { return hn::LoadU(kFloats, row + i); };
-    hn::StoreU(value(load), kFloats, to + i);
+    if constexpr (kStream) {
+      hn::Stream(value(load), kFloats, to + i);
+    } else {
+      hn::StoreU(value(load), kFloats, to + i);
+    }
   }
-  if (i == length) return;
-  const auto load = [=](const float* row) HWY_ATTR {
-    return LoadFirst(kFloats, row + i, length - i);
-  };
-  StoreFirst(value(load), kFloats, to + i, length - i);
+  store_part(i, length - i);
 }
 
 // to = the sum of weight(t) * row(t). Two terms stay in registers.
-template <class Row, class Weight>
+template <bool kStream = false, class Row, class Weight>
 HWY_INLINE void WeightedSum(int64_t count, Row row, Weight weight,
                             int64_t length, float* to) {
   const float* first = row(0);
@@ -39,12 +55,12 @@ HWY_INLINE void WeightedSum(int64_t count, Row row, Weight weight,
   if (count == 2) {
     const float* second = row(1);
     const Vec second_weight = hn::Set(kFloats, weight(1));
-    return ForEachVector(length, to, [=](auto load) HWY_ATTR {
+    return ForEachVector<kStream>(length, to, [=](auto load) HWY_ATTR {
       return hn::MulAdd(load(second), second_weight,
                         hn::Mul(load(first), first_weight));
     });
   }
-  ForEachVector(length, to, [=](auto load) HWY_ATTR {
+  ForEachVector<kStream>(length, to, [=](auto load) HWY_ATTR {
     Vec sum = hn::Mul(load(first), first_weight);
     for (int64_t t = 1; t < count; ++t) {
       sum = hn::MulAdd(load(row(t)), hn::Set(kFloats, weight(t)), sum);
@@ -126,6 +142,13 @@ void BlendRowsOnTarget(const float* const* rows, const float* weights,
   }
 }
 
+void StreamBlendedRowsOnTarget(const float* const* rows, const float* weights,
+                               int64_t count, int64_t length, float* to) {
+  WeightedSum</*kStream=*/true>(
+      count, [=](int64_t t) { return rows[t]; },
+      [=](int64_t t) { return weights[t]; }, length, to);
+}
+
 }  // namespace tarn::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -134,6 +157,7 @@ namespace tarn::simd {
 
 HWY_EXPORT(SampleRowOnTarget);
 HWY_EXPORT(BlendRowsOnTarget);
+HWY_EXPORT(StreamBlendedRowsOnTarget);
 
 void SampleRow(const Taps& taps, int64_t channels, const float* from,
                int64_t from_pitch, float* to, int64_t to_pitch) {
@@ -146,6 +170,14 @@ void BlendRows(const float* const* rows, const float* weights, int64_t count,
   HWY_DYNAMIC_DISPATCH(BlendRowsOnTarget)(rows, weights, count, pixels,
                                           channels, to, to_pitch);
 }
+
+void StreamBlendedRows(const float* const* rows, const float* weights,
+                       int64_t count, int64_t length, float* to) {
+  HWY_DYNAMIC_DISPATCH(StreamBlendedRowsOnTarget)(rows, weights, count, length,
+                                                  to);
+}
+
+void FinishStreaming() { hwy::FlushStream(); }
 
 }  // namespace tarn::simd
 #endif  // HWY_ONCE

@@ -28,6 +28,12 @@ void SampleRow(const Taps& taps, int64_t channels, const float* from,
 void BlendRows(const float* const* rows, const float* weights, int64_t count,
                int64_t pixels, int64_t channels, float* to, int64_t to_pitch);
 
+// The same for a dense row, stored past the caches, which saves reading what is
+// about to be overwritten. Other threads see it after FinishStreaming.
+void StreamBlendedRows(const float* const* rows, const float* weights,
+                       int64_t count, int64_t length, float* to);
+void FinishStreaming();
+
 }  // namespace tarn::simd
 
 #endif  // TARN_OPS_SIMD_RESAMPLING_BLEND_H_

@@ -56,6 +56,17 @@ TEST(MovementPlan, AShuffleOfChannelsLastCostsOneCopy) {
             "relayout");
 }
 
+TEST(MovementPlan, TileKeepsTheOrderOfItsInput) {
+  EXPECT_EQ(Steps(R"(
+    input x: f32[2,5,3]
+    const repeats: i64[3] = [3,1,5]
+    t = Transpose{perm=[0,2,1]}(x)
+    tiled = Tile(t, repeats)
+    y = Transpose{perm=[0,2,1]}(tiled)
+    output y)"),
+            "tile");
+}
+
 TEST(MovementPlan, ThinInputsAreInterleaved) {
   ForEachIsa([] {
     for (const int length : {4, 7, 13, 58, 5000}) {

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/base/cache_sizes.h"
 #include "engine/graph/eager.h"
 #include "ops/resampling/kernels.h"
 #include "tests/support/kernel_check.h"
@@ -77,6 +78,16 @@ TEST(Resize, AgreesWithLoopsOnAnyAxes) {
         Close(Must(ApplyEagerly(op, {x, I64(sizes)})).front(), expected));
     if (round < 45) ExpectBothLayouts({op, {x, I64(sizes)}, {1}, {expected}});
   }
+}
+
+// Large enough to be written past the caches, in rows of every alignment.
+TEST(Resize, AgreesWithLoopsOnALargeResult) {
+  const Tensor x = RandomTensor(DType::kF32, {1, 3, 9, 11}, 1);
+  const Dims sizes = {1, 3, Caches().level2 / 5 / 513, 513};
+  ExpectBothLayouts({Resize{Interpolation::kLinear},
+                     {x, I64(sizes)},
+                     {1},
+                     {Reference(x, sizes, /*linear=*/true)}});
 }
 
 TEST(Resize, WideFiltersAgreeAcrossLayouts) {
