@@ -1,0 +1,144 @@
+// The C++ API, as a user's program meets it.
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+#include <iterator>
+#include <numeric>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "api/tarn.h"
+#include "ops/elementwise/elemwise.h"
+#include "ops/matmul/matmul.h"
+#include "tests/support/testing.h"
+
+namespace tarn::test {
+namespace {
+
+using testing::ElementsAre;
+
+constexpr char kDigits[] = "examples/digits/digits.onnx";
+
+// An 8x8 drawing, enlarged to the model's 16x16.
+Tensor Drawing(absl::string_view rows) {
+  std::vector<float> pixels;
+  for (int y = 0; y < 16; ++y) {
+    for (int x = 0; x < 16; ++x) {
+      pixels.push_back(rows[y / 2 * 8 + x / 2] == '#' ? 0.9F : 0);
+    }
+  }
+  return Must(Tensor::Of<float>({1, 1, 16, 16}, pixels));
+}
+
+// clang-format off
+constexpr absl::string_view kZero =
+    "...##..."
+    "..####.."
+    "..#..#.."
+    "..#..##."
+    "..#..##."
+    "..#..##."
+    "..####.."
+    "...##...";
+constexpr absl::string_view kSeven =
+    "..#####."
+    "..#..##."
+    ".....#.."
+    "..#####."
+    "..####.."
+    "...##..."
+    "...#...."
+    "..##....";
+// clang-format on
+
+TEST(Api, LoadsPlansAndRunsAModel) {
+  const Model model = Must(LoadModel(kDigits));
+  EXPECT_THAT(model.warnings(), testing::IsEmpty());
+  const auto plan = Must(model.MakePlan());
+  EXPECT_EQ(plan->inputs[0].name, "image");
+  EXPECT_EQ(plan->outputs[0].name, "probabilities");
+
+  Session session = Must(Session::Create(plan, {.threads = 2}));
+  for (const auto& [rows, digit] : {std::pair(kZero, 0), {kSeven, 7}}) {
+    const std::vector<double> p =
+        Elements(Must(session.Run({Drawing(rows)}))[0]);
+    EXPECT_EQ(std::ranges::max_element(p) - p.begin(), digit);
+    EXPECT_NEAR(std::accumulate(p.begin(), p.end(), 0.0), 1, 1e-5);
+  }
+}
+
+TEST(Api, GivesAnyNamedTensor) {
+  const Model whole = Must(LoadModel(kDigits));
+  const std::string scores = whole.graph().nodes().back().inputs[0]->name;
+  const Model model = Must(LoadModel(kDigits, {{scores, "probabilities"}}));
+  Session session = Must(Session::Create(Must(model.MakePlan())));
+  const std::vector<Tensor> outputs = Must(session.Run({Drawing(kSeven)}));
+
+  std::vector<double> softmax = Elements(outputs[0]);
+  double sum = 0;
+  for (double& value : softmax) sum += value = std::exp(value);
+  for (double& value : softmax) value /= sum;
+  EXPECT_TRUE(Close(outputs[1], F32({1, 10}, softmax)));
+  EXPECT_TRUE(Fails(LoadModel(kDigits, {{"absent"}}), "\"absent\""));
+}
+
+TEST(Api, ErrorsOfLoadingStartWithThePath) {
+  EXPECT_TRUE(Fails(LoadModel("no\nfile"), "no\\x0afile: cannot open"));
+  EXPECT_TRUE(Fails(LoadModel("examples"), "examples: it is a folder"));
+  EXPECT_TRUE(Fails(LoadModel("examples/digits/seven.png"), "seven.png: "));
+
+  std::ifstream file(kDigits, std::ios::binary);
+  const std::string bytes(std::istreambuf_iterator<char>(file), {});
+  const std::string path = testing::TempDir() + "cut.onnx";
+  for (size_t size = 0; size < bytes.size(); size += bytes.size() / 20 + 1) {
+    std::ofstream(path, std::ios::binary) << bytes.substr(0, size);
+    EXPECT_TRUE(Fails(LoadModel(path), path + ": ")) << size;
+  }
+}
+
+TEST(Api, BuildsAGraphAndPlansItForEachBatch) {
+  Graph graph;
+  GraphBuilder builder(graph);
+  Var* x = builder.Input("x", {DType::kF32, Dims{builder.Dim("batch"), 2}});
+  Var* w = builder.Constant(Tensor::Of<float>({2, 2}, {1, -1, 2, 1}));
+  Var* product = builder.Apply(MatMul{}, {x, w});
+  builder.Output("y",
+                 builder.Apply(Elemwise{Elemwise::Mode::kRelu}, {product}));
+  ASSERT_TRUE(Succeeds(builder.status()));
+  const Model model = Must(BuildModel(std::move(graph)));
+  EXPECT_THAT(ToString(model.graph()), testing::HasSubstr("y: f32[batch,2]"));
+  EXPECT_TRUE(Fails(model.MakePlan(), "input \"x\" is f32[batch,2]"));
+
+  const float rows[] = {3, 1, 1, 4};
+  for (const int64_t batch : {1, 2}) {
+    Session session = Must(
+        Session::Create(Must(model.MakePlan({.dims = {{"batch", batch}}}))));
+    float y[] = {-1, -1, -1, -1};
+    EXPECT_TRUE(
+        Succeeds(session.Run({TensorView::Plain(DType::kF32, {batch, 2}, rows)},
+                             {TensorView::Plain(DType::kF32, {batch, 2}, y)})));
+    EXPECT_THAT(
+        y, batch == 1 ? ElementsAre(5, 0, -1, -1) : ElementsAre(5, 0, 9, 3));
+  }
+}
+
+TEST(Api, CallsOneOperatorEagerly) {
+  const Elemwise subtract{Elemwise::Mode::kSub};
+  const Tensor a = F32({2, 1}, {10, 20});
+  const Tensor b = F32({3}, {1, 2, 3});
+  EXPECT_TRUE(Close(Must(ApplyEagerly(subtract, {a, b}))[0],
+                    F32({2, 3}, {9, 8, 7, 19, 18, 17}), 0));
+  EXPECT_EQ(Must(ApplyEagerly(subtract, {a, Tensor()}))[0].dims(),
+            Dims({2, 0}));
+  EXPECT_TRUE(Fails(ApplyEagerly(subtract, {a}), "must be 2, not 1"));
+}
+
+TEST(Api, NamesTheInstructionSet) {
+  EXPECT_THAT(InstructionSet(),
+              testing::AnyOf("avx512", "avx2", "sse4", "neon"));
+}
+
+}  // namespace
+}  // namespace tarn::test
