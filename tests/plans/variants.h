@@ -1,0 +1,23 @@
+// Graphs that are derived from a graph with static shapes.
+
+#ifndef TARN_TESTS_PLANS_VARIANTS_H_
+#define TARN_TESTS_PLANS_VARIANTS_H_
+
+#include <cstdint>
+
+#include "absl/functional/function_ref.h"
+#include "engine/graph/graph.h"
+
+namespace tarn::test {
+
+Graph Clone(const Graph& graph);
+
+// The same graph, with some of its inputs' sizes or ranks left open.
+Graph WithOpenInputs(const Graph& graph, uint64_t seed);
+
+// A small part of `graph` that still `fails`.
+Graph Shrink(const Graph& graph, absl::FunctionRef<bool(const Graph&)> fails);
+
+}  // namespace tarn::test
+
+#endif  // TARN_TESTS_PLANS_VARIANTS_H_
