@@ -63,12 +63,15 @@ class Lineup:
     def titles(self) -> list[str]:
         return ([TARN] if self.binary else []) + [peer.title for peer in self.peers]
 
-    def tarn(self, model: Model) -> cli.Tarn:
-        """Tarn on `model`, once it has answered correctly. Raises EngineError."""
+    def unchecked_tarn(self, model: Model) -> cli.Tarn:
         assert self.binary
         export.ensure(model, model.forms[:1])
         environment = {"TARN_MAX_ISA": "avx2"} if self.avx2 else {}
-        tarn = cli.Tarn(self.binary, model.folder(), self.threads, environment)
+        return cli.Tarn(self.binary, model.folder(), self.threads, environment)
+
+    def tarn(self, model: Model) -> cli.Tarn:
+        """Tarn on `model`, once it has answered correctly. Raises EngineError."""
+        tarn = self.unchecked_tarn(model)
         check(tarn.answer(), model, TARN)
         return tarn
 

@@ -9,11 +9,14 @@ import sys
 from pathlib import Path
 
 from tools.race import chart, lineup, turns
+from tools.race.limits import Limits
 from tools.race.lineup import TARN, Lineup
 from tools.race.standings import Standings
 from tools.zoo import catalog
 from tools.zoo.catalog import Model
 from tools.zoo.cli import EngineError
+
+_AT_PEAK = "At peak"
 
 
 def _race(field: Lineup, model: Model) -> dict[str, turns.Result]:
@@ -58,16 +61,23 @@ def main() -> int:
     args = parser.parse_args()
     field = Lineup.parse(args)
 
-    standings = Standings("One inference, ms", field.titles)
+    standings = Standings("One inference, ms", field.titles, [_AT_PEAK] if field.binary else [])
     record = {}
+    limits = None
+    at_peak: dict[str, float] = {}
     tarn_failed = False
     for model in catalog.selected(args):
         results = _race(field, model)
         failures = {name: result.failure for name, result in results.items() if result.failure}
-        standings.add(model.key, {name: result.ms for name, result in results.items()}, failures)
+        figures = {name: result.ms for name, result in results.items()}
+        if figures.get(TARN):
+            tarn = field.unchecked_tarn(model)
+            limits = limits or Limits.measure(tarn)
+            figures[_AT_PEAK] = at_peak[model.key] = limits.ms_at_peak(tarn)
+        standings.add(model.key, figures, failures)
         record[model.key] = {n: {"ms": r.ms, **dataclasses.asdict(r)} for n, r in results.items()}
         tarn_failed |= TARN in failures
-    standings.finish(field.describe())
+    standings.finish(field.describe(), *([limits.describe()] if limits else []))
 
     mean = standings.mean_lead
     if args.json:
@@ -76,6 +86,8 @@ def main() -> int:
             "models": record,
             "leads": standings.leads,
             "mean_lead": mean,
+            "limits": dataclasses.asdict(limits) if limits else None,
+            "ms_at_peak": at_peak,
         }
         _write(args.json, json.dumps(report, indent=2) + "\n")
     if args.svg:

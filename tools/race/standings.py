@@ -1,7 +1,7 @@
 """One kind of figure, where less is better, for every model and contestant."""
 
 import statistics
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from tools.race.lineup import TARN
 from tools.zoo.table import Table
@@ -24,19 +24,24 @@ def _cell(figure: float | None, missing: str) -> str:
 class Standings:
     """Prints a table as rows are added, and keeps Tarn's leads."""
 
-    def __init__(self, heading: str, contestants: list[str]) -> None:
+    def __init__(
+        self, heading: str, contestants: list[str], yardsticks: Sequence[str] = ()
+    ) -> None:
+        """`yardsticks` name further columns, whose figures do not compete."""
+        self._yardsticks = yardsticks
         self._contestants = contestants
-        self._table = Table(heading, *contestants, "Best peer / Tarn")
+        self._table = Table(heading, *contestants, "Best peer / Tarn", *yardsticks)
         self._rows = 0
         self.leads: dict[str, float] = {}
 
     def add(self, model: str, figures: Figures, failures: Mapping[str, str]) -> None:
         self._rows += 1
-        ratio = lead(figures)
+        ratio = lead({name: figures.get(name) for name in self._contestants})
         if ratio:
             self.leads[model] = ratio
         cells = (_cell(figures.get(name), "failed") for name in self._contestants)
-        self._table.row(model, *cells, _cell(ratio, "-"))
+        yardsticks = (_cell(figures.get(name), "-") for name in self._yardsticks)
+        self._table.row(model, *cells, _cell(ratio, "-"), *yardsticks)
         for name, failure in failures.items():
             self._table.note(f"{name} on {model}: {failure}")
 
@@ -44,10 +49,12 @@ class Standings:
     def mean_lead(self) -> float | None:
         return statistics.geometric_mean(self.leads.values()) if self.leads else None
 
-    def finish(self, method: str) -> None:
+    def finish(self, *notes: str) -> None:
         if self.leads:
             share = "" if len(self.leads) == self._rows else f", {len(self.leads)} of {self._rows}"
             blanks = [""] * len(self._contestants)
-            self._table.row(f"Geometric mean{share}", *blanks, _cell(self.mean_lead, "-"))
-        self._table.note(method)
+            cells = [*blanks, _cell(self.mean_lead, "-"), *[""] * len(self._yardsticks)]
+            self._table.row(f"Geometric mean{share}", *cells)
+        for note in notes:
+            self._table.note(note)
         self._table.finish()

@@ -20,7 +20,7 @@ from tools.race import lineup, turns
 from tools.race.lineup import TARN, Lineup
 from tools.race.peers import Job, Peer
 from tools.race.standings import Standings
-from tools.zoo import catalog, cli
+from tools.zoo import catalog, cli, tensors
 from tools.zoo.catalog import Model
 from tools.zoo.tensors import Tensors
 
@@ -58,11 +58,14 @@ def _start_peer(field: Lineup, model: Model, peer: Peer) -> Cost:
 
 
 def _start_tarn(field: Lineup, model: Model) -> Cost:
-    tarn = field.tarn(model)
+    # No run goes just before this one: it would leave the caches warmer than a peer finds them.
+    tarn = field.unchecked_tarn(model)
     stopwatch = [sys.executable, "-I", "-S", str(Path(__file__).with_name("stopwatch.py"))]
     with tempfile.TemporaryDirectory() as scratch:
-        command = tarn.command("run", "-o", Path(scratch) / "outputs.npz")
+        outputs = Path(scratch) / "outputs.npz"
+        command = tarn.command("run", "-o", outputs)
         ms, kib = cli.output_of([*stopwatch, *command], tarn.environment).split()
+        lineup.check(tensors.load(outputs), model, TARN)
     return Cost(float(ms), float(kib) / 1024)
 
 
