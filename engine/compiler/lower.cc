@@ -7,6 +7,7 @@
 #include "engine/base/arithmetic.h"
 #include "engine/base/status.h"
 #include "engine/compiler/hook_kernel.h"
+#include "engine/graph/printer.h"
 #include "engine/memory/arena_planner.h"
 
 namespace tarn {
@@ -148,7 +149,7 @@ class Lowering {
       }
     }
     if (scheduled.is_copy) {
-      step.op = "Copy";
+      step.op = step.op_with_parameters = "Copy";
       step.kernel = "relayout";
       step.code = std::make_unique<CopyKernel>(catalog_);
       return absl::OkStatus();
@@ -159,6 +160,7 @@ class Lowering {
         const Inferred inferred,
         op.InferOutputAttrsFallible(scheduled.node->InputDescs()));
     step.op = std::string(op.name());
+    step.op_with_parameters = ToString(op);
     step.flops = static_cast<int64_t>(std::min(inferred.flops, 0x1p62));
     step.declined = std::move(scheduled.declined);
     if (scheduled.candidate == nullptr) {

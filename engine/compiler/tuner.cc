@@ -15,12 +15,14 @@ namespace {
 // favourite's time, and is ahead in three rounds of four.
 constexpr double kClearLead = 0.95;
 
-std::string Describe(absl::Span<const Operand> operands) {
-  return absl::StrJoin(operands, ", ", [](std::string* out, const Operand& x) {
-    absl::StrAppend(
-        out, ToString(x.dtype, x.dims), " ",
-        x.constant == nullptr ? DescribeLayout(x.dims, x.strides) : "constant");
-  });
+void AppendOutput(std::string* text, const Operand& x) {
+  *text += ToString(x.dtype, x.dims);
+}
+
+void AppendInput(std::string* text, const Operand& x) {
+  absl::StrAppend(
+      text, ToString(x.dtype, x.dims), " ",
+      x.constant == nullptr ? DescribeLayout(x.dims, x.strides) : "constant");
 }
 
 // All that a trial's outcome depends on, but the device. With the finalists in
@@ -39,8 +41,9 @@ std::string DescribeCase(const KernelQuery& query,
     }
   }
   return absl::StrCat("threads ", threads, "; ", ToString(query.op), "(",
-                      Describe(query.inputs), ") -> ", Describe(query.outputs),
-                      "; ", absl::StrJoin(names, " "));
+                      absl::StrJoin(query.inputs, ", ", AppendInput), ") -> ",
+                      absl::StrJoin(query.outputs, ", ", AppendOutput), "; ",
+                      absl::StrJoin(names, " "));
 }
 
 double Median(std::vector<double> values) {

@@ -42,6 +42,8 @@ struct Step {
   std::string kernel;  // "winograd_4x4"
   std::string node;    // The name that the model gave the node.
   std::string where;   // How an error names the node.
+  // "Convolution{strides=[2,2]}": the operator as it is after fusion.
+  std::string op_with_parameters;
   std::vector<Placement> inputs;
   std::vector<Placement> outputs;
   int64_t flops = 0;  // Of the direct method, whatever the kernel does.

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "engine/base/quote.h"
 #include "engine/tensor/layout.h"
 #include "tools/cli/dot.h"
@@ -53,14 +54,16 @@ std::string DescribeDeclined(const Plan& plan) {
 }
 
 std::string DescribePlan(const Plan& plan, int threads, bool why) {
-  Table steps("rllll");
+  Table steps("rlllll");
   for (size_t i = 0; i < plan.steps.size(); ++i) {
     const Step& step = plan.steps[i];
     std::vector<std::string> outputs;
     for (const Placement& output : step.outputs)
       outputs.push_back(DescribePlacement(output));
-    steps.AddRow({absl::StrCat(i), step.op, step.kernel,
-                  absl::StrJoin(outputs, ", "), Escape(step.node)});
+    steps.AddRow(
+        {absl::StrCat(i), step.op, step.kernel, absl::StrJoin(outputs, ", "),
+         Escape(step.node),
+         std::string(absl::StripPrefix(step.op_with_parameters, step.op))});
   }
   Table memory("lrl");
   memory.AddRow(

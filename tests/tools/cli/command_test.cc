@@ -270,9 +270,10 @@ TEST(Bench, InventsNoValueThatDecidesAShape) {
               HasSubstr("target"));
 }
 
-TEST(Inspect, SaysWhyKernelsWerePassedOver) {
+TEST(Inspect, ShowsParametersAndWhyKernelsWerePassedOver) {
   EXPECT_THAT(Tarn({"inspect", kDigits, "--plan", "--why"}).out,
-              HasSubstr("pointwise: it is not 1x1"));
+              AllOf(HasSubstr("activation=clamp"),
+                    HasSubstr("pointwise: it is not 1x1")));
 }
 
 TEST(Tune, TouchesTheDefaultCacheOnlyWhenAsked) {
