@@ -13,7 +13,7 @@ namespace tarn {
 void AddPoolingFamily(Catalog& catalog) {
   const std::vector<KernelCandidate> kernels = {
       pooling::GlobalAverageCandidate(), pooling::VectorCandidate(),
-      pooling::ScalarCandidate()};
+      pooling::IndicesCandidate(), pooling::ScalarCandidate()};
   catalog.operators.push_back({Pooling{}, kernels});
   catalog.operators.push_back({AdaptivePooling{}, kernels});
   catalog.operators.push_back({PoolingBackward{}});

@@ -17,6 +17,9 @@ KernelCandidate GlobalAverageCandidate();
 // Vector loops, one axis at a time, for all that f32 arithmetic can do.
 KernelCandidate VectorCandidate();
 
+// Maxima of f32 with their indices.
+KernelCandidate IndicesCandidate();
+
 // The hooks' own loop, without a change of layout around it.
 KernelCandidate ScalarCandidate();
 

@@ -30,6 +30,9 @@ enum class PoolIndices : uint8_t {
 inline constexpr const char* kPoolIndicesNames[] = {"none", "plane", "tensor",
                                                     "tensor_column_major"};
 
+// The index of a window that has no tap inside the input.
+inline constexpr int64_t kNoIndex = -1;
+
 // As a spatial rank: there is a batch axis, and the input's rank says the rest.
 inline constexpr int64_t kSpatialRankOfInput = -1;
 

@@ -5,15 +5,27 @@
 #include <utility>
 
 #include "engine/base/arithmetic.h"
-#include "ops/pooling/row_plan.h"
+#include "ops/pooling/row_planner.h"
 
 namespace tarn::pooling {
 namespace {
 
 using Method = Pass::Method;
 using simd::pooling::Block;
+using simd::pooling::kBundle;
 using simd::pooling::kMaxListedTaps;
 using simd::pooling::Repeat;
+
+// About as many as a core can have on their way.
+constexpr int64_t kMaxPrefetchedLines = 12;
+
+const float* LastElement(const Box<const float>& box) {
+  const float* last = box.data;
+  for (size_t i = 0; i < box.sizes.size(); ++i) {
+    last += std::max<int64_t>(0, box.sizes[i] - 1) * box.strides[i];
+  }
+  return last;
+}
 
 // Every position of `to`, each from the same position of `from`.
 Block WholeBlock(const Box<const float>& from, const Box<float>& to,
@@ -26,6 +38,16 @@ Block WholeBlock(const Box<const float>& from, const Box<float>& to,
   return block;
 }
 
+// Keeps just one run of an axis.
+void Narrow(Block& block, int axis, const Run& run) {
+  Repeat& repeat = block.repeats[axis];
+  block.from += run.first_input * repeat.from_step;
+  block.to += run.first_output * repeat.to_step;
+  block.scale *= run.scale;
+  repeat.count = run.outputs;
+  repeat.from_step *= run.spacing;
+}
+
 }  // namespace
 
 Extents DenseStrides(const Extents& sizes, int64_t row_pitch) {
@@ -35,11 +57,11 @@ Extents DenseStrides(const Extents& sizes, int64_t row_pitch) {
           1};
 }
 
-Passes::Passes(const Problem& problem, const Schedule& schedule,
-               const simd::pooling::Loops& loops, bool averages)
+Passes::Passes(const Problem& problem, const Schedule& schedule, int lanes,
+               bool averages)
     : axes_(problem.axes),
       schedule_(schedule),
-      loops_(loops),
+      lanes_(lanes),
       identity_(problem.reduction == Problem::Reduction::kMax
                     ? -std::numeric_limits<float>::infinity()
                     : 0) {
@@ -50,170 +72,224 @@ Passes::Passes(const Problem& problem, const Schedule& schedule,
   }
   if (averages) scale_ = static_cast<float>(1 / divisor);
 
-  const int64_t channels = schedule.tile[kChannelAxis];
-  const auto row_segments = segments_.back().distinct();
-  if (schedule.picks()) {
-    int64_t rest = 0;
-    for (const Segment& segment : row_segments) {
-      margin_ =
-          std::max(margin_, RoundUp(segment.lead * channels, loops.lanes));
-      rest = std::max(rest, (segment.inputs + segment.trail) * channels);
+  PlaceBuffers(problem);
+  if (!schedule.picks()) return;
+  const RowFormat format = {.channels = schedule.tile[kChannelAxis],
+                            .rows = schedule.joins_rows ? axes_[1].output : 1,
+                            .levels = schedule.levels,
+                            .level_distance = level_distance_,
+                            .lanes = lanes};
+  for (Segment segment : segments_.back().distinct()) {
+    if (IsQuartered(segment)) {
+      segment.outputs /= kBundle;
+      segment.inputs = Reach(axes_.back(), segment.outputs);
+      segment.windows.resize(segment.outputs);
     }
-    row_pitch_ = margin_ + RoundUp(rest, loops.lanes);
+    row_plans_.push_back(PlanRow(axes_.back(), segment, format));
+  }
+}
+
+// A tile with too few rows for a bundle makes one of the parts of a row, if
+// those are all alike.
+bool Passes::IsQuartered(const Segment& segment) const {
+  const Extents& tile = schedule_.tile;
+  return tile[0] * tile[1] * tile[2] < kBundle && !axes_.back().is_irregular &&
+         segment.lead == 0 && segment.trail == 0 &&
+         segment.outputs % kBundle == 0 &&
+         segment.outputs * tile[kChannelAxis] >= kBundle * lanes_;
+}
+
+void Passes::PlaceBuffers(const Problem& problem) {
+  // Room for the padding on each side of a row, which picks read either way.
+  const int64_t channels = schedule_.tile[kChannelAxis];
+  int64_t before = 0;
+  int64_t after = 0;
+  for (const Segment& segment : segments_.back().distinct()) {
+    before = std::max(before, RoundUp(segment.lead * channels, lanes_));
+    after = std::max(after, (segment.inputs + segment.trail) * channels);
   }
 
-  Extents sizes = InputExtents(problem, schedule.tile);
-  int64_t longest_slide = -1;
-  for (size_t i = 0; i < schedule.passes.size(); ++i) {
-    const Pass& pass = schedule.passes[i];
+  Extents sizes = InputExtents(problem, schedule_.tile);
+  int64_t stack_entries = 0;
+  for (size_t i = 0; i < schedule_.passes.size(); ++i) {
+    const Pass& pass = schedule_.passes[i];
     if (pass.method == Method::kSlide) {
-      longest_slide = std::max(
-          longest_slide,
-          std::min(axes_[pass.first_axis - 1].window, sizes[pass.first_axis]));
+      const int64_t taps =
+          std::min(axes_[pass.first_axis - 1].window, sizes[pass.first_axis]);
+      stack_entries = std::max(stack_entries, taps + 1);
     }
     for (int axis = pass.first_axis; axis < pass.end_axis; ++axis) {
-      sizes[axis] = schedule.tile[axis];
+      sizes[axis] = schedule_.tile[axis];
     }
-    if (i + 1 == schedule.passes.size()) break;
-    if (schedule.passes[i + 1].method == Method::kPick) {
-      rows_ = sizes[0] * sizes[1] * sizes[2];
-      // Picks read a vector past the last row.
-      level_distance_ = rows_ * row_pitch_ + loops.lanes;
-      buffers_[i] = Reserve((schedule.levels + 1) * level_distance_);
-    } else {
+    if (i + 1 == schedule_.passes.size()) break;
+    if (schedule_.passes[i + 1].method != Method::kPick) {
       buffers_[i] = Reserve(Volume(sizes));
+    } else if (schedule_.levels == 0) {
+      buffers_[i] = Reserve(before + Volume(sizes) + after + lanes_) + before;
+    } else {
+      rows_ = sizes[0] * sizes[1] * sizes[2];
+      row_pitch_ = before + RoundUp(after, lanes_);
+      level_distance_ = rows_ * row_pitch_ + lanes_;
+      buffers_[i] = Reserve((schedule_.levels + 1) * level_distance_) + before;
     }
   }
-  stack_ = Reserve((longest_slide + 1) * simd::pooling::kBundle * loops.lanes);
-
-  if (!schedule.picks()) return;
-  for (const Segment& segment : row_segments) {
-    row_plans_.push_back(
-        PlanRow(axes_.back(), segment,
-                {channels, schedule.levels, level_distance_, loops.lanes}));
-  }
+  stack_ = Reserve(stack_entries * kBundle * lanes_);
 }
 
 int64_t Passes::Reserve(int64_t floats) {
   const int64_t offset = scratch_floats_;
-  scratch_floats_ += RoundUp(floats, loops_.lanes);
+  scratch_floats_ += RoundUp(floats, lanes_);
   return offset;
 }
 
-void Passes::Run(const TileKind& kind, Box<const float> from,
-                 const Box<float>& to, float* scratch, bool is_padded) const {
+void Passes::Run(const TileKind& kind, const Box<const float>& input,
+                 const Box<float>& to, Workspace& workspace) const {
+  Box<const float> from = input;
   const size_t last = schedule_.passes.size() - 1;
   for (size_t i = 0; i <= last; ++i) {
     const Pass& pass = schedule_.passes[i];
     Box<float> result = to;
     if (i < last) {
-      result = {scratch + buffers_[i], from.sizes};
+      result = {workspace.scratch + buffers_[i], from.sizes};
       for (int axis = pass.first_axis; axis < pass.end_axis; ++axis) {
         result.sizes[axis] = to.sizes[axis];
       }
-      const bool feeds_picks = schedule_.passes[i + 1].method == Method::kPick;
-      result.strides = DenseStrides(result.sizes, feeds_picks ? row_pitch_ : 0);
-      if (feeds_picks) result.data += margin_;
-      if (feeds_picks && !is_padded)
-        WritePadding(SegmentOf(kind, 2), result.data);
+      result.strides =
+          DenseStrides(result.sizes, i + 1 == last ? row_pitch_ : 0);
     }
-
-    const float scale = i == last ? scale_ : 1;
+    const Step step = {pass, kind, from, result, i == last ? scale_ : 1};
     if (pass.method == Method::kCombine) {
-      Combine(pass, kind, from, result, scale);
+      Combine(step, workspace);
+    } else if (pass.method == Method::kPick) {
+      Pick(step, input, workspace);
     } else {
-      Block block = WholeBlock(from, result, scale);
-      const Repeat line = std::exchange(block.repeats[pass.first_axis], {});
-      const auto& windows = SegmentOf(kind, pass.first_axis - 1).windows;
-      if (pass.method == Method::kSlide) {
-        loops_.slide(block, windows, line, scratch + stack_);
-      } else if (pass.method == Method::kFold) {
-        loops_.fold(block, windows);
-      } else {
-        Pick(kind, from, block, scratch + buffers_[i - 1] + margin_);
-      }
+      SlideOrFold(step, workspace);
     }
     from = {result.data, result.sizes, result.strides};
   }
 }
 
-// One call for each combination of runs: within it, all windows are alike.
-void Passes::Combine(const Pass& pass, const TileKind& kind,
-                     const Box<const float>& from, const Box<float>& to,
-                     float scale) const {
+// Cuts a step into blocks in which all windows are alike along the pass's axes
+// before `end_axis`. Calls `visit(block, count, offsets)` with their taps,
+// whose offsets are listed unless they are too many.
+template <class Visitor>
+void Passes::ForEachUniformBlock(const Step& step, int end_axis,
+                                 Visitor visit) const {
+  const auto& [pass, kind, from, to, scale] = step;
   std::array<pooling::Run, kSpatialAxes> untouched;
   std::array<absl::Span<const pooling::Run>, kSpatialAxes> runs;
-  Spatial steps;
+  Spatial gaps;
   for (int i = 0; i < kSpatialAxes; ++i) {
     untouched[i] = {0, to.sizes[i + 1], 0, 1, 1, 1};
-    runs[i] = pass.Covers(i + 1) ? absl::MakeConstSpan(SegmentOf(kind, i).runs)
-                                 : absl::MakeConstSpan(&untouched[i], 1);
-    steps[i] = axes_[i].dilation * from.strides[i + 1];
+    runs[i] = pass.Covers(i + 1) && i + 1 < end_axis
+                  ? absl::MakeConstSpan(SegmentOf(kind, i).runs)
+                  : absl::MakeConstSpan(&untouched[i], 1);
+    gaps[i] = axes_[i].dilation * from.strides[i + 1];
   }
-  const Block whole = WholeBlock(from, to, scale);
-  const auto narrowed = [&](Block block, int axis, const pooling::Run& run) {
-    block.from += run.first_input * from.strides[axis];
-    block.to += run.first_output * to.strides[axis];
-    block.repeats[axis].count = run.outputs;
-    block.repeats[axis].from_step *= run.spacing;
-    block.scale *= run.scale;
-    return block;
-  };
+  std::array<int64_t, kMaxListedTaps> offsets;
   for (const pooling::Run& d : runs[0]) {
     for (const pooling::Run& h : runs[1]) {
-      const Block rows = narrowed(narrowed(whole, 1, d), 2, h);
       for (const pooling::Run& w : runs[2]) {
-        const Block block = narrowed(rows, 3, w);
         const int64_t count = d.taps * h.taps * w.taps;
-        if (count > kMaxListedTaps) {  // Then the pass has just one axis.
-          loops_.combine_many(block, count, steps[pass.first_axis - 1]);
-          continue;
-        }
-        std::array<int64_t, kMaxListedTaps> taps;
-        int64_t* tap = taps.data();
-        for (int64_t i = 0; i < d.taps; ++i) {
+        int64_t* offset = offsets.data();
+        for (int64_t i = 0; i < d.taps && count <= kMaxListedTaps; ++i) {
           for (int64_t j = 0; j < h.taps; ++j) {
             for (int64_t k = 0; k < w.taps; ++k) {
-              *tap++ = i * steps[0] + j * steps[1] + k * steps[2];
+              *offset++ = i * gaps[0] + j * gaps[1] + k * gaps[2];
             }
           }
         }
-        loops_.combine(block, absl::MakeConstSpan(taps.data(), tap));
+        Block block = WholeBlock(from, to, scale);
+        Narrow(block, 1, d);
+        Narrow(block, 2, h);
+        Narrow(block, 3, w);
+        visit(block, count, absl::MakeConstSpan(offsets.data(), offset));
       }
     }
   }
 }
 
-// `rows` is where `from` lies, and may be written.
-void Passes::Pick(const TileKind& kind, const Box<const float>& from,
-                  Block block, float* rows) const {
-  const Segment& segment = SegmentOf(kind, 2);
-  const int64_t channels = from.sizes[kChannelAxis];
-  float* level = rows - segment.lead * channels;
-  block.from = level;
-
-  const Repeat each_row = {from.sizes[0] * from.sizes[1] * from.sizes[2],
-                           row_pitch_, row_pitch_};
-  int64_t width = (segment.lead + segment.inputs + segment.trail) * channels;
-  int64_t step = axes_.back().dilation * channels;
-  for (int i = 0; i < schedule_.levels; ++i, step *= kLevelRadix) {
-    static_assert(kLevelRadix == 4);
-    width -= 3 * step;
-    loops_.combine(
-        {level, level + level_distance_, width, {{{}, {}, {}, each_row}}},
-        {0, step, 2 * step, 3 * step});
-    level += level_distance_;
-  }
-  loops_.pick(block, row_plans_[kind[2]]);
+void Passes::Combine(const Step& step, const Workspace& workspace) const {
+  ForEachUniformBlock(
+      step, kChannelAxis,
+      [&](const Block& block, int64_t count, absl::Span<const int64_t> taps) {
+        if (!taps.empty()) return workspace.loops->combine(block, taps);
+        // Only a pass along one axis has too many taps to list.
+        const int axis = step.pass.first_axis;
+        workspace.loops->combine_many(
+            block, count, axes_[axis - 1].dilation * step.from.strides[axis]);
+      });
 }
 
-void Passes::WritePadding(const Segment& segment, float* rows) const {
-  const int64_t channels = schedule_.tile[kChannelAxis];
-  for (int64_t i = 0; i < rows_; ++i) {
-    float* row = rows + i * row_pitch_;
-    std::fill(row - segment.lead * channels, row, identity_);
-    std::fill_n(row + segment.inputs * channels, segment.trail * channels,
-                identity_);
+void Passes::SlideOrFold(const Step& step, const Workspace& workspace) const {
+  const int axis = step.pass.first_axis;
+  Block block = WholeBlock(step.from, step.to, step.scale);
+  const Repeat line = std::exchange(block.repeats[axis], {});
+  const auto& windows = SegmentOf(step.kind, axis - 1).windows;
+  if (step.pass.method == Method::kSlide) {
+    workspace.loops->slide(block, windows, line, workspace.scratch + stack_);
+  } else {
+    workspace.loops->fold(block, windows);
+  }
+}
+
+void Passes::Pick(const Step& step, const Box<const float>& input,
+                  Workspace& workspace) const {
+  if (schedule_.levels > 0) BuildLevels(step, workspace);
+  const simd::pooling::RowPlan& plan = row_plans_[step.kind.back()];
+  const Repeat parts =
+      IsQuartered(SegmentOf(step.kind, kSpatialAxes - 1))
+          ? Repeat{kBundle, plan.width * axes_.back().stride, plan.width}
+          : Repeat{};
+  simd::pooling::RowSource source = {.readable = workspace.readable,
+                                     .is_in_memory = true};
+  if (schedule_.passes.size() > 1) {
+    // The next tile's input mostly follows this one's, and is as large.
+    const int64_t picks =
+        std::ssize(plan.picks) * (Volume(step.to.sizes) / plan.width);
+    const int64_t lines = CeilDiv(kBundle * Volume(input.sizes),
+                                  picks * simd::pooling::kCacheLineFloats);
+    source = {
+        .readable = absl::MakeConstSpan(workspace.scratch, scratch_floats_),
+        .upcoming = LastElement(input),
+        .upcoming_lines =
+            static_cast<int>(std::min(lines, kMaxPrefetchedLines))};
+  }
+  ForEachUniformBlock(
+      step, kWidthAxis,
+      [&](Block& block, int64_t /*count*/, absl::Span<const int64_t> row_taps) {
+        if (row_taps.empty()) return workspace.loops->combine_many(block, 0, 0);
+        block.repeats[kWidthAxis] = parts;
+        if (schedule_.joins_rows) block.repeats[kWidthAxis - 1] = {};
+        source.row_taps = row_taps;
+        workspace.loops->pick(block, plan, source);
+      });
+}
+
+void Passes::BuildLevels(const Step& step, Workspace& workspace) const {
+  const Segment& segment = SegmentOf(step.kind, kSpatialAxes - 1);
+  const Extents& sizes = step.from.sizes;
+  const int64_t channels = sizes[kChannelAxis];
+  const int64_t lead = segment.lead * channels;
+  const int64_t trail = segment.trail * channels;
+  int64_t width = lead + segment.inputs * channels + trail;
+  float* level =
+      workspace.scratch + (step.from.data - workspace.scratch) - lead;
+  if (std::exchange(workspace.padded_for, &segment) != &segment) {
+    for (int64_t row = 0; row < rows_; ++row) {
+      std::fill_n(level + row * row_pitch_, lead, identity_);
+      std::fill_n(level + row * row_pitch_ + width - trail, trail, identity_);
+    }
+  }
+  const Repeat rows = {sizes[0] * sizes[1] * sizes[2], row_pitch_, row_pitch_};
+  int64_t gap = axes_.back().dilation * channels;
+  for (int i = 0; i < schedule_.levels; ++i, gap *= kLevelRadix) {
+    static_assert(kLevelRadix == 4);
+    width -= 3 * gap;
+    workspace.loops->combine(
+        {level, level + level_distance_, width, {{{}, {}, {}, rows}}},
+        {0, gap, 2 * gap, 3 * gap});
+    level += level_distance_;
   }
 }
 

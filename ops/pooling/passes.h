@@ -29,11 +29,20 @@ Extents DenseStrides(const Extents& sizes, int64_t row_pitch = 0);
 // Which of the distinct segments of each axis a tile has.
 using TileKind = Spatial;
 
+// What one worker needs, and keeps from tile to tile.
+struct Workspace {
+  const simd::pooling::Loops* loops;
+  absl::Span<const float> readable;  // Around the floats that tiles come from.
+  float* scratch;                    // Aligned.
+  // The segment of the width whose padding the scratch holds.
+  const Segment* padded_for = nullptr;
+};
+
 class Passes {
  public:
   // With `averages`, sums are divided as the problem says.
-  Passes(const Problem& problem, const Schedule& schedule,
-         const simd::pooling::Loops& loops, bool averages);
+  Passes(const Problem& problem, const Schedule& schedule, int lanes,
+         bool averages);
 
   const Segments& segments(int spatial_axis) const {
     return segments_[spatial_axis];
@@ -44,24 +53,35 @@ class Passes {
 
   int64_t scratch_floats() const { return scratch_floats_; }
 
-  // `scratch` is aligned. Padding stays in it from tile to tile: say with
-  // `is_padded` that it last served a tile with the same segment of the width.
-  void Run(const TileKind& kind, Box<const float> from, const Box<float>& to,
-           float* scratch, bool is_padded) const;
+  void Run(const TileKind& kind, const Box<const float>& input,
+           const Box<float>& to, Workspace& workspace) const;
 
  private:
-  int64_t Reserve(int64_t floats);
+  // A pass, with what it reads and writes in one tile.
+  struct Step {
+    const Pass& pass;
+    const TileKind& kind;
+    const Box<const float>& from;
+    const Box<float>& to;
+    float scale;
+  };
 
-  void Combine(const Pass& pass, const TileKind& kind,
-               const Box<const float>& from, const Box<float>& to,
-               float scale) const;
-  void Pick(const TileKind& kind, const Box<const float>& from,
-            simd::pooling::Block block, float* rows) const;
-  void WritePadding(const Segment& segment, float* rows) const;
+  void PlaceBuffers(const Problem& problem);
+  int64_t Reserve(int64_t floats);
+  bool IsQuartered(const Segment& segment) const;
+
+  template <class Visitor>
+  void ForEachUniformBlock(const Step& step, int end_axis, Visitor visit) const;
+
+  void Combine(const Step& step, const Workspace& workspace) const;
+  void SlideOrFold(const Step& step, const Workspace& workspace) const;
+  void Pick(const Step& step, const Box<const float>& input,
+            Workspace& workspace) const;
+  void BuildLevels(const Step& step, Workspace& workspace) const;
 
   std::array<Axis, kSpatialAxes> axes_;
   Schedule schedule_;
-  simd::pooling::Loops loops_;
+  int lanes_;
   float identity_;
   float scale_ = 1;  // Of the last pass.
   std::vector<Segments> segments_;
@@ -72,10 +92,9 @@ class Passes {
   int64_t stack_ = 0;
   int64_t scratch_floats_ = 0;
 
-  // Of the buffer that picks read.
+  // Of the buffer with levels, if there is one.
   int64_t rows_ = 0;
   int64_t row_pitch_ = 0;
-  int64_t margin_ = 0;  // Before each row's first input, which is aligned.
   int64_t level_distance_ = 0;
 };
 

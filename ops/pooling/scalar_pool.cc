@@ -111,7 +111,7 @@ class Pooler {
     indices_[index_strides_.PlaneOffset(image, channel) +
              index_strides_.Offset(out)] =
         at ? numbering_.PlaneOffset(image, channel) + numbering_.Offset(*at)
-           : -1;
+           : kNoIndex;
   }
 
   const Problem& problem_;

@@ -9,11 +9,9 @@
 #include "absl/status/status.h"
 #include "engine/base/status.h"
 #include "engine/tensor/tensor.h"
+#include "ops/pooling/options.h"
 
 namespace tarn::pooling {
-
-// The index of a window that has no tap inside the input.
-inline constexpr int64_t kNoIndex = -1;
 
 // Refuses a dense tensor of indices unless all are kNoIndex or below `limit`.
 inline absl::Status CheckIndices(const TensorView& indices, int64_t limit) {

@@ -17,11 +17,18 @@ using simd::pooling::kMaxListedTaps;
 // Costs count vector loads. The others are in that unit, as the pooling race
 // measures them.
 constexpr double kStoreCost = 2;
-constexpr double kFoldLanesCost = 8;
+constexpr double kStoreCostAlong = 1;  // Loads there straddle cache lines.
+constexpr double kFoldLanesCost = 5;
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
 // With more taps than this at once, the processor's prefetcher loses track.
 constexpr double kMaxJointTaps = 9;
+
+// Up to this many loads for each vector of the input hide behind the wait for
+// memory, so that one pass is faster than two that load less.
+constexpr double kMaxHiddenLoads = 3;
+
+constexpr Pass kCopy = {Method::kCombine, 1, 1};
 
 struct Costed {
   Pass pass;
@@ -62,12 +69,20 @@ Costed PassAlong(const Axis& axis, int64_t channels, int lanes) {
   const double picks =
       std::clamp(stride * (axis.is_irregular ? 2 : 1), 1.0, std::ceil(pixels));
   Costed best = {{Method::kPick, kWidthAxis, kWidthAxis + 1}, kNever};
+  // Rows with levels are padded, and cannot be joined.
+  const int64_t row = axis.input * channels;
+  const double padded_rows =
+      static_cast<double>(RoundUp(row, lanes)) / static_cast<double>(row);
   int64_t top_digit = axis.window;
   int64_t other_digits = 0;
   for (int levels = 0; top_digit > 0; ++levels) {
     const int64_t taps = top_digit + other_digits;
-    const double cost = levels * stride * (kLevelRadix + kStoreCost) +
-                        picks * static_cast<double>(taps + 1) + kStoreCost;
+    const double in_picks =
+        picks * static_cast<double>(taps + 1) + kStoreCostAlong;
+    const double in_levels =
+        stride * (kStoreCostAlong + levels * (kLevelRadix + kStoreCostAlong));
+    const double cost =
+        levels == 0 ? in_picks : padded_rows * (in_picks + in_levels);
     if (top_digit <= kMaxListedTaps && cost < best.cost) {
       best.cost = cost;
       best.levels = levels;
@@ -99,11 +114,39 @@ absl::InlinedVector<Pass, 3> CheapestPassesAcross(const Problem& problem,
       const Costed last = PassAcross(problem, first, end);
       const double cost = best[first].cost + vectors * last.cost;
       if (cost >= best[end].cost) continue;
-      best[end] = {best[first].passes, cost};
+      best[end] = best[first];
+      best[end].cost = cost;
       best[end].passes.push_back(last.pass);
     }
   }
   return best[end_axis].passes;
+}
+
+bool PrefersOnePass(const Problem& problem, int64_t channels, int lanes) {
+  const auto& [depth, height, width] = problem.axes;
+  const double taps = TapsPerOutput(depth) * TapsPerOutput(height) *
+                      static_cast<double>(width.window);
+  const double rows = InputsPerOutput(depth) * InputsPerOutput(height);
+  // Short rows do better in two passes, of which the second joins them.
+  const bool has_long_rows = width.input * channels >= 3 * lanes;
+  return has_long_rows && taps <= kMaxListedTaps &&
+         taps / rows <= kMaxHiddenLoads;
+}
+
+// Ends the schedule with the pass along rows.
+void AddPassAlong(const Problem& problem, int64_t channels, int lanes,
+                  Schedule& schedule) {
+  const Costed along = PassAlong(problem.axes.back(), channels, lanes);
+  Pass pass = along.pass;
+  schedule.levels = along.levels;
+  if (along.levels > 0) {
+    if (schedule.passes.empty()) schedule.passes.push_back(kCopy);
+  } else if (pass.method == Method::kPick &&
+             PrefersOnePass(problem, channels, lanes)) {
+    schedule.passes.clear();
+    pass.first_axis = 1;
+  }
+  schedule.passes.push_back(pass);
 }
 
 class TileSizer {
@@ -119,12 +162,20 @@ class TileSizer {
   Extents Fit(Extents tile) const {
     const int64_t near = Caches().level1 / 3 / int64_t{sizeof(float)};
     const int64_t far = Caches().level2 / 8 / int64_t{sizeof(float)};
-    const bool has_few_rows =
-        tile[1] * tile[2] < kBundle && tile[kChannelAxis] < lanes_;
-    Shrink(tile, kGroupAxis, has_few_rows ? kBundle : 1, kBundle, near);
+    // Bundles lie across planes where those are small, or have few rows.
+    Extents few = tile;
+    few[kGroupAxis] = std::min<int64_t>(tile[kGroupAxis], kBundle);
+    const bool is_narrow = tile[kChannelAxis] < lanes_;
+    const bool is_small = is_narrow && Weight(few) <= near * 3 / 2;
+    const bool has_few_rows = is_narrow && tile[1] * tile[2] < kBundle;
+    Shrink(tile, kGroupAxis, is_small || has_few_rows ? kBundle : 1, kBundle,
+           near);
+    if (is_small) return tile;
     for (int axis = 1; axis <= kWidthAxis; ++axis) {
-      Shrink(tile, axis, LeastOutputs(axis, tile[kChannelAxis]),
-             axis == kWidthAxis && schedule_.picks() ? lanes_ : kBundle, near);
+      Shrink(
+          tile, axis, LeastOutputs(axis, tile[kChannelAxis]),
+          axis == kWidthAxis && schedule_.picks() ? kBundle * lanes_ : kBundle,
+          near);
     }
     const int64_t bundle = int64_t{kBundle} * lanes_;
     Shrink(tile, kChannelAxis, bundle, bundle, far);
@@ -138,6 +189,10 @@ class TileSizer {
     for (int axis = 1; !staged_ && axis <= kWidthAxis; ++axis) {
       if (schedule_.passes.front().Covers(axis)) sizes[axis] = tile[axis];
     }
+    if (schedule_.levels > 0) {
+      sizes[kWidthAxis] = (schedule_.levels + 1) *
+                          Reach(problem_.axes.back(), tile[kWidthAxis]);
+    }
     return std::max(Volume(sizes), Volume(tile));
   }
 
@@ -149,7 +204,7 @@ class TileSizer {
     if (index == kWidthAxis)
       least = CeilDiv(CeilDiv(1024, channels), axis.stride);
     const Pass& first = schedule_.passes.front();
-    if (!staged_ && first.method == Method::kCombine && first.Covers(index)) {
+    if (!staged_ && first.method != Method::kSlide && first.Covers(index)) {
       return least;
     }
     const int64_t overlap = std::min(axis.span() - axis.stride, axis.input);
@@ -206,20 +261,18 @@ Schedule MakeSchedule(const Problem& problem, const Storage& storage, int lanes,
   Schedule schedule;
   schedule.passes =
       CheapestPassesAcross(problem, along_rows ? kWidthAxis : kWidthAxis + 1);
-  const Pass copy = {Method::kCombine, 1, 1};
   if (along_rows) {
-    const Costed along = PassAlong(width, storage.channels, lanes);
-    // Picks read rows that have their padding written out.
-    if (schedule.passes.empty() && along.pass.method == Method::kPick) {
-      schedule.passes.push_back(copy);
-    }
-    schedule.passes.push_back(along.pass);
-    schedule.levels = along.levels;
+    AddPassAlong(problem, storage.channels, lanes, schedule);
   }
-  if (schedule.passes.empty()) schedule.passes.push_back(copy);
+  if (schedule.passes.empty()) schedule.passes.push_back(kCopy);
   schedule.tile = TileSizer(problem, schedule, lanes, staged)
                       .Fit({storage.groups, depth.output, height.output,
                             width.output, storage.channels});
+  const Extents& tile = schedule.tile;
+  schedule.joins_rows = schedule.picks() && schedule.levels == 0 &&
+                        schedule.passes.size() > 1 &&
+                        tile[2] == height.output && tile[3] == width.output &&
+                        tile[0] * tile[1] >= kBundle;
   return schedule;
 }
 

@@ -35,7 +35,8 @@ struct Pass {
   bool Covers(int axis) const { return axis >= first_axis && axis < end_axis; }
 
   Method method;
-  // Axes of Extents. Only kCombine takes several, or none: then it copies.
+  // Axes of Extents. kCombine and kPick may take several. With none, kCombine
+  // copies.
   int first_axis;
   int end_axis;
 };
@@ -49,8 +50,12 @@ struct Schedule {
   bool picks() const { return passes.back().method == Pass::Method::kPick; }
 
   absl::InlinedVector<Pass, 3> passes;
-  int levels = 0;  // Above the row itself.
-  Extents tile;    // Of the output. Tiles at the far ends may be smaller.
+  // Of a last pass that picks. Levels need rows with their padding written out.
+  int levels = 0;
+  // The picks see each small plane as one row, and so waste no lanes.
+  bool joins_rows = false;
+
+  Extents tile;  // Of the output. Tiles at the far ends may be smaller.
 };
 
 // `staged` says that tiles are converted on their way in and out.

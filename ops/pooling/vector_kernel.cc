@@ -11,12 +11,15 @@
 #include "ops/pooling/schedule.h"
 #include "ops/pooling/storage.h"
 #include "ops/simd/pooling/loops.h"
+#include "ops/simd/pooling/nan_watch.h"
 #include "ops/simd/pooling/staging.h"
 
 namespace tarn::pooling {
 namespace {
 
 using Reduction = Problem::Reduction;
+using simd::pooling::NanWatch;
+using simd::pooling::Reducer;
 
 // Elements, in and out, that are worth handing to another thread.
 constexpr int64_t kElementsPerTask = 1 << 14;
@@ -36,9 +39,8 @@ bool IsStaged(const Problem& problem, DType dtype) {
 }
 
 simd::pooling::Loops LoopsFor(const Problem& problem) {
-  return simd::pooling::LoopsFor(problem.reduction == Reduction::kMax
-                                     ? simd::pooling::Reducer::kMax
-                                     : simd::pooling::Reducer::kSum);
+  return simd::pooling::LoopsFor(
+      problem.reduction == Reduction::kMax ? Reducer::kMax : Reducer::kSum);
 }
 
 Extents StridesOf(const Problem& problem, int64_t WindowAxis::* size,
@@ -77,7 +79,8 @@ class VectorKernel final : public Kernel {
       : problem_(problem),
         element_size_(SizeOf(dtype)),
         divides_(IsInteger(dtype) && problem.reduction == Reduction::kSum),
-        passes_(problem, schedule, loops, !IsInteger(dtype)),
+        loops_(loops),
+        passes_(problem, schedule, loops.lanes, !IsInteger(dtype)),
         tile_(schedule.tile),
         whole_{storage.groups, problem.axes[0].output, problem.axes[1].output,
                problem.axes[2].output, storage.channels},
@@ -91,6 +94,9 @@ class VectorKernel final : public Kernel {
     const int64_t outputs = RoundUp(Volume(tile_), loops.lanes);
     tiles_per_task_ = CeilDiv(kElementsPerTask, inputs + outputs);
     scratch_floats_ = passes_.scratch_floats();
+    if (problem.reduction == Reduction::kMax && NanWatch::IsAvailable()) {
+      quick_loops_ = simd::pooling::LoopsFor(Reducer::kMaxOfNumbers);
+    }
     if (!IsStaged(problem, dtype)) return;
     staging_ = simd::pooling::StagingFor(dtype);
     staged_input_ = scratch_floats_;
@@ -147,18 +153,21 @@ class VectorKernel final : public Kernel {
     for (int axis = kChannelAxis; axis >= 0; rest /= tiles_[axis--]) {
       at[axis] = rest % tiles_[axis];
     }
+    Workspace workspace = {
+        .loops = quick_loops_ ? &*quick_loops_ : &loops_,
+        .readable = staging_ ? absl::MakeConstSpan(scratch, scratch_floats_)
+                             : absl::MakeConstSpan(args.inputs[0].as<float>(),
+                                                   args.inputs[0].size()),
+        .scratch = scratch};
+    const NanWatch watch;
     Tile previous;
     for (int64_t i = begin; i < end; ++i) {
       const Tile tile = TileAt(at);
-      if (staging_) {
-        RunStaged(tile, previous, args, scratch);
-      } else {
-        passes_.Run(tile.kind,
-                    {args.inputs[0].as<float>() + tile.input_offset,
-                     tile.input_sizes, x_strides_},
-                    {args.outputs[0].as<float>() + tile.output_offset,
-                     tile.output_sizes, y_strides_},
-                    scratch, tile.kind.back() == previous.kind.back());
+      RunTile(tile, previous, args, workspace);
+      // Where there is one NaN there are often more, so this is for good.
+      if (workspace.loops != &loops_ && watch.SawNan()) {
+        workspace.loops = &loops_;
+        RunTile(tile, previous, args, workspace);
       }
       previous = tile;
       for (int axis = kChannelAxis; axis >= 0 && ++at[axis] == tiles_[axis];
@@ -168,8 +177,20 @@ class VectorKernel final : public Kernel {
     }
   }
 
+  void RunTile(const Tile& tile, const Tile& previous, const RunArgs& args,
+               Workspace& workspace) const {
+    if (staging_) return RunStaged(tile, previous, args, workspace);
+    passes_.Run(tile.kind,
+                {args.inputs[0].as<float>() + tile.input_offset,
+                 tile.input_sizes, x_strides_},
+                {args.outputs[0].as<float>() + tile.output_offset,
+                 tile.output_sizes, y_strides_},
+                workspace);
+  }
+
   void RunStaged(const Tile& tile, const Tile& previous, const RunArgs& args,
-                 float* scratch) const {
+                 Workspace& workspace) const {
+    float* scratch = workspace.scratch;
     const std::byte* x =
         args.inputs[0].as<std::byte>() + tile.input_offset * element_size_;
     std::byte* y =
@@ -191,7 +212,7 @@ class VectorKernel final : public Kernel {
     passes_.Run(tile.kind,
                 {input, tile.input_sizes, DenseStrides(tile.input_sizes)},
                 {output, tile.output_sizes, DenseStrides(tile.output_sizes)},
-                scratch, tile.kind.back() == previous.kind.back());
+                workspace);
     if (is_norm && problem_.p == 2)
       staging_->square_root(output, Volume(tile.output_sizes));
     if (divides_) {
@@ -226,6 +247,8 @@ class VectorKernel final : public Kernel {
   int64_t element_size_;
   // An integer average needs a true division, or it would miss its ties.
   bool divides_;
+  simd::pooling::Loops loops_;
+  std::optional<simd::pooling::Loops> quick_loops_;  // Under a NanWatch.
   Passes passes_;
   std::optional<simd::pooling::Staging> staging_;
 

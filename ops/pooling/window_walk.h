@@ -34,6 +34,12 @@ class Window {
   Window(const Problem& problem, const std::array<Taps, kSpatialAxes>& taps)
       : problem_(problem), taps_(taps) {}
 
+  int64_t taps(int axis) const { return taps_[axis].count; }
+  bool is_empty() const { return taps(0) == 0 || taps(1) == 0 || taps(2) == 0; }
+  Spatial first_tap() const {
+    return {taps_[0].first, taps_[1].first, taps_[2].first};
+  }
+
   // What a sum over this window is divided by; 0 if there is nothing to count.
   double divisor() const {
     double product = problem_.divisor;
@@ -60,10 +66,8 @@ class Window {
   template <class T>
   std::optional<Spatial> FindMaximum(const T* plane,
                                      const Strides& strides) const {
-    if (taps_[0].count == 0 || taps_[1].count == 0 || taps_[2].count == 0) {
-      return std::nullopt;
-    }
-    Spatial winner = {taps_[0].first, taps_[1].first, taps_[2].first};
+    if (is_empty()) return std::nullopt;
+    Spatial winner = first_tap();
     auto best = -std::numeric_limits<Widened<T>>::infinity();
     ForEachTap([&](const Spatial& at) {
       const Widened<T> value = plane[strides.Offset(at)];

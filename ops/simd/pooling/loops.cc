@@ -6,6 +6,7 @@
 #include <hwy/highway.h>
 
 #include "ops/simd/pooling/bundles-inl.h"
+#include "ops/simd/pooling/picks-inl.h"
 #include "ops/simd/pooling/reducers-inl.h"
 #include "ops/simd/vector-inl.h"
 
@@ -18,27 +19,20 @@ using pooling::Repeat;
 using pooling::RowPlan;
 using pooling::Window;
 
-// Reduces at least one tap.
-template <class Reducer, class B>
-HWY_INLINE void ReduceListed(const B& bundle, int64_t from, const int64_t* taps,
-                             int64_t count, Vec (&results)[B::kCount]) {
-  TARN_UNROLL
-  for (int i = 0; i < B::kCount; ++i)
-    results[i] = bundle.Load(i, from + taps[0]);
-  for (int64_t tap = 1; tap < count; ++tap) {
-    TARN_UNROLL
-    for (int i = 0; i < B::kCount; ++i) {
-      results[i] = Reducer::Join(results[i], bundle.Load(i, from + taps[tap]));
-    }
-  }
-}
-
+// For at least one tap.
 template <class Reducer>
 struct CombineListed {
   template <class B>
   HWY_INLINE void operator()(const B& bundle) const {
     Vec results[B::kCount];
-    ReduceListed<Reducer>(bundle, 0, taps, count, results);
+    TARN_UNROLL
+    for (int i = 0; i < B::kCount; ++i) results[i] = bundle.Load(i, taps[0]);
+    for (int64_t tap = 1; tap < count; ++tap) {
+      TARN_UNROLL
+      for (int i = 0; i < B::kCount; ++i) {
+        results[i] = Reducer::Join(results[i], bundle.Load(i, taps[tap]));
+      }
+    }
     TARN_UNROLL
     for (int i = 0; i < B::kCount; ++i) {
       bundle.Store(i, 0, Reducer::Scale(results[i], scale));
@@ -171,88 +165,6 @@ struct FoldRows {
   float scale;
 };
 
-template <class Reducer, bool kInOrder>
-struct PickRows {
-  template <int kRows>
-  HWY_INLINE void operator()(const Bundle<kRows>& rows) const {
-    const RowPlan::Pick* pick = picks;
-    const int32_t* pick_lanes = lanes;
-    for (const RowPlan::Target& target : targets) {
-      Vec results[kRows];
-      if constexpr (kInOrder) {
-        ReduceListed<Reducer>(rows, pick->from, taps + pick->first_tap,
-                              pick->tap_count, results);
-        ++pick;
-      } else {
-        TARN_UNROLL
-        for (int i = 0; i < kRows; ++i) results[i] = hn::Zero(kFloats);
-        for (const auto* end = pick + target.pick_count; pick != end; ++pick) {
-          Vec windows[kRows];
-          ReduceListed<Reducer>(rows, pick->from, taps + pick->first_tap,
-                                pick->tap_count, windows);
-          Take(windows, pick_lanes, results);
-          pick_lanes += kLanes;
-        }
-      }
-      Store(results, rows, target.to);
-    }
-  }
-
-  template <int kRows>
-  static HWY_INLINE void Take(const Vec (&windows)[kRows],
-                              const int32_t* wanted, Vec (&results)[kRows]) {
-    const hn::RebindToSigned<Floats> ints;
-    const auto lane = hn::LoadU(ints, wanted);
-    const auto is_taken =
-        hn::RebindMask(kFloats, hn::Gt(lane, hn::Set(ints, -1)));
-    const auto order =
-        hn::IndicesFromVec(kFloats, hn::And(lane, hn::Set(ints, kLanes - 1)));
-    TARN_UNROLL
-    for (int i = 0; i < kRows; ++i) {
-      results[i] = hn::IfThenElse(
-          is_taken, hn::TableLookupLanes(windows[i], order), results[i]);
-    }
-  }
-
-  template <int kRows>
-  HWY_INLINE void Store(Vec (&results)[kRows], const Bundle<kRows>& rows,
-                        int64_t to) const {
-    if constexpr (Reducer::kIsSum) {
-      const Vec both_scales = hn::Mul(scale, hn::LoadU(kFloats, scales + to));
-      TARN_UNROLL
-      for (int i = 0; i < kRows; ++i)
-        results[i] = hn::Mul(results[i], both_scales);
-    }
-    if (width >= kLanes) {
-      TARN_UNROLL
-      for (int i = 0; i < kRows; ++i) rows.Store(i, to, results[i]);
-    } else {
-      TARN_UNROLL
-      for (int i = 0; i < kRows; ++i) {
-        StoreFirst(results[i], kFloats, rows.to + i * rows.to_gap, width);
-      }
-    }
-  }
-
-  // Copies of the plan's members, which a store cannot be taken to change.
-  HWY_INLINE PickRows(const RowPlan& plan, float block_scale)
-      : scale(hn::Set(kFloats, block_scale)),
-        targets(plan.targets),
-        picks(plan.picks.data()),
-        taps(plan.taps.data()),
-        lanes(plan.lanes.data()),
-        scales(plan.scales.data()),
-        width(plan.width) {}
-
-  Vec scale;
-  absl::Span<const RowPlan::Target> targets;
-  const RowPlan::Pick* picks;
-  const int64_t* taps;
-  const int32_t* lanes;
-  const float* scales;
-  int64_t width;
-};
-
 template <class Reducer>
 void CombineMany(const Block& block, int64_t taps, int64_t step) {
   ForEachBundle(
@@ -261,7 +173,6 @@ void CombineMany(const Block& block, int64_t taps, int64_t step) {
 
 template <class Reducer>
 void Combine(const Block& block, absl::Span<const int64_t> taps) {
-  if (taps.empty()) return CombineMany<Reducer>(block, 0, 0);
   ForEachBundle(block, CombineListed<Reducer>{hn::Set(kFloats, block.scale),
                                               taps.data(), std::ssize(taps)});
 }
@@ -279,12 +190,13 @@ void Fold(const Block& block, absl::Span<const Window> windows) {
 }
 
 template <class Reducer>
-void Pick(const Block& block, const RowPlan& plan) {
+void Pick(const Block& block, const RowPlan& plan,
+          const pooling::RowSource& source) {
   const Block rows = Simplified(block, /*widen=*/false);
   if (plan.lanes.empty()) {
-    ForEachRowBundle(rows, PickRows<Reducer, true>(plan, block.scale));
+    ForEachRowBundle(rows, PickRows<Reducer, true>(plan, source, block.scale));
   } else {
-    ForEachRowBundle(rows, PickRows<Reducer, false>(plan, block.scale));
+    ForEachRowBundle(rows, PickRows<Reducer, false>(plan, source, block.scale));
   }
 }
 
@@ -296,8 +208,9 @@ constexpr pooling::Loops kLoops = {
 }  // namespace
 
 pooling::Loops PoolingLoops(pooling::Reducer reducer) {
-  return reducer == pooling::Reducer::kMax ? kLoops<MaxReducer>
-                                           : kLoops<SumReducer>;
+  if (reducer == pooling::Reducer::kSum) return kLoops<SumReducer>;
+  if (reducer == pooling::Reducer::kMax) return kLoops<MaxReducer<true>>;
+  return kLoops<MaxReducer<!HWY_ARCH_X86>>;
 }
 
 }  // namespace tarn::simd::HWY_NAMESPACE

@@ -11,13 +11,17 @@
 
 #include <array>
 #include <cstdint>
-#include <vector>
 
 #include "absl/types/span.h"
+#include "ops/simd/pooling/row_plan.h"
 
 namespace tarn::simd::pooling {
 
-enum class Reducer : uint8_t { kMax, kSum };
+enum class Reducer : uint8_t {
+  kSum,
+  kMax,
+  kMaxOfNumbers,  // The same bits as kMax, sooner, if there is no NaN.
+};
 
 // Loops keep this many vectors in flight, from one row or from as many rows.
 inline constexpr int kBundle = 4;
@@ -48,35 +52,10 @@ struct Window {
   float scale;  // Of a sum.
 };
 
-// How to pool along a row, when a vector spans several pixels. A pick reduces
-// the windows that start at a vector's worth of adjacent positions, and passes
-// on those that outputs want. A few picks fill one vector of outputs.
-struct RowPlan {
-  struct Pick {
-    int32_t from;
-    int32_t first_tap;  // In `taps`.
-    int32_t tap_count;
-  };
-  struct Target {
-    int32_t to;
-    int32_t pick_count;
-  };
-
-  int64_t width = 0;  // Of a row of outputs.
-  std::vector<Target> targets;
-  std::vector<Pick> picks;  // Those of one target after another.
-  std::vector<int64_t> taps;
-  // For each pick and output lane, the lane to take, or -1. Empty if every
-  // target is one pick as it stands.
-  std::vector<int32_t> lanes;
-  // For each output of a sum, and a vector more.
-  std::vector<float> scales;
-};
-
 struct Loops {
   int lanes;
 
-  // Reduces the taps at these offsets from each position.
+  // Reduces the taps at these offsets, at least one, from each position.
   void (*combine)(const Block& block, absl::Span<const int64_t> taps);
 
   // The same for any number of taps that lie `step` apart.
@@ -95,8 +74,9 @@ struct Loops {
   // For long windows of adjacent floats: folds each one's lanes together.
   void (*fold)(const Block& block, absl::Span<const Window> windows);
 
-  // Reads up to a vector past the last tap.
-  void (*pick)(const Block& block, const RowPlan& plan);
+  // For all other windows.
+  void (*pick)(const Block& block, const RowPlan& plan,
+               const RowSource& source);
 };
 
 // For the current instruction set.

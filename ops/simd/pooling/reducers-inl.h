@@ -15,25 +15,40 @@
 HWY_BEFORE_NAMESPACE();
 namespace tarn::simd::HWY_NAMESPACE {
 
+template <bool kKeepsNan>
 struct MaxReducer {
   static constexpr bool kIsSum = false;
+  // On x86, keeping NaN is the rare way, and not worth more code.
+  static constexpr bool kIsCommon = !kKeepsNan || !HWY_ARCH_X86;
 
   static HWY_INLINE Vec Identity() {
     return hn::Set(kFloats, -std::numeric_limits<float>::infinity());
   }
 
-  // NaN if either is. x86's maximum gives its second operand if either is NaN,
-  // which leaves one case to mend. Arm has the very instruction.
   static HWY_INLINE Vec Join(Vec so_far, Vec tap) {
 #if HWY_TARGET == HWY_NEON
-    return Vec(vmaxq_f32(so_far.raw, tap.raw));
-#elif HWY_TARGET <= HWY_AVX3
-    return Vec{
-        _mm512_mask_max_ps(tap.raw, hn::Eq(tap, tap).raw, tap.raw, so_far.raw)};
+    return Vec(vmaxq_f32(so_far.raw, tap.raw));  // Unlike hn::Max, keeps NaN.
 #else
-    return hn::Or(hn::Max(tap, so_far),
-                  hn::VecFromMask(kFloats, hn::IsNaN(tap)));
+    // x86's maximum gives its second operand if either is NaN.
+    const Vec larger = hn::Max(so_far, tap);
+    return kKeepsNan ? hn::IfThenElse(hn::IsNaN(so_far), so_far, larger)
+                     : larger;
 #endif
+  }
+
+  static HWY_INLINE Vec JoinIf(hn::Mask<Floats> counts, Vec so_far, Vec tap) {
+#if HWY_TARGET <= HWY_AVX3
+    if (!kKeepsNan)
+      return Vec{
+          _mm512_mask_max_ps(so_far.raw, counts.raw, so_far.raw, tap.raw)};
+#else
+    // The minimum with minus infinity is cheaper than a blend.
+    if (!kKeepsNan)
+      return Join(so_far, hn::Min(hn::IfThenElse(counts, hn::Neg(Identity()),
+                                                 Identity()),
+                                  tap));
+#endif
+    return hn::IfThenElse(counts, Join(so_far, tap), so_far);
   }
 
   static HWY_INLINE Vec Scale(Vec value, Vec /*scale*/) { return value; }
@@ -47,10 +62,18 @@ struct MaxReducer {
 
 struct SumReducer {
   static constexpr bool kIsSum = true;
+  static constexpr bool kIsCommon = true;
 
   static HWY_INLINE Vec Identity() { return hn::Zero(kFloats); }
   static HWY_INLINE Vec Join(Vec so_far, Vec tap) {
     return hn::Add(so_far, tap);
+  }
+  static HWY_INLINE Vec JoinIf(hn::Mask<Floats> counts, Vec so_far, Vec tap) {
+#if HWY_TARGET <= HWY_AVX3
+    return Vec{_mm512_mask_add_ps(so_far.raw, counts.raw, so_far.raw, tap.raw)};
+#else
+    return hn::Add(so_far, hn::IfThenElseZero(counts, tap));
+#endif
   }
   static HWY_INLINE Vec Scale(Vec value, Vec scale) {
     return hn::Mul(value, scale);

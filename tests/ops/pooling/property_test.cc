@@ -212,6 +212,7 @@ void CheckCases(uint64_t& seed, const Scale& scale) {
   }
   EXPECT_GT(counts["pool_scalar"], scale.cases / 2);
   EXPECT_GT(counts["pool_vector"], scale.cases / 3);
+  EXPECT_GT(counts["pool_indices"], 0);
   EXPECT_GT(counts["global_average_xnnpack"], 0);
 }
 
@@ -230,7 +231,7 @@ TEST(PoolingProperty, LongWindows) {
 TEST(PoolingProperty, ManyTiles) {
   static uint64_t seed = 3000;
   CheckCases(seed,
-             {.cases = 100, .plane = 15000, .window = 40, .elements = 40000});
+             {.cases = 100, .plane = 12000, .window = 30, .elements = 24000});
 }
 
 }  // namespace

@@ -1,0 +1,1 @@
+"""Checks Tarn's pooling against PyTorch's."""
