@@ -11,11 +11,12 @@ namespace tarn {
 // table of pixel addresses.
 extern const BandAlgorithm kDirect;
 
-// The same for an input of few channels in any layout, such as a picture. Each
-// band is first interleaved and padded, so that a whole row of the window is
-// one contiguous run.
+// For an input of few channels in any layout, such as a picture. Each band is
+// copied with its padding, so that all windows have one shape, and the product
+// gathers them through a list of offsets.
 extern const BandAlgorithm kStem;
 
+// Also for groups of a few channels, such as ResNeXt's.
 extern const BandAlgorithm kDepthwise;
 
 // 3x3 with stride 1, in output tiles of 2x2 or 4x4.

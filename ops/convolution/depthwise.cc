@@ -22,7 +22,7 @@ class Depthwise final : public BandKernel {
     limits_ = {.rows = RoundUp(g.y.output, 2),
                .columns = g.x.output,
                .granule = 2,  // A tile's rows.
-               .parts = CeilDiv(g.groups, kChannelsPerPart)};
+               .parts = CeilDiv(g.output_channels(), kChannelsPerPart)};
   }
 
  private:
@@ -32,12 +32,14 @@ class Depthwise final : public BandKernel {
          .y = g_.y,
          .x = g_.x,
          .input = band.input,
+         .group_width = g_.group_inputs,
          .weights = filters_.data<float>(),
          .plane = band.plane,
          .rows = band.rows,
          .columns = band.columns,
          .channels = {band.parts.begin * kChannelsPerPart,
-                      std::min(g_.groups, band.parts.end * kChannelsPerPart)},
+                      std::min(g_.output_channels(),
+                               band.parts.end * kChannelsPerPart)},
          .output = band.OutputRows(epilogue_)});
   }
 
@@ -47,11 +49,16 @@ class Depthwise final : public BandKernel {
 };
 
 absl::StatusOr<double> Cost(const ConvolutionGeometry& g) {
-  if (!g.is_depthwise())
-    return Decline("its groups have more than one channel");
+  const int lanes = simd::CurrentIsa().lanes;
+  if (g.group_inputs != g.group_outputs || lanes % g.group_inputs != 0) {
+    return Decline("its groups change width, or do not tile a vector");
+  }
+  // A vector of outputs pays for its loads and its store, and for the taps; a
+  // shuffle takes the place of a multiplication.
+  const double cycles_per_tap = g.group_inputs == 1 ? 0.6 : 0.7;
   return static_cast<double>(g.batch * g.output_pixels()) *
-         static_cast<double>(CeilDiv(g.groups, simd::CurrentIsa().lanes)) *
-         (4 + static_cast<double>(g.taps()) * 0.6);
+         static_cast<double>(CeilDiv(g.output_channels(), lanes)) *
+         (4 + static_cast<double>(g.taps() * g.group_inputs) * cycles_per_tap);
 }
 
 absl::StatusOr<std::unique_ptr<BandKernel>> Prepare(const KernelQuery& query,
@@ -60,16 +67,17 @@ absl::StatusOr<std::unique_ptr<BandKernel>> Prepare(const KernelQuery& query,
   const Epilogue& epilogue = query.op.As<Convolution>()->epilogue;
   const WeightScales scales(epilogue, query.inputs);
   // A row per tap and a column per channel, in panels one vector wide.
-  simd::Panels panels(g.groups);
+  const int64_t depth = g.group_inputs * g.taps();
+  simd::Panels panels(g.output_channels());
   panels.count = panels.vectors;
   TARN_ASSIGN_OR_RETURN(
       Tensor filters,
       weights.Pack(*query.inputs[1].constant, scales.CacheKey("depthwise"),
-                   panels.Bytes(g.taps()), [&](const Tensor& source, void* to) {
+                   panels.Bytes(depth), [&](const Tensor& source, void* to) {
                      PackPanels({.data = source.data<float>(),
-                                 .depth = g.taps(),
+                                 .depth = depth,
                                  .depth_stride = 1,
-                                 .column_stride = g.taps(),
+                                 .column_stride = depth,
                                  .column_scales = scales.From(0)},
                                 panels, static_cast<float*>(to));
                    }));

@@ -4,6 +4,7 @@
 #ifndef TARN_OPS_CONVOLUTION_GEOMETRY_H_
 #define TARN_OPS_CONVOLUTION_GEOMETRY_H_
 
+#include <array>
 #include <cstdint>
 
 #include "ops/convolution/convolution.h"
@@ -24,9 +25,14 @@ struct ConvolutionGeometry {
   int64_t input_channels() const { return groups * group_inputs; }
   int64_t output_channels() const { return groups * group_outputs; }
 
+  // A tap's place in the window, along z, y and x.
+  std::array<int64_t, 3> SplitTap(int64_t tap) const {
+    return {tap / x.window / y.window, tap / x.window % y.window,
+            tap % x.window};
+  }
+
   // Each output pixel is made from the input pixel in the same place.
   bool is_pointwise() const;
-  bool is_depthwise() const { return group_inputs == 1 && group_outputs == 1; }
 
   int64_t batch;
   int64_t groups;

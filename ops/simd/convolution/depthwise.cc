@@ -1,6 +1,7 @@
 #include "ops/simd/convolution/depthwise.h"
 
 #include <algorithm>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/simd/convolution/depthwise.cc"
@@ -85,18 +86,45 @@ HWY_INLINE bool IsInside(int64_t position, const WindowAxis& axis) {
   return static_cast<uint64_t>(position) < static_cast<uint64_t>(axis.input);
 }
 
+// The taps of one plane, for one input channel of each group.
 HWY_INLINE const float* WeightsOf(const Depthwise& job, int64_t channel,
-                                  int64_t plane_tap) {
-  const int64_t plane_taps = job.y.window * job.x.window;
-  return job.weights + channel * job.z.window * plane_taps +
-         plane_tap * plane_taps * kLanes;
+                                  int64_t member, int64_t plane_tap) {
+  const int64_t planes =
+      (channel * job.group_width + member * kLanes) * job.z.window +
+      plane_tap * kLanes;
+  return job.weights + planes * job.y.window * job.x.window;
 }
+
+// Gives each lane input channel `member` of its group.
+HWY_INLINE auto Spreading(const Depthwise& job, int64_t member) {
+  const hn::RebindToSigned<Floats> d;
+  const auto firsts = hn::And(hn::Iota(d, 0), hn::Set(d, -job.group_width));
+  return hn::IndicesFromVec(kFloats, hn::Add(firsts, hn::Set(d, member)));
+}
+using Shuffle = decltype(Spreading(std::declval<Depthwise>(), 0));
 
 HWY_INLINE int64_t InputPlane(const Depthwise& job, int64_t plane_tap) {
   return job.z.Start(job.plane) + plane_tap * job.z.dilation;
 }
 
-// Any window, with a load for every tap.
+// Adds one row of a window of any shape, with a load for every tap.
+template <int kColumns>
+HWY_INLINE void AddTaps(const Depthwise& job, int64_t first_output,
+                        const float* row, int64_t lanes, const float* weights,
+                        Shuffle shuffle, Vec (&sums)[kColumns]) {
+  for (int64_t tap = 0; tap < job.x.window; ++tap) {
+    const Vec weight = hn::Load(kFloats, weights + tap * kLanes);
+    int64_t x = job.x.Start(first_output) + tap * job.x.dilation;
+    TARN_UNROLL
+    for (int i = 0; i < kColumns; ++i, x += job.x.stride) {
+      if (!IsInside(x, job.x)) continue;
+      const Vec in =
+          LoadFirst(kFloats, row + x * job.input.pixel_stride, lanes);
+      sums[i] = hn::MulAdd(hn::TableLookupLanes(in, shuffle), weight, sums[i]);
+    }
+  }
+}
+
 template <int kColumns>
 void GeneralTile(const Depthwise& job, const Place& place, Range channels) {
   for (int64_t c = channels.begin; c < channels.end; c += kLanes) {
@@ -106,18 +134,11 @@ void GeneralTile(const Depthwise& job, const Place& place, Range channels) {
       for (int64_t j = 0; j < job.y.window; ++j) {
         const int64_t y = job.y.Start(place.y) + j * job.y.dilation;
         if (!IsInside(y, job.y)) continue;
-        const float* row = job.input.At(InputPlane(job, k), y, 0) + c;
-        const float* weights = WeightsOf(job, c, k) + j * job.x.window * kLanes;
-        for (int64_t tap = 0; tap < job.x.window; ++tap) {
-          const Vec weight = hn::Load(kFloats, weights + tap * kLanes);
-          int64_t x = job.x.Start(place.x) + tap * job.x.dilation;
-          TARN_UNROLL
-          for (int i = 0; i < kColumns; ++i, x += job.x.stride) {
-            if (!IsInside(x, job.x)) continue;
-            const Vec in =
-                LoadFirst(kFloats, row + x * job.input.pixel_stride, lanes);
-            sums.at[0][i] = hn::MulAdd(in, weight, sums.at[0][i]);
-          }
+        for (int64_t member = 0; member < job.group_width; ++member) {
+          AddTaps(job, place.x, job.input.At(InputPlane(job, k), y, 0) + c,
+                  lanes,
+                  WeightsOf(job, c, member, k) + j * job.x.window * kLanes,
+                  Spreading(job, member), sums.at[0]);
         }
       }
     }
@@ -127,7 +148,7 @@ void GeneralTile(const Depthwise& job, const Place& place, Range channels) {
 
 // A window whose width, stride and dilation are known, and so which taps of
 // which outputs each input pixel serves.
-template <int kWindow, int kStride, int kDilation, int kColumns>
+template <int kWindow, int kStride, int kDilation, bool kGrouped, int kColumns>
 class UnrolledTile {
  public:
   static void Run(const Depthwise& job, const Place& place, Range channels) {
@@ -154,14 +175,13 @@ class UnrolledTile {
         const float* row =
             job.input.At(InputPlane(job, k), top + rows.begin, left) + c;
         for (int64_t j = rows.begin; j < rows.end; ++j, row += row_stride) {
-          const Line line{row,   pixel_stride,         inside,
-                          lanes, WeightsOf(job, c, k), j};
+          const Line line{row, pixel_stride, inside, lanes, c, k, j};
           const bool upper = serves(j);
           if (kTileRows > 1 && serves(j - kStride)) {
-            upper ? Add<0, kTileRows>(line, sums)
-                  : Add<1, kTileRows>(line, sums);
+            upper ? Add<0, kTileRows>(job, line, sums)
+                  : Add<1, kTileRows>(job, line, sums);
           } else if (upper) {
-            Add<0, 1>(line, sums);
+            Add<0, 1>(job, line, sums);
           }
         }
       }
@@ -180,13 +200,26 @@ class UnrolledTile {
     int64_t pixel_stride;
     uint32_t inside;  // A bit for each pixel that is not padding.
     int64_t lanes;
-    const float* weights;
+    int64_t channel;
+    int64_t plane_tap;
     int64_t offset;  // Rows below the top of the tile's first window.
   };
 
   // Adds the line to output rows [kFirst, kEnd).
   template <int kFirst, int kEnd>
-  static HWY_INLINE void Add(const Line& line, TileSums& sums) {
+  static HWY_INLINE void Add(const Depthwise& job, const Line& line,
+                             TileSums& sums) {
+    for (int64_t member = 0; member < (kGrouped ? job.group_width : 1);
+         ++member) {
+      AddMember<kFirst, kEnd>(
+          line, WeightsOf(job, line.channel, member, line.plane_tap),
+          Spreading(job, member), sums);
+    }
+  }
+
+  template <int kFirst, int kEnd>
+  static HWY_INLINE void AddMember(const Line& line, const float* plane_weights,
+                                   Shuffle shuffle, TileSums& sums) {
     Vec weights[kTileRows][kWindow];
     TARN_UNROLL
     for (int r = kFirst; r < kEnd; ++r) {
@@ -194,14 +227,15 @@ class UnrolledTile {
       TARN_UNROLL
       for (int tap = 0; tap < kWindow; ++tap) {
         weights[r][tap] = hn::Load(
-            kFloats, line.weights + (tap_row * kWindow + tap) * kLanes);
+            kFloats, plane_weights + (tap_row * kWindow + tap) * kLanes);
       }
     }
     const float* pixel = line.pixels;
     TARN_UNROLL
     for (int x = 0; x < kInputs; ++x, pixel += line.pixel_stride) {
       if (HWY_UNLIKELY((line.inside >> x & 1) == 0)) continue;
-      const Vec in = LoadChannels<kMasksAreFree>(pixel, line.lanes);
+      Vec in = LoadChannels<kMasksAreFree>(pixel, line.lanes);
+      if (kGrouped) in = hn::TableLookupLanes(in, shuffle);
       TARN_UNROLL
       for (int tap = 0; tap < kWindow; ++tap) {
         const int start = x - tap * kDilation;
@@ -227,12 +261,14 @@ struct Tiling {
 constexpr Tiling kGeneralTiling = {GeneralTile<8>, 1, 8};
 
 // The tile's width is that which wastes least at the end of a row.
-template <int kWindow, int kStride, int kDilation>
+template <int kWindow, int kStride, int kDilation, bool kGrouped = false>
 Tiling UnrolledTiling(int64_t width) {
   if (CeilDiv(width, 7) == CeilDiv(width, 8)) {
-    return {UnrolledTile<kWindow, kStride, kDilation, 7>::Run, kTileRows, 7};
+    return {UnrolledTile<kWindow, kStride, kDilation, kGrouped, 7>::Run,
+            kTileRows, 7};
   }
-  return {UnrolledTile<kWindow, kStride, kDilation, 8>::Run, kTileRows, 8};
+  return {UnrolledTile<kWindow, kStride, kDilation, kGrouped, 8>::Run,
+          kTileRows, 8};
 }
 
 Tiling ChooseTiling(const Depthwise& job) {
@@ -243,6 +279,11 @@ Tiling ChooseTiling(const Depthwise& job) {
            (job.y.dilation == dilation || job.y.window == 1);
   };
   const int64_t width = job.columns.size();
+  if (job.group_width > 1) {
+    if (is(3, 1, 1)) return UnrolledTiling<3, 1, 1, true>(width);
+    if (is(3, 2, 1)) return UnrolledTiling<3, 2, 1, true>(width);
+    return kGeneralTiling;
+  }
   if (is(3, 1, 1)) return UnrolledTiling<3, 1, 1>(width);
   if (is(3, 2, 1)) return UnrolledTiling<3, 2, 1>(width);
   if (is(3, 1, 2)) return UnrolledTiling<3, 1, 2>(width);

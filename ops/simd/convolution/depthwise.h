@@ -1,6 +1,9 @@
 // Depthwise convolution of channels-last images. A tile of output pixels for
 // one vector of channels stays in registers, and each input pixel under it is
 // loaded once for all the taps that use it.
+//
+// Groups that are narrower than a vector go the same way, once for each of a
+// group's input channels, which a shuffle spreads over the group's lanes.
 
 #ifndef TARN_OPS_SIMD_CONVOLUTION_DEPTHWISE_H_
 #define TARN_OPS_SIMD_CONVOLUTION_DEPTHWISE_H_
@@ -18,7 +21,10 @@ struct Depthwise {
   WindowAxis y;
   WindowAxis x;
   Image input;
-  const float* weights;  // [channels / lanes][taps][lanes], aligned.
+  // Each group's channels, in and out: a power of two, up to the lanes.
+  int64_t group_width;
+  // [channels / lanes][group_width][taps][lanes], aligned.
+  const float* weights;
 
   // The outputs to compute. `channels` starts at a multiple of the lanes.
   int64_t plane;

@@ -92,6 +92,11 @@ class Tile {
     for (; k < depth; ++k) Step(a, k, b);
   }
 
+  HWY_INLINE void Gather(const float* const (&a)[kRows], const int32_t* offsets,
+                         int64_t depth, const float*& b) {
+    for (int64_t k = 0; k < depth; ++k) Step(a, offsets[k], b);
+  }
+
   HWY_INLINE void Store(const Pass& pass, int64_t row) {
     const OutputRows& rows = pass.gemm->output;
     if (pass.clamps) {
@@ -149,6 +154,8 @@ template <int kRows, int kVectors>
 void RunTiles(Pass& pass, int64_t row, int64_t tiles) {
   const Gemm& gemm = *pass.gemm;
   const char* prefetch = pass.prefetch;
+  const int64_t skip =
+      gemm.table_offset + (gemm.gather == nullptr ? pass.first_k : 0);
   for (; tiles > 0; --tiles, row += kRows) {
     Tile<kRows, kVectors> tile(pass, row);
     const float* b = pass.b;
@@ -157,16 +164,20 @@ void RunTiles(Pass& pass, int64_t row, int64_t tiles) {
       if (gemm.table == nullptr) {
         TARN_UNROLL
         for (int r = 0; r < kRows; ++r) {
-          a[r] = gemm.a + (row + r) * gemm.a_stride + pass.first_k;
+          a[r] = gemm.a + (row + r) * gemm.a_stride + skip;
         }
       } else {
         const float* const* starts = gemm.table + tap * gemm.rows + row;
         TARN_UNROLL
         for (int r = 0; r < kRows; ++r) {
-          a[r] = starts[r] + gemm.table_offset + pass.first_k;
+          a[r] = starts[r] + skip;
         }
       }
-      tile.Accumulate(a, pass.depth, b, prefetch, pass.prefetch_step);
+      if (gemm.gather == nullptr) {
+        tile.Accumulate(a, pass.depth, b, prefetch, pass.prefetch_step);
+      } else {
+        tile.Gather(a, gemm.gather + pass.first_k, pass.depth, b);
+      }
     }
     tile.Store(pass, row);
   }

@@ -36,7 +36,7 @@ struct Panels {
 struct Gemm {
   int64_t rows;
 
-  // A row of a is `taps` runs of `depth` contiguous elements.
+  // A row of a is `taps` runs of `depth` elements.
   int64_t depth;
   int64_t taps = 1;
 
@@ -46,6 +46,8 @@ struct Gemm {
   // ...else its run for a tap starts at table[tap * rows + i] + table_offset.
   const float* const* table = nullptr;
   int64_t table_offset = 0;
+  // If set, element k of a run lies this far from its start, instead of k.
+  const int32_t* gather = nullptr;
 
   const float* b;  // Aligned to a vector.
   Panels panels;

@@ -142,6 +142,20 @@ TEST(ConvolutionKernels, AgreeOnDepthwise) {
   EXPECT_GT(cases.matches["depthwise"], 80);
 }
 
+TEST(ConvolutionKernels, AgreeOnNarrowGroups) {
+  RandomCases cases;
+  for (int i = 0; i < 40; ++i) {
+    const int64_t width = 2 << (i % 4);
+    const int64_t groups = cases.Between(1, 160 / width);
+    const int64_t window = i % 5 == 0 ? cases.Between(1, 4) : 3;
+    cases.Check(
+        {.strides = {cases.Between(1, 2)}, .pads = {2}, .groups = groups},
+        {1, groups * width, cases.Between(1, 6), cases.Between(1, 17)},
+        {groups * width, width, window, window});
+  }
+  EXPECT_GE(cases.matches["depthwise"], 20);
+}
+
 TEST(ConvolutionKernels, AgreeOnWinograd) {
   RandomCases cases;
   for (int i = 0; i < 20; ++i) {
@@ -161,9 +175,10 @@ TEST(ConvolutionKernels, AgreeWhereBandsAreCut) {
   cases.Check({.pads = {1}}, {1, 8, 5, 900}, {8, 8, 3, 3});      // Along rows.
   cases.Check({.pads = {1}}, {1, 8, 70, 60}, {9, 8, 3, 3});      // Across them.
   cases.Check({.pads = {1}}, {1, 600, 4, 4}, {128, 600, 3, 3});  // By channels.
+  cases.Check({.strides = {24}}, {1, 3, 48, 72}, {20, 3, 24, 24});
   cases.Check({.strides = {5}}, {1, 1, 9000}, {20, 1, 10});
   cases.Check({.pads = {2}, .groups = 20}, {1, 20, 3000}, {20, 1, 5});
-  EXPECT_EQ(cases.matches["direct"], 5);
+  EXPECT_EQ(cases.matches["direct"], 6);
 }
 
 TEST(ConvolutionKernels, PassNanThroughARelu) {

@@ -1,0 +1,163 @@
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "ops/convolution/algorithms.h"
+#include "ops/convolution/filters.h"
+#include "ops/matmul/gemm_tasks.h"
+#include "ops/movement/copy.h"
+
+namespace tarn {
+namespace {
+
+constexpr int64_t kFloatBytes = sizeof(float);
+constexpr int64_t kPointerBytes = sizeof(float*);
+
+// A picture has up to four channels; a few more still make too short a run for
+// the direct algorithm.
+constexpr int64_t kMaxChannels = 8;
+
+// Bounds the copy, which also holds what the windows skip.
+constexpr int64_t kMaxFloatsPerWindow = 1 << 13;
+
+// How many input positions `outputs` neighbouring windows cover.
+int64_t Extent(const WindowAxis& axis, int64_t outputs) {
+  return (outputs - 1) * axis.stride + axis.span();
+}
+
+// A part is one panel.
+class Stem final : public BandKernel {
+ public:
+  Stem(const ConvolutionGeometry& g, const Epilogue& epilogue, Tensor filters,
+       bool is_channels_last)
+      : g_(g),
+        epilogue_(epilogue),
+        panels_(g.group_outputs),
+        filters_(std::move(filters)) {
+    const int64_t channels = g.group_inputs;
+    const int64_t pixel_bytes =
+        channels * kFloatBytes * g.z.span() * g.y.stride * g.x.stride +
+        kPointerBytes;
+    limits_ =
+        BandLimits::Around(g, RowsPerBlock(pixel_bytes, filters_.bytes()));
+    limits_.parts = panels_.count;
+
+    // The copy keeps the input's order, so that it moves whole rows.
+    const Dims dims = {1, channels, g.z.span(), Extent(g.y, limits_.rows),
+                       Extent(g.x, limits_.columns)};
+    const Dims strides =
+        is_channels_last ? ChannelsLastStrides(dims) : PlainStrides(dims);
+    layout_ = {nullptr, 0, strides[2], strides[3], strides[4], strides[1]};
+    copy_bytes_ = RoundUp(ElementCount(dims) * kFloatBytes, kAlignment);
+    limits_.scratch_bytes =
+        copy_bytes_ + limits_.rows * limits_.columns * kPointerBytes;
+
+    for (int64_t tap = 0; tap < g.taps(); ++tap) {
+      const auto [z, y, x] = g.SplitTap(tap);
+      for (int64_t c = 0; c < channels; ++c) {
+        offsets_.push_back(static_cast<int32_t>(
+            c * strides[1] + z * g.z.dilation * strides[2] +
+            y * g.y.dilation * strides[3] + x * g.x.dilation * strides[4]));
+      }
+    }
+  }
+
+ private:
+  // Copies what the band's windows cover, with zeros for padding.
+  void CopyInput(const Band& band, const Image& copy) const {
+    const std::array outputs = {Range{band.plane, band.plane + 1}, band.rows,
+                                band.columns};
+    const std::array axes = {&g_.z, &g_.y, &g_.x};
+    Dims dims = {0, 0, 0, g_.group_inputs};
+    std::array<int64_t, 3> from;
+    std::array<int64_t, 3> to;
+    bool has_padding = false;
+    for (int i = 0; i < 3; ++i) {
+      const int64_t start = axes[i]->Start(outputs[i].begin);
+      const int64_t extent = Extent(*axes[i], outputs[i].size());
+      from[i] = std::clamp<int64_t>(start, 0, axes[i]->input);
+      to[i] = from[i] - start;
+      dims[i] =
+          std::clamp<int64_t>(start + extent, 0, axes[i]->input) - from[i];
+      has_padding |= dims[i] < extent;
+    }
+    if (has_padding) std::memset(copy.data, 0, copy_bytes_);
+    if (ElementCount(dims) == 0) return;
+    const auto view = [&](const Image& image,
+                          const std::array<int64_t, 3>& at) {
+      return TensorView{DType::kF32,
+                        dims,
+                        {image.plane_stride, image.row_stride,
+                         image.pixel_stride, image.channel_stride},
+                        image.At(at[0], at[1], at[2])};
+    };
+    CopyTensor(view(band.input, from), view(copy, to), ThreadPool());
+  }
+
+  void RunWithinLimits(const Band& band) const override {
+    Image copy = layout_;
+    copy.data = reinterpret_cast<float*>(band.scratch);
+    CopyInput(band, copy);
+
+    auto* const table =
+        reinterpret_cast<const float**>(band.scratch + copy_bytes_);
+    const int64_t width = band.columns.size();
+    const int64_t step = g_.x.stride * copy.pixel_stride;
+    for (int64_t y = 0; y < band.rows.size(); ++y) {
+      const float* row = copy.At(0, y * g_.y.stride, 0);
+      for (int64_t x = 0; x < width; ++x) table[y * width + x] = row + x * step;
+    }
+    simd::Multiply({.rows = band.rows.size() * width,
+                    .depth = std::ssize(offsets_),
+                    .table = table,
+                    .gather = offsets_.data(),
+                    .b = filters_.data<float>(),
+                    .panels = panels_,
+                    .output = band.OutputRows(epilogue_)},
+                   band.parts.begin, band.parts.end);
+  }
+
+  ConvolutionGeometry g_;
+  Epilogue epilogue_;
+  simd::Panels panels_;
+  Tensor filters_;
+  Image layout_;  // Of the copy.
+  int64_t copy_bytes_;
+  std::vector<int32_t> offsets_;  // Of a window's elements in the copy.
+};
+
+absl::StatusOr<double> Cost(const ConvolutionGeometry& g) {
+  if (g.groups != 1 || g.group_inputs > kMaxChannels) {
+    return Decline("the input has many channels, or groups");
+  }
+  Checked floats = g.group_inputs;
+  for (const WindowAxis& axis : {g.z, g.y, g.x}) {
+    floats = floats * std::max(axis.stride, axis.span());
+  }
+  if (floats.value().value_or(INT64_MAX) > kMaxFloatsPerWindow) {
+    return Decline("the windows are too large or too far apart");
+  }
+  return GemmCost(g.batch * g.output_pixels(), g.taps() * g.group_inputs,
+                  g.group_outputs) +
+         StreamCost(g.batch * g.input_pixels() * g.group_inputs * kFloatBytes);
+}
+
+absl::StatusOr<std::unique_ptr<BandKernel>> Prepare(const KernelQuery& query,
+                                                    WeightCache& weights) {
+  const ConvolutionGeometry g = GeometryOf(query);
+  const Operand& input = query.inputs[0];
+  TARN_ASSIGN_OR_RETURN(Tensor filters, PackFilters(query, g, weights));
+  return std::make_unique<Stem>(
+      g, query.op.As<Convolution>()->epilogue, std::move(filters),
+      RowPitch(input.dims, input.strides, 1).has_value());
+}
+
+}  // namespace
+
+constexpr BandAlgorithm kStem = {
+    .cost = Cost, .prepare = Prepare, .takes_any_layout = true};
+
+}  // namespace tarn
