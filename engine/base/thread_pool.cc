@@ -3,10 +3,9 @@
 #include <pthreadpool.h>
 
 #include <algorithm>
-#include <cstddef>
 
 #include "engine/base/arithmetic.h"
-#include "engine/base/denormals.h"
+#include "engine/base/crew.h"
 #include "engine/base/status.h"
 
 namespace tarn {
@@ -14,30 +13,6 @@ namespace {
 
 // Enough for a fast core to relieve a slow one, and few enough to be cheap.
 constexpr int64_t kRangesPerWorker = 4;
-
-// One worker's tasks, alone on its cache line.
-struct alignas(64) Share {
-  int64_t next;
-  int64_t end;
-};
-
-struct Job {
-  absl::FunctionRef<void(int64_t, int)> body;
-  Share* shares;
-  int workers;
-};
-
-void Work(void* context, size_t worker) {
-  const Job& job = *static_cast<const Job*>(context);
-  for (int i = 0; i < job.workers; ++i) {
-    Share& share = job.shares[(worker + i) % job.workers];
-    for (;;) {
-      const int64_t task = __atomic_fetch_add(&share.next, 1, __ATOMIC_RELAXED);
-      if (task >= share.end) break;
-      job.body(task, static_cast<int>(worker));
-    }
-  }
-}
 
 }  // namespace
 
@@ -63,19 +38,8 @@ ThreadPool::~ThreadPool() {
 
 void ThreadPool::ParallelFor(int64_t tasks,
                              absl::FunctionRef<void(int64_t, int)> body) const {
-  const int workers = static_cast<int>(std::min<int64_t>(size_, tasks));
-  if (workers <= 1) {
-    for (int64_t task = 0; task < tasks; ++task) body(task, 0);
-    return;
-  }
-  Share shares[kMaxThreads];
-  for (int i = 0; i < workers; ++i) {
-    shares[i] = {tasks * i / workers, tasks * (i + 1) / workers};
-  }
-  Job job{body, shares, workers};
-  pthreadpool_parallelize_1d(
-      pool_, Work, &job, workers,
-      DenormalsAreFlushed() ? PTHREADPOOL_FLAG_DISABLE_DENORMALS : 0);
+  if (size_ > 1 && tasks > 1) return RunOnCrew(*this, tasks, body);
+  for (int64_t task = 0; task < tasks; ++task) body(task, 0);
 }
 
 void ThreadPool::ParallelForRanges(

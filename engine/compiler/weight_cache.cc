@@ -74,6 +74,8 @@ absl::StatusOr<Tensor> WeightCache::Pack(const Tensor& source,
 }
 
 int64_t WeightCache::FinishPlan() {
+  // What only a later plan needs must not share a slab with what lasts.
+  entries_->slabs = {};
   int64_t bytes = 0;
   for (auto& [key, entry] : entries_->by_key) {
     if (std::exchange(entry.requested, false)) bytes += entry.packed.bytes();

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <utility>
 
+#include "engine/base/crew.h"
 #include "engine/base/quote.h"
 #include "engine/base/status.h"
 #include "engine/tensor/layout.h"
@@ -148,6 +149,12 @@ absl::Status Session::Run(absl::Span<const TensorView> inputs,
         placement->region == Region::kInput ? inputs : outputs;
     view->data = buffers[placement->index].as<std::byte>() + placement->offset;
   }
+  absl::Status status;
+  WithCrew(*threads_, [&] { status = RunSteps(step_seconds); });
+  return status;
+}
+
+absl::Status Session::RunSteps(absl::Span<double> step_seconds) {
   using Clock = std::chrono::steady_clock;
   for (size_t i = 0; i < steps_.size(); ++i) {
     if (step_seconds.empty()) {

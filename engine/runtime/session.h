@@ -57,6 +57,7 @@ class Session {
   void Bind(const std::vector<Placement>& placements,
             std::vector<TensorView>& views);
   absl::Status RunStep(size_t index);
+  absl::Status RunSteps(absl::Span<double> step_seconds);
 
   std::shared_ptr<const Plan> plan_;
   std::shared_ptr<ThreadPool> threads_;
