@@ -16,6 +16,9 @@ extern const BandAlgorithm kDirect;
 // gathers them through a list of offsets.
 extern const BandAlgorithm kStem;
 
+// For an output of few channels, such as a picture or a mask.
+extern const BandAlgorithm kFewOutputs;
+
 // Also for groups of a few channels, such as ResNeXt's.
 extern const BandAlgorithm kDepthwise;
 

@@ -15,7 +15,8 @@ Image ImageOf(const TensorView& view, int64_t index) {
           .plane_stride = rank > 4 ? view.strides[rank - 3] : 0,
           .row_stride = rank > 3 ? view.strides[rank - 2] : 0,
           .pixel_stride = pixel_stride,
-          .channel_stride = view.strides[1]};
+          .channel_stride = view.strides[1],
+          .image_stride = view.strides[0]};
 }
 
 Range Piece(Range whole, int64_t index, int64_t count, int64_t granule) {

@@ -35,6 +35,7 @@ struct Band {
   int64_t batch_index = 0;
   Image input;
   Image output;
+  int64_t images = 1;  // The same band of this many, if the limits allow.
 
   int64_t plane = 0;
   Range rows;
@@ -52,6 +53,7 @@ struct BandLimits {
   int64_t columns;
   int64_t granule = 1;  // Bands start at multiples of this, on both axes.
   int64_t parts = 1;
+  int64_t images = 1;
   int64_t scratch_bytes = 0;
 };
 

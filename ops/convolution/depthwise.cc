@@ -32,7 +32,8 @@ class Depthwise final : public BandKernel {
          .y = g_.y,
          .x = g_.x,
          .input = band.input,
-         .group_width = g_.group_inputs,
+         .group_inputs = g_.group_inputs,
+         .group_outputs = g_.group_outputs,
          .weights = filters_.data<float>(),
          .plane = band.plane,
          .rows = band.rows,
@@ -50,12 +51,15 @@ class Depthwise final : public BandKernel {
 
 absl::StatusOr<double> Cost(const ConvolutionGeometry& g) {
   const int lanes = simd::CurrentIsa().lanes;
-  if (g.group_inputs != g.group_outputs || lanes % g.group_inputs != 0) {
-    return Decline("its groups change width, or do not tile a vector");
+  if (g.group_inputs > g.group_outputs || lanes % g.group_outputs != 0) {
+    return Decline("its groups narrow, or do not tile a vector");
   }
   // A vector of outputs pays for its loads and its store, and for the taps; a
-  // shuffle takes the place of a multiplication.
-  const double cycles_per_tap = g.group_inputs == 1 ? 0.6 : 0.7;
+  // shuffle takes the place of a multiplication. Groups that widen reuse no
+  // load.
+  const double cycles_per_tap = g.group_inputs != g.group_outputs ? 1.5
+                                : g.group_inputs == 1             ? 0.6
+                                                                  : 0.7;
   return static_cast<double>(g.batch * g.output_pixels()) *
          static_cast<double>(CeilDiv(g.output_channels(), lanes)) *
          (4 + static_cast<double>(g.taps() * g.group_inputs) * cycles_per_tap);

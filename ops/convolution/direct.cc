@@ -1,53 +1,19 @@
 #include <algorithm>
 #include <memory>
 #include <utility>
-#include <vector>
 
 #include "ops/convolution/algorithms.h"
 #include "ops/convolution/filters.h"
+#include "ops/convolution/pixel_table.h"
 #include "ops/matmul/gemm_tasks.h"
 
 namespace tarn {
 namespace {
 
 constexpr int64_t kFloatBytes = sizeof(float);
-constexpr int64_t kPointerBytes = sizeof(float*);
 
 // The cycles that a pixel spends on each run of its window, beside arithmetic.
 constexpr double kCyclesPerRun = 3;
-
-// The outputs of `range` whose `tap` falls inside the input.
-Range Reaching(const WindowAxis& axis, int64_t tap, Range range) {
-  const int64_t offset = tap * axis.dilation - axis.pad_begin;
-  const int64_t begin =
-      std::clamp(CeilDiv(-offset, axis.stride), range.begin, range.end);
-  return {begin, std::clamp(CeilDiv(axis.input - offset, axis.stride), begin,
-                            range.end)};
-}
-
-// Lists, tap by tap, the input pixel under each of the band's outputs.
-void FillTable(const ConvolutionGeometry& g, const Band& band,
-               const float* zeros, const float** table) {
-  const int64_t step = g.x.stride * band.input.pixel_stride;
-  for (int64_t tap = 0; tap < g.taps(); ++tap) {
-    const auto [tap_z, tap_y, tap_x] = g.SplitTap(tap);
-    const int64_t z = g.z.Start(band.plane) + tap_z * g.z.dilation;
-    const Range columns = Reaching(g.x, tap_x, band.columns);
-    for (int64_t row = band.rows.begin; row < band.rows.end; ++row) {
-      const int64_t y = g.y.Start(row) + tap_y * g.y.dilation;
-      if (z < 0 || z >= g.z.input || y < 0 || y >= g.y.input ||
-          columns.size() == 0) {
-        table = std::fill_n(table, band.columns.size(), zeros);
-        continue;
-      }
-      table = std::fill_n(table, columns.begin - band.columns.begin, zeros);
-      const float* first =
-          band.input.At(z, y, g.x.Start(columns.begin) + tap_x * g.x.dilation);
-      for (int64_t i = 0; i < columns.size(); ++i) *table++ = first + i * step;
-      table = std::fill_n(table, band.columns.end - columns.end, zeros);
-    }
-  }
-}
 
 // A part is one panel of one group.
 class Direct final : public BandKernel {
@@ -57,16 +23,9 @@ class Direct final : public BandKernel {
         epilogue_(epilogue),
         panels_(g.group_outputs),
         filters_(std::move(filters)),
-        zeros_(g.input_channels()) {
-    const int64_t pixel_bytes =
-        g.input_channels() * kFloatBytes * std::min(g.y.stride, g.y.window) *
-            std::min(g.x.stride, g.x.window) * g.z.window +
-        g.taps() * kPointerBytes;
-    limits_ =
-        BandLimits::Around(g, RowsPerBlock(pixel_bytes, filters_.bytes()));
+        table_(g) {
+    limits_ = table_.Limits(filters_.bytes());
     limits_.parts = g.groups * panels_.count;
-    limits_.scratch_bytes = RoundUp(
-        limits_.rows * limits_.columns * g.taps() * kPointerBytes, kAlignment);
   }
 
  private:
@@ -79,9 +38,7 @@ class Direct final : public BandKernel {
       gemm.a = band.input.At(band.plane, band.rows.begin, band.columns.begin);
       gemm.a_stride = band.input.pixel_stride;
     } else {
-      auto* table = reinterpret_cast<const float**>(band.scratch);
-      FillTable(g_, band, zeros_.data(), table);
-      gemm.table = table;
+      gemm.table = table_.Fill(band);
     }
     const simd::OutputRows output = band.OutputRows(epilogue_);
     const int64_t group_floats = filters_.bytes() / kFloatBytes / g_.groups;
@@ -100,7 +57,7 @@ class Direct final : public BandKernel {
   Epilogue epilogue_;
   simd::Panels panels_;
   Tensor filters_;
-  std::vector<float> zeros_;
+  PixelTable table_;
 };
 
 absl::StatusOr<double> Cost(const ConvolutionGeometry& g) {

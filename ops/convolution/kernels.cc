@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <numeric>
 #include <utility>
 
 #include "engine/base/denormals.h"
@@ -37,8 +38,8 @@ class Banded final : public Kernel {
     const ScopedFlushDenormals flush;
     const BandLimits& limits = kernel_->limits();
     const Cuts cuts = Cut(args.threads);
-    const int64_t planes = g_.batch * g_.z.output;
-    const int64_t tasks = planes * cuts.rows * cuts.columns * cuts.parts;
+    const int64_t tasks =
+        cuts.batch * g_.z.output * cuts.rows * cuts.columns * cuts.parts;
     args.threads.ParallelFor(tasks, [&](int64_t task, int worker) {
       const auto take = [&task](int64_t count) {
         return std::exchange(task, task / count) % count;
@@ -51,7 +52,9 @@ class Banded final : public Kernel {
       band.rows =
           Piece({0, g_.y.output}, take(cuts.rows), cuts.rows, limits.granule);
       band.plane = take(g_.z.output);
-      band.batch_index = task;
+      const Range images = Piece({0, g_.batch}, task, cuts.batch);
+      band.batch_index = images.begin;
+      band.images = images.size();
       band.input = ImageOf(args.inputs[0], band.batch_index);
       band.output = ImageOf(args.outputs[0], band.batch_index);
       kernel_->Run(band);
@@ -60,8 +63,9 @@ class Banded final : public Kernel {
   }
 
  private:
-  // Into how many pieces each plane is cut.
+  // Into how many pieces the batch, and then each plane, is cut.
   struct Cuts {
+    int64_t batch;
     int64_t rows = 1;
     int64_t columns = 1;
     int64_t parts = 1;
@@ -69,30 +73,36 @@ class Banded final : public Kernel {
 
   Cuts Cut(const ThreadPool& threads) const {
     const BandLimits& limits = kernel_->limits();
-    const int64_t planes = g_.batch * g_.z.output;
+    const int64_t batch = CeilDiv(g_.batch, limits.images);
+    const int64_t planes = batch * g_.z.output;
     const int64_t wanted =
         WantedTasks(static_cast<double>(g_.batch * g_.output_pixels() *
                                         g_.output_channels()) *
                         (static_cast<double>(g_.taps() * g_.group_inputs) +
                          kOverheadPerOutput),
                     threads);
-    if (planes >= wanted) return {};
+    if (planes >= wanted) return {batch};
     // Finer bands than the kernel asks for waste work, so there are only as
     // many more as it takes to give all threads an equal share.
-    const int64_t share =
-        CeilDiv(std::min<int64_t>(wanted, threads.size()), planes);
+    const int64_t workers = std::min<int64_t>(wanted, threads.size());
+    const int64_t share = workers / std::gcd(workers, planes);
     const auto pieces = [&](int64_t size, int64_t limit) {
       return std::min(RoundUp(CeilDiv(size, limit), share),
                       CeilDiv(size, limits.granule));
     };
     if (g_.y.output == 1)
-      return {.columns = pieces(g_.x.output, limits.columns)};
+      return {.batch = batch, .columns = pieces(g_.x.output, limits.columns)};
     // Each thread reads all of the input or all of the weights: the smaller.
-    const bool weights_are_larger =
-        g_.taps() * g_.group_outputs > g_.input_pixels();
-    if (weights_are_larger && limits.parts % share == 0)
-      return {.parts = share};
-    return {.rows = pieces(g_.y.output, limits.rows)};
+    // The pointwise steps around a grouped one choose so too, and if all agree,
+    // each thread reads what it wrote.
+    const int64_t columns =
+        g_.output_channels() * (g_.groups == 1 ? g_.taps() : 1);
+    const bool divides_well =
+        limits.parts % share == 0 || limits.parts > 3 * share;
+    if (columns > g_.input_pixels() && divides_well) {
+      return {.batch = batch, .parts = share};
+    }
+    return {.batch = batch, .rows = pieces(g_.y.output, limits.rows)};
   }
 
   ConvolutionGeometry g_;
@@ -146,6 +156,7 @@ std::vector<KernelCandidate> ConvolutionKernels() {
           InBands<kDepthwise>("depthwise"),
           InBands<kDirect>("direct"),
           InBands<kStem>("stem"),
+          InBands<kFewOutputs>("few_outputs"),
           InBands<kWinograd2>("winograd_2x2"),
           InBands<kWinograd4>("winograd_4x4")};
 }

@@ -20,13 +20,19 @@ constexpr int64_t kFloatsPerLine = kAlignment / kFloatBytes;
 // Below this the transforms cost more than they save.
 constexpr int64_t kMinChannels = 8;
 
-// Fewer tiles leave the weights too little use for what they cost to fetch.
-constexpr int64_t kMinTilesPerBand = 24;
+// The fewest tiles in a band. Weights that come from memory take as long to
+// arrive as two tiles per lane take to use them.
+constexpr int64_t kMinTiles = 24;
+constexpr int64_t kMinTilesPerLane = 3;
 
 // To move and transform one vector at one position, in or out.
 constexpr double kCyclesPerTransform = 4;
 
 constexpr int64_t Positions(int m) { return int64_t{m + 2} * (m + 2); }
+
+constexpr int64_t TilesIn(int64_t rows, int64_t columns, int m) {
+  return CeilDiv(rows, m) * CeilDiv(columns, m);
+}
 
 bool WeightsStayInCache(const ConvolutionGeometry& g, int m) {
   return Positions(m) * simd::Panels(g.group_outputs).Bytes(g.group_inputs) <=
@@ -39,9 +45,14 @@ BandLimits LimitsOf(const ConvolutionGeometry& g, int m) {
   const int64_t tile_bytes =
       Positions(m) * (g.group_inputs + panels.widest()) * kFloatBytes;
   // Weights that only pass through leave more room, and make it worth more.
-  const int64_t room = Caches().level2 * (WeightsStayInCache(g, m) ? 4 : 7) / 8;
-  const int64_t tiles = std::max(kMinTilesPerBand, room / tile_bytes);
+  const int64_t tiles =
+      WeightsStayInCache(g, m)
+          ? std::max(kMinTiles, Caches().level2 / 2 / tile_bytes)
+          : std::max({kMinTiles, kMinTilesPerLane * panels.lanes,
+                      Caches().level2 * 7 / 8 / tile_bytes});
   BandLimits limits = BandLimits::Around(g, tiles * m * m, m);
+  limits.images = std::clamp<int64_t>(
+      tiles / TilesIn(g.y.output, g.x.output, m), 1, g.batch);
   limits.parts = panels.count;
   return limits;
 }
@@ -59,7 +70,7 @@ class Winograd final : public BandKernel {
         zeros_(g.group_inputs) {
     limits_ = LimitsOf(g, m);
     const int64_t tiles =
-        CeilDiv(limits_.rows, m) * CeilDiv(limits_.columns, m);
+        limits_.images * TilesIn(limits_.rows, limits_.columns, m);
     limits_.scratch_bytes =
         Positions(m) * kFloatBytes *
         (Domain(nullptr, tiles, g.group_inputs).position_stride +
@@ -77,12 +88,21 @@ class Winograd final : public BandKernel {
 
   void RunWithinLimits(const Band& band) const override {
     const simd::WinogradTiles tiles{m_, g_.y, g_.x, band.rows, band.columns};
-    const int64_t count =
-        CeilDiv(band.rows.size(), m_) * CeilDiv(band.columns.size(), m_);
+    const int64_t per_image =
+        TilesIn(band.rows.size(), band.columns.size(), m_);
+    const int64_t count = band.images * per_image;
+    const auto of_image = [per_image](simd::WinogradDomain domain,
+                                      int64_t image) {
+      domain.data += image * per_image * domain.tile_stride;
+      return domain;
+    };
     const int64_t depth = g_.group_inputs;
     const simd::WinogradDomain inputs =
         Domain(reinterpret_cast<float*>(band.scratch), count, depth);
-    simd::TransformInput(tiles, band.input, depth, zeros_.data(), inputs);
+    for (int64_t i = 0; i < band.images; ++i) {
+      simd::TransformInput(tiles, band.input.Next(i), depth, zeros_.data(),
+                           of_image(inputs, i));
+    }
 
     const simd::OutputRows output = band.OutputRows(epilogue_);
     for (int64_t panel = band.parts.begin; panel < band.parts.end; ++panel) {
@@ -104,9 +124,11 @@ class Winograd final : public BandKernel {
         gemm.b += depth * width;
         gemm.output.data += products.position_stride;
       }
-      simd::TransformOutput(tiles, products,
-                            std::min(width, panels_.columns - first),
-                            output.Advanced(0, first));
+      for (int64_t i = 0; i < band.images; ++i) {
+        simd::TransformOutput(tiles, of_image(products, i),
+                              std::min(width, panels_.columns - first),
+                              output.Advanced(i * g_.output_pixels(), first));
+      }
     }
   }
 
@@ -133,11 +155,12 @@ absl::StatusOr<double> Cost(const ConvolutionGeometry& g) {
   }
   const BandLimits limits = LimitsOf(g, kM);
   const simd::Panels panels(g.group_outputs);
-  const int64_t tiles = CeilDiv(g.y.output, kM) * CeilDiv(g.x.output, kM);
+  const int64_t tiles = TilesIn(g.y.output, g.x.output, kM);
   const int64_t bands =
       CeilDiv(g.y.output, limits.rows) * CeilDiv(g.x.output, limits.columns);
   // Each band fetches the weights anew, unless they stay in the cache.
-  const int64_t fetches = WeightsStayInCache(g, kM) ? 1 : bands * g.batch;
+  const int64_t fetches =
+      WeightsStayInCache(g, kM) ? 1 : bands * CeilDiv(g.batch, limits.images);
   const double products =
       static_cast<double>(fetches) * GemmCost(CeilDiv(g.batch * tiles, fetches),
                                               g.group_inputs, g.group_outputs);

@@ -18,7 +18,8 @@ const BandAlgorithm* CheapestAlgorithm(const KernelQuery& query) {
   const BandAlgorithm* best = nullptr;
   double lowest = INFINITY;
   for (const BandAlgorithm* algorithm :
-       {&kDepthwise, &kDirect, &kStem, &kWinograd2, &kWinograd4}) {
+       {&kDepthwise, &kDirect, &kStem, &kFewOutputs, &kWinograd2,
+        &kWinograd4}) {
     const double cost = algorithm->cost(geometry).value_or(INFINITY) +
                         (algorithm->takes_any_layout ? 0 : relayout);
     if (cost < lowest) {

@@ -1,6 +1,7 @@
 #include "ops/simd/convolution/depthwise.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
@@ -90,7 +91,7 @@ HWY_INLINE bool IsInside(int64_t position, const WindowAxis& axis) {
 HWY_INLINE const float* WeightsOf(const Depthwise& job, int64_t channel,
                                   int64_t member, int64_t plane_tap) {
   const int64_t planes =
-      (channel * job.group_width + member * kLanes) * job.z.window +
+      (channel * job.group_inputs + member * kLanes) * job.z.window +
       plane_tap * kLanes;
   return job.weights + planes * job.y.window * job.x.window;
 }
@@ -98,7 +99,9 @@ HWY_INLINE const float* WeightsOf(const Depthwise& job, int64_t channel,
 // Gives each lane input channel `member` of its group.
 HWY_INLINE auto Spreading(const Depthwise& job, int64_t member) {
   const hn::RebindToSigned<Floats> d;
-  const auto firsts = hn::And(hn::Iota(d, 0), hn::Set(d, -job.group_width));
+  const int shift = std::countr_zero(static_cast<uint64_t>(job.group_outputs));
+  const auto firsts = hn::Mul(hn::ShiftRightSame(hn::Iota(d, 0), shift),
+                              hn::Set(d, job.group_inputs));
   return hn::IndicesFromVec(kFloats, hn::Add(firsts, hn::Set(d, member)));
 }
 using Shuffle = decltype(Spreading(std::declval<Depthwise>(), 0));
@@ -129,14 +132,16 @@ template <int kColumns>
 void GeneralTile(const Depthwise& job, const Place& place, Range channels) {
   for (int64_t c = channels.begin; c < channels.end; c += kLanes) {
     const int64_t lanes = std::min<int64_t>(kLanes, channels.end - c);
+    const int64_t first_input = c / job.group_outputs * job.group_inputs;
+    const int64_t inputs = lanes / job.group_outputs * job.group_inputs;
     Sums<1, kColumns, true> sums(place, c, lanes);
     for (int64_t k = place.planes.begin; k < place.planes.end; ++k) {
       for (int64_t j = 0; j < job.y.window; ++j) {
         const int64_t y = job.y.Start(place.y) + j * job.y.dilation;
         if (!IsInside(y, job.y)) continue;
-        for (int64_t member = 0; member < job.group_width; ++member) {
-          AddTaps(job, place.x, job.input.At(InputPlane(job, k), y, 0) + c,
-                  lanes,
+        for (int64_t member = 0; member < job.group_inputs; ++member) {
+          AddTaps(job, place.x,
+                  job.input.At(InputPlane(job, k), y, 0) + first_input, inputs,
                   WeightsOf(job, c, member, k) + j * job.x.window * kLanes,
                   Spreading(job, member), sums.at[0]);
         }
@@ -209,7 +214,7 @@ class UnrolledTile {
   template <int kFirst, int kEnd>
   static HWY_INLINE void Add(const Depthwise& job, const Line& line,
                              TileSums& sums) {
-    for (int64_t member = 0; member < (kGrouped ? job.group_width : 1);
+    for (int64_t member = 0; member < (kGrouped ? job.group_inputs : 1);
          ++member) {
       AddMember<kFirst, kEnd>(
           line, WeightsOf(job, line.channel, member, line.plane_tap),
@@ -279,7 +284,8 @@ Tiling ChooseTiling(const Depthwise& job) {
            (job.y.dilation == dilation || job.y.window == 1);
   };
   const int64_t width = job.columns.size();
-  if (job.group_width > 1) {
+  if (job.group_inputs != job.group_outputs) return kGeneralTiling;
+  if (job.group_inputs > 1) {
     if (is(3, 1, 1)) return UnrolledTiling<3, 1, 1, true>(width);
     if (is(3, 2, 1)) return UnrolledTiling<3, 2, 1, true>(width);
     return kGeneralTiling;

@@ -21,9 +21,10 @@ struct Depthwise {
   WindowAxis y;
   WindowAxis x;
   Image input;
-  // Each group's channels, in and out: a power of two, up to the lanes.
-  int64_t group_width;
-  // [channels / lanes][group_width][taps][lanes], aligned.
+  // A group's outputs divide the lanes, and its inputs are no more.
+  int64_t group_inputs;
+  int64_t group_outputs;
+  // [channels / lanes][group_inputs][taps][lanes], aligned.
   const float* weights;
 
   // The outputs to compute. `channels` starts at a multiple of the lanes.

@@ -12,12 +12,20 @@ struct Image {
            x * pixel_stride;
   }
 
+  // A later image of the same batch.
+  Image Next(int64_t images) const {
+    Image next = *this;
+    next.data += images * image_stride;
+    return next;
+  }
+
   float* data = nullptr;
   int64_t first_row = 0;  // The row that `data` points at.
   int64_t plane_stride = 0;
   int64_t row_stride = 0;
   int64_t pixel_stride = 0;
   int64_t channel_stride = 1;
+  int64_t image_stride = 0;
 };
 
 // From `begin` up to, but not including, `end`.

@@ -146,14 +146,27 @@ TEST(ConvolutionKernels, AgreeOnNarrowGroups) {
   RandomCases cases;
   for (int i = 0; i < 40; ++i) {
     const int64_t width = 2 << (i % 4);
+    const int64_t inputs = i % 3 == 0 ? cases.Between(1, width) : width;
     const int64_t groups = cases.Between(1, 160 / width);
     const int64_t window = i % 5 == 0 ? cases.Between(1, 4) : 3;
     cases.Check(
         {.strides = {cases.Between(1, 2)}, .pads = {2}, .groups = groups},
-        {1, groups * width, cases.Between(1, 6), cases.Between(1, 17)},
-        {groups * width, width, window, window});
+        {1, groups * inputs, cases.Between(1, 6), cases.Between(1, 17)},
+        {groups * width, inputs, window, window});
   }
   EXPECT_GE(cases.matches["depthwise"], 20);
+}
+
+TEST(ConvolutionKernels, AgreeOnFewOutputs) {
+  RandomCases cases;
+  for (int i = 0; i < 16; ++i) {
+    const int64_t channels = cases.Between(1, 50);
+    cases.Check(
+        {.strides = {cases.Between(1, 2)}, .pads = {2}},
+        {2, channels, cases.Between(1, 9), cases.Between(1, 9)},
+        {1 + i % 4, channels, cases.Between(1, 5), cases.Between(1, 5)});
+  }
+  EXPECT_EQ(cases.matches["few_outputs"], 16);
 }
 
 TEST(ConvolutionKernels, AgreeOnWinograd) {
@@ -162,7 +175,7 @@ TEST(ConvolutionKernels, AgreeOnWinograd) {
     const int64_t channels = cases.Between(8, 40);
     cases.Check({.pads = {cases.Between(0, 2), cases.Between(0, 2),
                           cases.Between(0, 2), cases.Between(0, 2)}},
-                {cases.Between(1, 2), channels, cases.Between(3, 14),
+                {cases.Between(1, 5), channels, cases.Between(3, 14),
                  cases.Between(3, 14)},
                 {cases.Between(8, 80), channels, 3, 3});
   }

@@ -1,0 +1,89 @@
+#include <memory>
+#include <utility>
+
+#include "ops/convolution/algorithms.h"
+#include "ops/convolution/pixel_table.h"
+#include "ops/matmul/packing.h"
+#include "ops/simd/isa.h"
+#include "ops/simd/matmul/dot_products.h"
+
+namespace tarn {
+namespace {
+
+// To add up one vector's lanes, and to find a pixel under a tap.
+constexpr double kCyclesPerOutput = 6;
+constexpr double kCyclesPerRun = 3;
+
+class FewOutputs final : public BandKernel {
+ public:
+  FewOutputs(const ConvolutionGeometry& g, const Epilogue& epilogue,
+             Tensor filters)
+      : gemm_{.depth = g.group_inputs,
+              .taps = g.taps(),
+              .b = filters.data<float>(),
+              .panels = simd::Panels(g.group_outputs)},
+        table_(g),
+        epilogue_(epilogue),
+        filters_(std::move(filters)) {
+    limits_ = table_.Limits(filters_.bytes());
+  }
+
+ private:
+  void RunWithinLimits(const Band& band) const override {
+    simd::Gemm gemm = gemm_;
+    gemm.rows = band.rows.size() * band.columns.size();
+    gemm.table = table_.Fill(band);
+    gemm.output = band.OutputRows(epilogue_);
+    simd::MultiplyByDotProducts(gemm);
+  }
+
+  simd::Gemm gemm_;  // All but the band.
+  PixelTable table_;
+  Epilogue epilogue_;
+  Tensor filters_;
+};
+
+absl::StatusOr<double> Cost(const ConvolutionGeometry& g) {
+  if (g.groups != 1 || g.group_outputs > simd::kMaxDotColumns) {
+    return Decline("the output has many channels, or groups");
+  }
+  const auto vectors =
+      static_cast<double>(CeilDiv(g.group_inputs, simd::CurrentIsa().lanes));
+  const auto outputs = static_cast<double>(g.group_outputs);
+  return static_cast<double>(g.batch * g.output_pixels()) *
+         (static_cast<double>(g.taps()) *
+              (kCyclesPerRun + vectors * (outputs + 1) / 2) +
+          kCyclesPerOutput * outputs);
+}
+
+absl::StatusOr<std::unique_ptr<BandKernel>> Prepare(const KernelQuery& query,
+                                                    WeightCache& weights) {
+  const ConvolutionGeometry g = GeometryOf(query);
+  const Epilogue& epilogue = query.op.As<Convolution>()->epilogue;
+  const WeightScales scales(epilogue, query.inputs);
+  const int64_t run = RoundUp(g.group_inputs, simd::CurrentIsa().lanes);
+  const int64_t runs = g.group_outputs * g.taps();
+  const auto pack = [&](const Tensor& source, void* packed) {
+    auto* to = static_cast<float*>(packed);
+    for (int64_t i = 0; i < runs; ++i) {
+      const int64_t output = i / g.taps();
+      const float scale = epilogue.scale ? *scales.From(output) : 1;
+      const float* from = source.data<float>() +
+                          output * g.group_inputs * g.taps() + i % g.taps();
+      for (int64_t c = 0; c < run; ++c) {
+        *to++ = c < g.group_inputs ? scale * from[c * g.taps()] : 0;
+      }
+    }
+  };
+  TARN_ASSIGN_OR_RETURN(
+      Tensor filters,
+      weights.Pack(*query.inputs[1].constant, scales.CacheKey("runs"),
+                   runs * run * SizeOf(DType::kF32), pack));
+  return std::make_unique<FewOutputs>(g, epilogue, std::move(filters));
+}
+
+}  // namespace
+
+constexpr BandAlgorithm kFewOutputs = {Cost, Prepare};
+
+}  // namespace tarn

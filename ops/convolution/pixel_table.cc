@@ -1,0 +1,59 @@
+#include "ops/convolution/pixel_table.h"
+
+#include <algorithm>
+
+#include "ops/matmul/gemm_tasks.h"
+
+namespace tarn {
+namespace {
+
+// The outputs of `range` whose `tap` falls inside the input.
+Range Reaching(const WindowAxis& axis, int64_t tap, Range range) {
+  const int64_t offset = tap * axis.dilation - axis.pad_begin;
+  const int64_t begin =
+      std::clamp(CeilDiv(-offset, axis.stride), range.begin, range.end);
+  return {begin, std::clamp(CeilDiv(axis.input - offset, axis.stride), begin,
+                            range.end)};
+}
+
+}  // namespace
+
+BandLimits PixelTable::Limits(int64_t weight_bytes) const {
+  const int64_t table_bytes = g_.taps() * int64_t{sizeof(float*)};
+  const int64_t input_pixels = std::min(g_.y.stride, g_.y.window) *
+                               std::min(g_.x.stride, g_.x.window) * g_.z.window;
+  const int64_t input_bytes =
+      input_pixels * g_.input_channels() * SizeOf(DType::kF32);
+  BandLimits limits = BandLimits::Around(
+      g_, RowsPerBlock(input_bytes + table_bytes, weight_bytes));
+  limits.scratch_bytes = limits.rows * limits.columns * table_bytes;
+  return limits;
+}
+
+const float* const* PixelTable::Fill(const Band& band) const {
+  auto* const start = reinterpret_cast<const float**>(band.scratch);
+  const float** table = start;
+  const float* const zeros = zeros_.data();
+  const int64_t step = g_.x.stride * band.input.pixel_stride;
+  for (int64_t tap = 0; tap < g_.taps(); ++tap) {
+    const auto [tap_z, tap_y, tap_x] = g_.SplitTap(tap);
+    const int64_t z = g_.z.Start(band.plane) + tap_z * g_.z.dilation;
+    const Range columns = Reaching(g_.x, tap_x, band.columns);
+    for (int64_t row = band.rows.begin; row < band.rows.end; ++row) {
+      const int64_t y = g_.y.Start(row) + tap_y * g_.y.dilation;
+      if (z < 0 || z >= g_.z.input || y < 0 || y >= g_.y.input ||
+          columns.size() == 0) {
+        table = std::fill_n(table, band.columns.size(), zeros);
+        continue;
+      }
+      table = std::fill_n(table, columns.begin - band.columns.begin, zeros);
+      const float* first = band.input.At(
+          z, y, g_.x.Start(columns.begin) + tap_x * g_.x.dilation);
+      for (int64_t i = 0; i < columns.size(); ++i) *table++ = first + i * step;
+      table = std::fill_n(table, band.columns.end - columns.end, zeros);
+    }
+  }
+  return start;
+}
+
+}  // namespace tarn
