@@ -68,10 +68,8 @@ TEST_F(WeightCacheTest, AlignsTheSourceAndForgetsItWhenItIsGone) {
       Pack(Must(Tensor::Within(Must(Buffer::Allocate(5)), 1, DType::kF32, {})),
            "a")
           .buffer();
-  // The buffer may outlive the entry, as other packed forms share it.
-  const auto holders = packed.use_count();
   cache_.FinishPlan();
-  EXPECT_EQ(packed.use_count(), holders - 1);
+  EXPECT_TRUE(packed.expired());
 }
 
 constexpr absl::string_view kLayer = R"(
