@@ -28,6 +28,9 @@ constexpr int64_t kMinTilesPerLane = 3;
 // To move and transform one vector at one position, in or out.
 constexpr double kCyclesPerTransform = 4;
 
+// Memory and loading time count too: what a byte of extra weights must save.
+constexpr double kCyclesPerExtraByte = 0.15;
+
 constexpr int64_t Positions(int m) { return int64_t{m + 2} * (m + 2); }
 
 constexpr int64_t TilesIn(int64_t rows, int64_t columns, int m) {
@@ -168,7 +171,10 @@ absl::StatusOr<double> Cost(const ConvolutionGeometry& g) {
       kCyclesPerTransform * static_cast<double>(g.batch * tiles) *
       static_cast<double>(CeilDiv(g.group_inputs, panels.lanes) +
                           panels.vectors);
-  return Positions(kM) * (products + transforms);
+  const auto extra_bytes = static_cast<double>((Positions(kM) - g.taps()) *
+                                               panels.Bytes(g.group_inputs));
+  return Positions(kM) * (products + transforms) +
+         kCyclesPerExtraByte * extra_bytes;
 }
 
 template <int kM>

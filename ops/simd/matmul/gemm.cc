@@ -52,6 +52,18 @@ struct Pass {
   int64_t prefetch_step;
 };
 
+// In an unrolled loop GCC lets sums wander between registers, and with sixteen
+// of them it spills. This leaves it no choice.
+HWY_INLINE void AddProduct(Vec a, Vec b, Vec& sum) {
+#if HWY_TARGET <= HWY_AVX2 && HWY_COMPILER_GCC_ACTUAL
+  asm volatile("vfmadd231ps %2, %1, %0"
+               : "+v"(sum.raw)
+               : "v"(a.raw), "v"(b.raw));
+#else
+  sum = hn::MulAdd(a, b, sum);
+#endif
+}
+
 template <int kRows, int kVectors>
 class Tile {
  public:
@@ -142,7 +154,7 @@ class Tile {
       const Vec x = Splat(a[r][k]);
       TARN_UNROLL
       for (int v = 0; v < kVectors; ++v) {
-        sums_[r][v] = hn::MulAdd(x, weights[v], sums_[r][v]);
+        AddProduct(x, weights[v], sums_[r][v]);
       }
     }
   }
