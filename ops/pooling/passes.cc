@@ -16,17 +16,6 @@ using simd::pooling::kBundle;
 using simd::pooling::kMaxListedTaps;
 using simd::pooling::Repeat;
 
-// About as many as a core can have on their way.
-constexpr int64_t kMaxPrefetchedLines = 12;
-
-const float* LastElement(const Box<const float>& box) {
-  const float* last = box.data;
-  for (size_t i = 0; i < box.sizes.size(); ++i) {
-    last += std::max<int64_t>(0, box.sizes[i] - 1) * box.strides[i];
-  }
-  return last;
-}
-
 // Every position of `to`, each from the same position of `from`.
 Block WholeBlock(const Box<const float>& from, const Box<float>& to,
                  float scale) {
@@ -142,9 +131,8 @@ int64_t Passes::Reserve(int64_t floats) {
   return offset;
 }
 
-void Passes::Run(const TileKind& kind, const Box<const float>& input,
+void Passes::Run(const TileKind& kind, Box<const float> from,
                  const Box<float>& to, Workspace& workspace) const {
-  Box<const float> from = input;
   const size_t last = schedule_.passes.size() - 1;
   for (size_t i = 0; i <= last; ++i) {
     const Pass& pass = schedule_.passes[i];
@@ -161,7 +149,7 @@ void Passes::Run(const TileKind& kind, const Box<const float>& input,
     if (pass.method == Method::kCombine) {
       Combine(step, workspace);
     } else if (pass.method == Method::kPick) {
-      Pick(step, input, workspace);
+      Pick(step, workspace);
     } else {
       SlideOrFold(step, workspace);
     }
@@ -233,8 +221,7 @@ void Passes::SlideOrFold(const Step& step, const Workspace& workspace) const {
   }
 }
 
-void Passes::Pick(const Step& step, const Box<const float>& input,
-                  Workspace& workspace) const {
+void Passes::Pick(const Step& step, Workspace& workspace) const {
   if (schedule_.levels > 0) BuildLevels(step, workspace);
   const simd::pooling::RowPlan& plan = row_plans_[step.kind.back()];
   const Repeat parts =
@@ -244,16 +231,8 @@ void Passes::Pick(const Step& step, const Box<const float>& input,
   simd::pooling::RowSource source = {.readable = workspace.readable,
                                      .is_in_memory = true};
   if (schedule_.passes.size() > 1) {
-    // The next tile's input mostly follows this one's, and is as large.
-    const int64_t picks =
-        std::ssize(plan.picks) * (Volume(step.to.sizes) / plan.width);
-    const int64_t lines = CeilDiv(kBundle * Volume(input.sizes),
-                                  picks * simd::pooling::kCacheLineFloats);
-    source = {
-        .readable = absl::MakeConstSpan(workspace.scratch, scratch_floats_),
-        .upcoming = LastElement(input),
-        .upcoming_lines =
-            static_cast<int>(std::min(lines, kMaxPrefetchedLines))};
+    source = {.readable =
+                  absl::MakeConstSpan(workspace.scratch, scratch_floats_)};
   }
   ForEachUniformBlock(
       step, kWidthAxis,

@@ -53,8 +53,8 @@ class Passes {
 
   int64_t scratch_floats() const { return scratch_floats_; }
 
-  void Run(const TileKind& kind, const Box<const float>& input,
-           const Box<float>& to, Workspace& workspace) const;
+  void Run(const TileKind& kind, Box<const float> from, const Box<float>& to,
+           Workspace& workspace) const;
 
  private:
   // A pass, with what it reads and writes in one tile.
@@ -75,8 +75,7 @@ class Passes {
 
   void Combine(const Step& step, const Workspace& workspace) const;
   void SlideOrFold(const Step& step, const Workspace& workspace) const;
-  void Pick(const Step& step, const Box<const float>& input,
-            Workspace& workspace) const;
+  void Pick(const Step& step, Workspace& workspace) const;
   void BuildLevels(const Step& step, Workspace& workspace) const;
 
   std::array<Axis, kSpatialAxes> axes_;

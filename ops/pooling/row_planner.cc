@@ -29,14 +29,14 @@ class RowPlanner {
 
   RowPlan Plan() && {
     plan_.width = format_.rows * segment_.outputs * format_.channels;
-    // The last vector steps back rather than reach past the row.
-    const int64_t last = std::max<int64_t>(0, plan_.width - format_.lanes);
-    for (int64_t to = 0; to < plan_.width; to += format_.lanes) {
-      AddTarget(std::min(to, last));
+    if (Halves(axis_, format_.channels) && format_.rows == 1 &&
+        format_.levels == 0 && plan_.width >= format_.lanes) {
+      plan_.halving = {.taps = static_cast<int>(axis_.window),
+                       .first_pair = axis_.window - 2 - segment_.lead,
+                       .overhangs = segment_.trail > 0};
+    } else {
+      AddTargets();
     }
-    if (is_in_order_) plan_.lanes.clear();
-    if (taps_by_length_.size() == 1)
-      plan_.common_tap_count = plan_.picks[0].tap_count;
     for (int64_t row = 0; row < format_.rows; ++row) {
       for (const simd::pooling::Window& window : segment_.windows) {
         plan_.scales.insert(plan_.scales.end(), format_.channels, window.scale);
@@ -47,6 +47,17 @@ class RowPlanner {
   }
 
  private:
+  void AddTargets() {
+    // The last vector steps back rather than reach past the row.
+    const int64_t last = std::max<int64_t>(0, plan_.width - format_.lanes);
+    for (int64_t to = 0; to < plan_.width; to += format_.lanes) {
+      AddTarget(std::min(to, last));
+    }
+    if (is_in_order_) plan_.lanes.clear();
+    if (taps_by_length_.size() == 1)
+      plan_.common_tap_count = plan_.picks[0].tap_count;
+  }
+
   Source SourceOf(int64_t to) const {
     const int64_t pixel = to / format_.channels % segment_.outputs;
     const int64_t row_begin =

@@ -127,6 +127,8 @@ bool PrefersOnePass(const Problem& problem, int64_t channels, int lanes) {
   const double taps = TapsPerOutput(depth) * TapsPerOutput(height) *
                       static_cast<double>(width.window);
   const double rows = InputsPerOutput(depth) * InputsPerOutput(height);
+  if (Halves(width, channels) && width.output >= lanes)
+    return taps <= kMaxListedTaps;
   // Short rows do better in two passes, of which the second joins them.
   const bool has_long_rows = width.input * channels >= 3 * lanes;
   return has_long_rows && taps <= kMaxListedTaps &&
@@ -235,6 +237,13 @@ class TileSizer {
 };
 
 }  // namespace
+
+bool Halves(const Axis& axis, int64_t channels) {
+  return channels == 1 && !axis.is_irregular && axis.stride == 2 &&
+         axis.dilation == 1 && axis.window <= 3 &&
+         axis.pad_begin <= axis.window - 2 &&
+         axis.Start(axis.output - 1) + axis.window <= axis.input + 1;
+}
 
 int64_t Reach(const Axis& axis, int64_t outputs) {
   if (!axis.is_irregular) return (outputs - 1) * axis.stride + axis.span();

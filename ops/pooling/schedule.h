@@ -62,6 +62,9 @@ struct Schedule {
 Schedule MakeSchedule(const Problem& problem, const Storage& storage, int lanes,
                       bool staged);
 
+// Whether the rows along `axis` suit RowPlan::Halving, if they are long enough.
+bool Halves(const Axis& axis, int64_t channels);
+
 // How far, padding included, the windows of this many adjacent outputs reach.
 int64_t Reach(const Axis& axis, int64_t outputs);
 

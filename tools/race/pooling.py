@@ -85,7 +85,7 @@ def main() -> int:
     parser.add_argument("--set", choices=list(SETS), default="twelve", help="default: twelve")
     parser.add_argument("--only", metavar="TEXT", default="", help="cases with this in their title")
     parser.add_argument("--rounds", type=catalog.positive, default=5, help="default: 5")
-    parser.add_argument("--turn-ms", type=catalog.positive, default=100, help="default: 100")
+    parser.add_argument("--turn-ms", type=catalog.positive, default=50, help="default: 50")
     parser.add_argument("--avx2", action="store_true", help="switch AVX-512 off where possible")
     args = parser.parse_args()
     cases = [

@@ -111,8 +111,11 @@ def _open_openvino(case: Case) -> Run:
     if case.size > 1:
         parameter = ops.parameter(x.shape, np.float32)
         planes = ops.transpose(parameter, case.to_first) if case.channels_last else parameter
-        pool = ops.adaptive_max_pool if case.mode == "max" else ops.adaptive_avg_pool
-        y = pool(planes, np.full(case.rank, case.size, np.int32)).output(0)
+        size = np.full(case.rank, case.size, np.int32)
+        if case.mode == "max":
+            y = ops.adaptive_max_pool(planes, size, "i32").output(0)
+        else:
+            y = ops.adaptive_avg_pool(planes, size).output(0)
         if case.channels_last:
             y = ops.transpose(y, case.to_last).output(0)
         model = openvino.Model([y], [parameter])
@@ -159,7 +162,7 @@ def _open_ncnn(case: Case) -> Run:
     net.opt.use_bf16_storage = False
     if net.load_param_mem("\n".join(lines) + "\n") or net.load_model(ncnn.DataReader()):
         raise RuntimeError("cannot load the model")
-    # ncnn has no batch axis. The array must outlive the Mat that is made from it.
+    # ncnn has no batch axis.
     x = case.input()
     images = [ncnn.Mat(image).clone() for image in x]
 

@@ -49,6 +49,11 @@ std::optional<Mean> LookBack(const Mean& mean) {
   }
   Var* source = producer->inputs[0];
   if (!source->desc.is_static()) return std::nullopt;
+  if (inner && inner->dims().size() == mean.dims().size()) {
+    if (inner->begin > mean.end || inner->end < mean.begin) return std::nullopt;
+    return Mean{source, std::min(inner->begin, mean.begin),
+                std::max(inner->end, mean.end)};
+  }
   const Mean wider = {source, mean.begin,
                       std::ssize(*source->desc.shape) - mean.axes_after()};
   if (wider.end <= wider.begin || wider.end - wider.begin > kSpatialAxes ||

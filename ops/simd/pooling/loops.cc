@@ -6,6 +6,7 @@
 #include <hwy/highway.h>
 
 #include "ops/simd/pooling/bundles-inl.h"
+#include "ops/simd/pooling/halving-inl.h"
 #include "ops/simd/pooling/picks-inl.h"
 #include "ops/simd/pooling/reducers-inl.h"
 #include "ops/simd/vector-inl.h"
@@ -193,7 +194,15 @@ template <class Reducer>
 void Pick(const Block& block, const RowPlan& plan,
           const pooling::RowSource& source) {
   const Block rows = Simplified(block, /*widen=*/false);
-  if (plan.lanes.empty()) {
+  if (plan.halving && plan.halving->taps == 2) {
+    ForEachRowBundle(
+        rows, HalveRows<Reducer, 2>{*plan.halving, plan.width, source.row_taps,
+                                    plan.scales.data(), block.scale});
+  } else if (plan.halving) {
+    ForEachRowBundle(
+        rows, HalveRows<Reducer, 3>{*plan.halving, plan.width, source.row_taps,
+                                    plan.scales.data(), block.scale});
+  } else if (plan.lanes.empty()) {
     ForEachRowBundle(rows, PickRows<Reducer, true>(plan, source, block.scale));
   } else {
     ForEachRowBundle(rows, PickRows<Reducer, false>(plan, source, block.scale));

@@ -42,10 +42,7 @@ class PickRows {
 
   HWY_INLINE PickRows(const RowPlan& plan, const pooling::RowSource& source,
                       float scale)
-      : plan_(plan),
-        source_(source),
-        scale_(scale),
-        upcoming_(source.upcoming) {}
+      : plan_(plan), source_(source), scale_(scale) {}
 
   template <int kRows>
   HWY_INLINE void operator()(const Bundle<kRows>& rows) const {
@@ -74,10 +71,20 @@ class PickRows {
   static constexpr int64_t kPageFloats = 1024;
   static constexpr int64_t kFloatsAhead = 192;
 
-  // Out of line, so that its loops have the registers to themselves. kMayStray
-  // says that lanes which do not count may be read all the same.
+  // kMayStray says that lanes which do not count may be read all the same.
   template <bool kMayStray, int kTaps, int kRows>
-  HWY_NOINLINE HWY_FLATTEN void Run(const Bundle<kRows> rows) const {
+  HWY_INLINE void Run(const Bundle<kRows>& rows) const {
+    RunOutOfLine<kMayStray, kTaps, kRows>(rows.from, rows.to, rows.from_gap,
+                                          rows.to_gap);
+  }
+
+  // So that its loops have the registers to themselves. A bundle would arrive
+  // through memory, and wait there behind the stores of the last outputs.
+  template <bool kMayStray, int kTaps, int kRows>
+  HWY_NOINLINE HWY_FLATTEN void RunOutOfLine(const float* from, float* to,
+                                             int64_t from_gap,
+                                             int64_t to_gap) const {
+    const Bundle<kRows> rows = {from, to, from_gap, to_gap};
     // The same place in the next bundle, unless rows are long.
     const int64_t ahead = kRows > 1 && rows.from_gap < kPageFloats
                               ? kRows * rows.from_gap
@@ -105,13 +112,6 @@ class PickRows {
                          int64_t ahead, Vec (&results)[kRows]) const {
     TARN_UNROLL
     for (int i = 0; i < kRows; ++i) results[i] = Reducer::Identity();
-    if (kRows > 1) {
-      const float* line = upcoming_;
-      upcoming_ += source_.upcoming_lines * pooling::kCacheLineFloats;
-      for (; line != upcoming_; line += pooling::kCacheLineFloats) {
-        __builtin_prefetch(line, /*rw=*/0, /*locality=*/2);
-      }
-    }
     const int64_t* taps =
         plan_.taps.data() + (kTaps == kAnyTaps ? pick.first_tap : 0);
     const int64_t* row_tap = source_.row_taps.begin();
@@ -193,13 +193,16 @@ class PickRows {
       return;
     }
     TARN_UNROLL
-    for (int i = 0; i < kRows; ++i) rows.Store(i, to, results[i]);
+    for (int i = 0; i < kRows; ++i) {
+      __builtin_prefetch(rows.to + i * rows.to_gap + to + kFloatsAhead / 2,
+                         /*rw=*/1);
+      rows.Store(i, to, results[i]);
+    }
   }
 
   const RowPlan& plan_;
-  pooling::RowSource source_;
+  const pooling::RowSource& source_;
   float scale_;
-  mutable const float* upcoming_;
 };
 
 }  // namespace tarn::simd::HWY_NAMESPACE

@@ -9,6 +9,7 @@
 #define TARN_OPS_SIMD_POOLING_ROW_PLAN_H_
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/types/span.h"
@@ -32,7 +33,16 @@ struct RowPlan {
     int32_t pick_count;
   };
 
-  int64_t width = 0;  // Of the outputs.
+  // Windows of 2 or 3 adjacent floats at a stride of 2, which fill at least one
+  // vector, have a loop of their own. Each ends with a pair of floats.
+  struct Halving {
+    int taps;
+    int64_t first_pair;  // 0 or 1. A tap before the row is padding.
+    bool overhangs;      // The last pair's second float is padding.
+  };
+
+  std::optional<Halving> halving;  // Instead of picks.
+  int64_t width = 0;               // Of the outputs.
   std::vector<Target> targets;
   std::vector<Pick> picks;  // Those of one target after another.
   std::vector<int64_t> taps;
@@ -59,12 +69,8 @@ struct RowSource {
   // Loads may stray from the rows, but stay inside this.
   absl::Span<const float> readable;
 
-  // Memory should never stand idle. If the rows come from there, picks prefetch
-  // the next rows. If they come from an earlier pass, picks prefetch this many
-  // cache lines each from `upcoming` on, for that pass's next turn.
+  // Not from an earlier pass, and so worth prefetching.
   bool is_in_memory = false;
-  const float* upcoming = nullptr;
-  int upcoming_lines = 0;
 };
 
 inline constexpr int kCacheLineFloats = 16;

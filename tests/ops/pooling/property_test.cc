@@ -216,6 +216,26 @@ void CheckCases(uint64_t& seed, const Scale& scale) {
   EXPECT_GT(counts["global_average_xnnpack"], 0);
 }
 
+// Short windows at a stride of 2 have a loop of their own, with many edges.
+TEST(PoolingProperty, HalvedRows) {
+  std::map<std::string, int> counts;
+  for (const Mode mode : {Mode::kMax, Mode::kAverageExcludePad}) {
+    for (const int64_t width : {9, 32, 33, 71, 9000}) {
+      const Tensor x = RandomTensor(
+          DType::kF32, {1, width > 100 ? 1 : 7, width}, /*seed=*/width);
+      for (int64_t bits = 0; bits < 8; ++bits) {
+        const Pooling op = {
+            .mode = mode,
+            .window = {std::min<int64_t>(3, x.dims()[1]), 2 + (bits & 1)},
+            .strides = {2},
+            .pads = {0, bits >> 1 & 1, 0, bits >> 2}};
+        CheckCase<PoolingBackward>(op, x, counts);
+      }
+    }
+  }
+  EXPECT_EQ(counts["pool_vector"], 80);
+}
+
 TEST(PoolingProperty, SmallTensors) {
   static uint64_t seed = 1000;
   CheckCases(seed,
