@@ -97,10 +97,16 @@ Result ImportHardmax(OnnxNode& node) {
 Result ImportBatchNormalization(OnnxNode& node) {
   GraphBuilder& builder = node.builder();
   const bool per_channel = node.Int("spatial", 1) != 0;
-  const bool trains = node.Int("training_mode", 0) != 0;
+  bool gives_statistics = false;
+  for (int i = 1; i < node.output_count(); ++i) {
+    gives_statistics |= node.HasOutput(i);
+  }
+  // Before opset 14, to ask for the statistics was to ask for training.
+  const bool trains =
+      node.Int("training_mode", node.opset() < 14 && gives_statistics) != 0;
   const float momentum = node.Float("momentum", 0.9F);
   node.Int("is_test", 1);
-  if (!trains && node.output_count() > 1 && node.HasOutput(1)) {
+  if (!trains && gives_statistics) {
     return Unsupported("statistics are given out only in training_mode");
   }
 
@@ -128,13 +134,14 @@ Result ImportBatchNormalization(OnnxNode& node) {
   Formula variance = parameter(4);
   Vars outputs(1);
   if (trains) {
-    Dims axes = Range(1, std::max(rank, 2));
+    Dims axes = Range(1, per_channel ? std::max(rank, 2) : 2);
     axes[0] = 0;
     mean = Mean(x, axes, /*keep_dims=*/false);
     const Formula distance = x - along_channels(mean);
     variance = Mean(distance * distance, axes, /*keep_dims=*/false);
     outputs.push_back(parameter(3) * momentum + mean * (1 - momentum));
     outputs.push_back(parameter(4) * momentum + variance * (1 - momentum));
+    if (node.opset() < 14) outputs.insert(outputs.end(), {mean, variance});
   }
   const Formula factor =
       parameter(1) /

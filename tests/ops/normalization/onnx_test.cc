@@ -61,5 +61,21 @@ TEST(OnnxLayerNormalization, TakesAScaleThatBroadcastsOtherwise) {
             F32({2, 2}, {-2, 2, 5, -5})));
 }
 
+// PyTorch spells the weight standardization of NFNets and BiT this way.
+TEST(OnnxBatchNormalization, TrainsBeforeOpset14IfAskedForStatistics) {
+  const Tensor x = F32({1, 2, 2}, {1, 5, 10, 30});
+  const onnx::Tensor p = Initializer("p", F32({2}, {1, 4}));
+  onnx::Node node = NodeOf("y = BatchNormalization x p p p p",
+                           {FloatAttribute("epsilon", 0)});
+  for (const char* name : {"mean", "variance", "own_mean", "own_variance"}) {
+    node.add_output(name);
+  }
+  for (const int opset : {7, 13}) {
+    EXPECT_TRUE(Close(Must(RunNode(opset, node, x, {p}))[0],
+                      F32({1, 2, 2}, {0, 2, 0, 8})));
+  }
+  EXPECT_TRUE(Fails(RunNode(14, node, x, {p}), "only in training_mode"));
+}
+
 }  // namespace
 }  // namespace tarn::test
