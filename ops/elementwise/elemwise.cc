@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <utility>
+#include <vector>
 
 #include "engine/base/status.h"
 #include "ops/elementwise/modes.h"
@@ -76,6 +77,23 @@ void MapWidened(const Elemwise& op, const RunArgs& args,
   }
 }
 
+// Whether `list` is known to differ from the constant `other` in every entry.
+// Exporters look for -1 among a shape's entries, and no dimension is negative.
+bool DiffersEverywhere(const TensorDesc& list, const TensorDesc& other) {
+  if (!list.partial_value || !other.value ||
+      (other.shape != list.shape && other.value->size() != 1)) {
+    return false;
+  }
+  for (int64_t i = 0; i < list.partial_value->size(); ++i) {
+    const int64_t entry = list.partial_value->data<int64_t>()[i];
+    const int64_t number =
+        other.value->data<int64_t>()[i % other.value->size()];
+    if (IsOpen(entry) ? entry == kOpenDim || number >= 0 : entry == number)
+      return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 void Elemwise::Fields(FieldVisitor& visit) {
@@ -121,7 +139,16 @@ absl::StatusOr<Inferred> Elemwise::InferOutputAttrsFallible(
     TARN_ASSIGN_OR_RETURN(shape, BroadcastShapes(shape, *input.shape));
   }
   if (has_rank) output.shape = shape;
-  return Inferred::From(inputs, {output});
+  if (mode == Mode::kEqual && output.is_static() &&
+      DiffersEverywhere(inputs[0], inputs[1])) {
+    const std::vector<uint8_t> falses(ElementCount(shape), 0);
+    TARN_ASSIGN_OR_RETURN(
+        output.value,
+        Tensor::Copy(DType::kBool, shape, falses.data(), std::ssize(falses)));
+  }
+  Inferred inferred = Inferred::From(inputs, {output});
+  if (mode == Mode::kWhere) inferred.copied_inputs = traits.arity;
+  return inferred;
 }
 
 // Takes any strides, so that the kernels can call it too.

@@ -27,8 +27,8 @@ constexpr ModeTraits kTraits[] = {
     {kExp, "exp", 1, kFloats, Function::kExp},
     {kLog, "log", 1, kFloats, Function::kLog},
     {kErf, "erf", 1, kFloats, Function::kErf},
-    {kSin, "sin", 1, kFloats},
-    {kCos, "cos", 1, kFloats},
+    {kSin, "sin", 1, kFloats, Function::kSin},
+    {kCos, "cos", 1, kFloats, Function::kCos},
     {kTan, "tan", 1, kFloats},
     {kAsin, "asin", 1, kFloats},
     {kAcos, "acos", 1, kFloats},
@@ -105,6 +105,12 @@ const ModeTraits& TraitsOf(Elemwise::Mode mode) {
 absl::Span<const char* const> ModeNames() { return kNames; }
 
 std::optional<simd::Formula> VectorFormula(const Elemwise& op, DType dtype) {
+  if (dtype == DType::kBool) {
+    if (op.mode == kNot) return simd::Formula{Function::kNot};
+    if (op.mode == kAnd) return simd::Formula{Function::kAnd};
+    if (op.mode == kOr) return simd::Formula{Function::kOr};
+    if (op.mode == kXor) return simd::Formula{Function::kXor};
+  }
   if (dtype != DType::kF32) return std::nullopt;
   if (const std::optional<Activation> activation = ToActivation(op)) {
     return simd::Formula{Function::kIdentity, 0, *activation};
@@ -115,7 +121,11 @@ std::optional<simd::Formula> VectorFormula(const Elemwise& op, DType dtype) {
 }
 
 std::optional<simd::Formula> VectorCast(DType from, DType to) {
+  if (from == DType::kF32 && to == DType::kF16) {
+    return simd::Formula{Function::kToF16};
+  }
   if (to != DType::kF32) return std::nullopt;
+  if (from == DType::kF16) return simd::Formula{Function::kFromF16};
   if (from == DType::kF32) return simd::Formula{Function::kIdentity};
   if (from == DType::kI32) return simd::Formula{Function::kFromI32};
   if (from == DType::kU8 || from == DType::kBool) {

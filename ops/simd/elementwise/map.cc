@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <numbers>
 #include <type_traits>
 #include <utility>
 
@@ -25,14 +27,116 @@ constexpr int64_t kPiece = 2048;
 
 constexpr int Arity(Function f) { return f >= kMulAdd ? 3 : f >= kAdd ? 2 : 1; }
 
+constexpr bool IsLogic(Function f) {
+  return f == kNot || (f >= kAnd && f <= kXor);
+}
+constexpr bool GivesBool(Function f) {
+  return f == kIsNan || IsLogic(f) || (f >= kEqual && f <= kGreaterEqual);
+}
+
+// Elements of any type are converted to floats, which hold them as numbers. An
+// f16 counts as the integer that has its bits.
 template <Function kF>
-using FirstInput =
-    std::conditional_t<kF == kFromU8 || kF == kWhere, uint8_t,
-                       std::conditional_t<kF == kFromI32, int32_t, float>>;
+using FirstInput = std::conditional_t<
+    kF == kFromU8 || kF == kWhere || IsLogic(kF), uint8_t,
+    std::conditional_t<kF == kFromI32, int32_t,
+                       std::conditional_t<kF == kFromF16, uint16_t, float>>>;
+template <Function kF>
+using SecondInput = std::conditional_t<IsLogic(kF), uint8_t, float>;
 template <Function kF>
 using Output =
-    std::conditional_t<kF == kIsNan || (kF >= kEqual && kF <= kGreaterEqual),
-                       uint8_t, float>;
+    std::conditional_t<GivesBool(kF), uint8_t,
+                       std::conditional_t<kF == kToF16, uint16_t, float>>;
+
+constexpr hn::RebindToSigned<Floats> kIntegers;
+
+HWY_INLINE auto Integer(int32_t value) { return hn::Set(kIntegers, value); }
+
+// Highway's own f16 conversions lose infinities, NaN and the rounding where the
+// processor has no instruction for them.
+constexpr int kExtraMantissaBits = 13;
+constexpr int32_t kExtraExponentBias = (127 - 15) << 23;
+constexpr int32_t kF16Infinity = 0x7c00;
+constexpr int32_t kF16Nan = 0x7e00;
+
+HWY_INLINE Vec FromF16(Vec code) {
+  const auto bits = hn::ConvertTo(kIntegers, code);
+  const auto magnitude = hn::And(bits, Integer(0x7fff));
+  const auto bias = hn::IfThenElse(hn::Lt(magnitude, Integer(kF16Infinity)),
+                                   Integer(kExtraExponentBias),
+                                   Integer(2 * kExtraExponentBias));
+  const Vec normal = hn::BitCast(
+      kFloats, hn::Add(hn::ShiftLeft<kExtraMantissaBits>(magnitude), bias));
+  const Vec denormal =
+      hn::Mul(hn::ConvertTo(kFloats, magnitude), Splat(0x1p-24F));
+  return hn::CopySignToAbs(
+      hn::IfThenElse(hn::Lt(denormal, Splat(0x1p-14F)), denormal, normal),
+      hn::BitCast(kFloats, hn::ShiftLeft<16>(bits)));
+}
+
+// Rounds to the nearest, ties to even.
+HWY_INLINE Vec ToF16(Vec x) {
+  const Vec magnitude = AtMost(hn::Abs(x), Splat(0x1p16F));
+  const auto bits =
+      hn::Sub(hn::BitCast(kIntegers, magnitude), Integer(kExtraExponentBias));
+  const auto is_odd =
+      hn::And(hn::ShiftRight<kExtraMantissaBits>(bits), Integer(1));
+  const Vec normal =
+      hn::ConvertTo(kFloats, hn::ShiftRight<kExtraMantissaBits>(hn::Add(
+                                 bits, hn::Add(is_odd, Integer(0xfff)))));
+  const Vec denormal = hn::Round(hn::Mul(magnitude, Splat(0x1p24F)));
+  const Vec code = hn::IfThenElse(
+      hn::IsNaN(x), Splat(kF16Nan),
+      hn::IfThenElse(hn::Lt(magnitude, Splat(0x1p-14F)), denormal, normal));
+  const auto sign =
+      hn::And(hn::ShiftRight<16>(hn::BitCast(kIntegers, x)), Integer(0x8000));
+  return hn::Add(code, hn::ConvertTo(kFloats, sign));
+}
+
+// Beyond this, floats cannot find an angle's place in the circle.
+constexpr float kLargestNearAngle = 8192;
+
+// Replaces the results for such angles by the C library's.
+HWY_NOINLINE Vec WithFarAngles(Vec angles, Vec results, bool cosine) {
+  HWY_ALIGN float xs[kLanes];
+  HWY_ALIGN float ys[kLanes];
+  hn::Store(angles, kFloats, xs);
+  hn::Store(results, kFloats, ys);
+  for (int i = 0; i < kLanes; ++i) {
+    if (std::abs(xs[i]) > kLargestNearAngle) {
+      ys[i] = cosine ? std::cos(xs[i]) : std::sin(xs[i]);
+    }
+  }
+  return hn::Load(kFloats, ys);
+}
+
+// Takes whole quarter turns off x, and sums Taylor's series for the rest. A
+// cosine is the sine of one quarter turn more.
+HWY_INLINE Vec Sine(Vec x, bool cosine) {
+  const Vec turns =
+      hn::Round(hn::Mul(x, Splat(2 * std::numbers::inv_pi_v<float>)));
+  // Half of pi in parts, the first two so short that their products are exact.
+  Vec rest = hn::NegMulAdd(turns, Splat(0x1.92p0F), x);
+  rest = hn::NegMulAdd(turns, Splat(0x1.fb4p-12F), rest);
+  rest = hn::NegMulAdd(turns, Splat(0x1.4442d2p-24F), rest);
+  const Vec square = hn::Mul(rest, rest);
+  const Vec sin = hn::MulAdd(
+      hn::Mul(rest, square),
+      Polynomial(square, -1.0F / 6, 1.0F / 120, -1.0F / 5040, 1.0F / 362880),
+      rest);
+  const Vec cos = Polynomial(square, 1, -0.5F, 1.0F / 24, -1.0F / 720,
+                             1.0F / 40320, -1.0F / 3628800);
+  const auto quadrant =
+      hn::Add(hn::ConvertTo(kIntegers, turns), Integer(cosine ? 1 : 0));
+  const auto has = [&](int bit) HWY_ATTR {
+    return hn::RebindMask(kFloats, hn::TestBit(quadrant, Integer(bit)));
+  };
+  Vec result = hn::IfThenElse(has(1), cos, sin);
+  result = hn::IfThenElse(has(2), hn::Neg(result), result);
+  return hn::AllFalse(kFloats, hn::Gt(hn::Abs(x), Splat(kLargestNearAngle)))
+             ? result
+             : WithFarAngles(x, result, cosine);
+}
 
 HWY_INLINE Vec Elu(Vec x, Vec alpha) {
   const Vec exponent = Within(hn::Mul(x, Splat(kLog2E)), Splat(-64), Splat(0));
@@ -61,9 +165,13 @@ HWY_INLINE Vec OneIf(hn::Mask<Floats> mask) {
   return hn::IfThenElseZero(mask, Splat(1));
 }
 
+HWY_INLINE hn::Mask<Floats> IsTrue(Vec x) { return hn::Gt(x, Splat(0)); }
+
 template <Function kF>
 HWY_INLINE Vec Compute(Vec x, [[maybe_unused]] Vec y, [[maybe_unused]] Vec z,
                        [[maybe_unused]] Vec alpha) {
+  if constexpr (kF == kFromF16) return FromF16(x);
+  if constexpr (kF == kToF16) return ToF16(x);
   if constexpr (kF == kAbs) return hn::Abs(x);
   if constexpr (kF == kNeg) return hn::Neg(x);
   if constexpr (kF == kCeil) return hn::Ceil(x);
@@ -74,11 +182,13 @@ HWY_INLINE Vec Compute(Vec x, [[maybe_unused]] Vec y, [[maybe_unused]] Vec z,
   if constexpr (kF == kExp) return Exp(x);
   if constexpr (kF == kLog) return Log(x);
   if constexpr (kF == kErf) return Erf(x);
+  if constexpr (kF == kSin || kF == kCos) return Sine(x, kF == kCos);
   if constexpr (kF == kElu) return Elu(x, alpha);
   if constexpr (kF == kSoftplus) return Softplus(x);
   if constexpr (kF == kSoftsign) return Softsign(x);
   if constexpr (kF == kMish) return Mish(x);
   if constexpr (kF == kIsNan) return OneIf(hn::IsNaN(x));
+  if constexpr (kF == kNot) return OneIf(hn::Not(IsTrue(x)));
   if constexpr (kF == kAdd) return hn::Add(x, y);
   if constexpr (kF == kSub) return hn::Sub(x, y);
   if constexpr (kF == kMul) return hn::Mul(x, y);
@@ -93,6 +203,9 @@ HWY_INLINE Vec Compute(Vec x, [[maybe_unused]] Vec y, [[maybe_unused]] Vec z,
   if constexpr (kF == kLessEqual) return OneIf(hn::Le(x, y));
   if constexpr (kF == kGreater) return OneIf(hn::Gt(x, y));
   if constexpr (kF == kGreaterEqual) return OneIf(hn::Ge(x, y));
+  if constexpr (kF == kAnd) return OneIf(hn::And(IsTrue(x), IsTrue(y)));
+  if constexpr (kF == kOr) return OneIf(hn::Or(IsTrue(x), IsTrue(y)));
+  if constexpr (kF == kXor) return OneIf(hn::Xor(IsTrue(x), IsTrue(y)));
   if constexpr (kF == kMulAdd) return hn::MulAdd(x, y, z);
   if constexpr (kF == kClip) return Smaller(Larger(x, y), z);
   if constexpr (kF == kWhere) return hn::IfThenElse(hn::Eq(x, Splat(0)), z, y);
@@ -121,8 +234,7 @@ class RowReader {
     } else if constexpr (std::is_same_v<T, int32_t>) {
       return hn::ConvertTo(kFloats, lanes);
     } else {
-      return hn::ConvertTo(kFloats,
-                           hn::PromoteTo(hn::RebindToSigned<Floats>(), lanes));
+      return hn::ConvertTo(kFloats, hn::PromoteTo(kIntegers, lanes));
     }
   }
 
@@ -138,12 +250,12 @@ HWY_INLINE void Write(Vec value, float* to, int64_t count) {
   StoreFirst(value, kFloats, to, count);
 }
 
-HWY_INLINE void Write(Vec value, uint8_t* to, int64_t count) {
-  const hn::Rebind<uint8_t, Floats> bytes;
-  const auto narrow =
-      hn::DemoteTo(bytes, hn::ConvertTo(hn::RebindToSigned<Floats>(), value));
-  if (count == kLanes) return hn::StoreU(narrow, bytes, to);
-  StoreFirst(narrow, bytes, to, count);
+template <class T>
+HWY_INLINE void Write(Vec value, T* to, int64_t count) {
+  const hn::Rebind<T, Floats> tag;
+  const auto narrow = hn::DemoteTo(tag, hn::ConvertTo(kIntegers, value));
+  if (count == kLanes) return hn::StoreU(narrow, tag, to);
+  StoreFirst(narrow, tag, to, count);
 }
 
 template <Function kF>
@@ -159,7 +271,7 @@ HWY_FLATTEN void MapWith(const Formula& formula, const ElementBlock& whole) {
   const Vec alpha = Splat(formula.alpha);
 
   HWY_ALIGN FirstInput<kF> x_copies[kLanes];
-  HWY_ALIGN float y_copies[kLanes];
+  HWY_ALIGN SecondInput<kF> y_copies[kLanes];
   HWY_ALIGN float z_copies[kLanes];
   for (int64_t row = 0; row < block.rows; ++row) {
     const RowReader x(block.inputs[0], row, x_copies);

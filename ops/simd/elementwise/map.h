@@ -15,6 +15,8 @@ enum class Function : uint8_t {
   kIdentity,
   kFromU8,
   kFromI32,
+  kFromF16,
+  kToF16,
   kAbs,
   kNeg,
   kCeil,
@@ -25,11 +27,14 @@ enum class Function : uint8_t {
   kExp,
   kLog,
   kErf,
+  kSin,
+  kCos,
   kElu,
   kSoftplus,
   kSoftsign,
   kMish,
   kIsNan,  // To bool.
+  kNot,    // Of a bool.
 
   kAdd,
   kSub,
@@ -43,6 +48,9 @@ enum class Function : uint8_t {
   kLessEqual,
   kGreater,
   kGreaterEqual,
+  kAnd,  // These take bools, too.
+  kOr,
+  kXor,
 
   kMulAdd,
   kClip,

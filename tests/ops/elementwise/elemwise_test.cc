@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "engine/graph/eager.h"
@@ -122,6 +123,26 @@ TEST(Cast, IsDefinedForEveryValue) {
               ElementsAre(1, 1, 1, 1, 1, 0));
   EXPECT_THAT(Elements(Apply(Cast{DType::kI8}, {I64({200, 256})})),
               ElementsAre(-56, 0));
+}
+
+TEST(Elemwise, KnowsThatANamedDimensionIsNotNegative) {
+  const auto is_decided = [](DimsView entries, DimsView numbers) {
+    const TensorDesc list = {DType::kI64, Dims{2}, std::nullopt, I64(entries)};
+    const std::optional<Tensor> value =
+        Must(Elemwise{kEqual}.InferOutputAttrsFallible(
+                 {list, TensorDesc::Of(I64(numbers))}))
+            .outputs[0]
+            .value;
+    if (value) {
+      EXPECT_THAT(Elements(*value), ElementsAre(0, 0));
+    }
+    return value.has_value();
+  };
+  EXPECT_TRUE(is_decided({NamedDim(0), 3}, {-1, -1}));
+  EXPECT_TRUE(is_decided({NamedDim(0), 3}, {-1}));
+  EXPECT_FALSE(is_decided({NamedDim(0), 3}, {1, -1}));
+  EXPECT_FALSE(is_decided({NamedDim(0), -1}, {-1, -1}));
+  EXPECT_FALSE(is_decided({kOpenDim, 3}, {-1, -1}));
 }
 
 }  // namespace

@@ -93,6 +93,70 @@ TEST(ElementwiseKernels, Casts) {
   }
 }
 
+TEST(ElementwiseKernels, LogicRunsInVectors) {
+  const Tensor x = RandomTensor(DType::kBool, {3, 37}, 1);
+  const Tensor y = RandomTensor(DType::kBool, {37}, 2);
+  for (const Elemwise::Mode mode : {kNot, kAnd, kOr, kXor}) {
+    std::vector<double> expected;
+    for (int64_t i = 0; i < x.size(); ++i) {
+      const double trues = x.DoubleAt(i) + y.DoubleAt(i % y.size());
+      expected.push_back(mode == kNot   ? x.DoubleAt(i) == 0
+                         : mode == kAnd ? trues == 2
+                         : mode == kOr  ? trues > 0
+                                        : trues == 1);
+    }
+    KernelCheck check = {
+        .op = Elemwise{mode},
+        .inputs = {x, y},
+        .expected = {MakeTensor(DType::kBool, x.dims(), expected)}};
+    if (mode == kNot) check.inputs.pop_back();
+    EXPECT_THAT(CheckKernels({kVectorElementwise, kScalarElementwise}, check),
+                ElementsAre("elementwise_vector"));
+  }
+}
+
+// The value of an f16's bits by IEEE 754, with 65536 in the place of infinity.
+double HalfValue(int bits) {
+  const int exponent = bits >> 10;
+  const int mantissa = bits & 1023;
+  return exponent == 0 ? std::ldexp(mantissa, -24)
+                       : std::ldexp(1024 + mantissa, exponent - 25);
+}
+
+TEST(ElementwiseKernels, EveryHalfAndEveryTieBetweenTwo) {
+  constexpr int kInfinityBits = 0x7c00;
+  std::vector<double> floats = {NAN};
+  std::vector<double> rounded = {NAN};
+  const auto add = [&](double x, int bits) {
+    const double half = bits == kInfinityBits ? HUGE_VAL : HalfValue(bits);
+    floats.insert(floats.end(), {x, -x});
+    rounded.insert(rounded.end(), {half, -half});
+  };
+  for (int bits = 0; bits < kInfinityBits; ++bits) {
+    const auto tie =
+        static_cast<float>(HalfValue(bits) + HalfValue(bits + 1)) / 2;
+    add(HalfValue(bits), bits);
+    add(std::nextafter(tie, 0.0F), bits);
+    add(tie, bits + bits % 2);
+    add(std::nextafter(tie, INFINITY), bits + 1);
+  }
+  add(1e30, kInfinityBits);
+  add(HUGE_VAL, kInfinityBits);
+  const Tensor x = F32({std::ssize(floats)}, floats);
+  ForEachIsa([&] {
+    const Tensor halves = Must(ApplyEagerly(Cast{DType::kF16}, {x}))[0];
+    const Tensor back = Must(ApplyEagerly(Cast{DType::kF32}, {halves}))[0];
+    for (const Tensor& y : {halves, back}) {
+      EXPECT_TRUE(std::isnan(y.DoubleAt(0)));
+      for (int64_t i = 1; i < x.size(); ++i) {
+        ASSERT_EQ(std::bit_cast<uint64_t>(y.DoubleAt(i)),
+                  std::bit_cast<uint64_t>(rounded[i]))
+            << floats[i];
+      }
+    }
+  });
+}
+
 // Floats of every magnitude, closely spaced ones where the functions bend, and
 // the special values.
 Tensor Sweep() {
@@ -115,6 +179,8 @@ TEST(VectorMath, IsAccurateOverAllFloats) {
   const Bound bounds[] = {{{kExp}, kDenormal},
                           {{kLog}, 0},
                           {{kErf}, kDenormal},
+                          {{kSin}, 1e-10},
+                          {{kCos}, 1e-10},
                           {{kTanh}, kDenormal},
                           {{kSigmoid}, 2e-7, 0},
                           {{kSilu}, 3e-7},
