@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "engine/base/status.h"
 #include "engine/graph/inference.h"
@@ -43,6 +44,26 @@ absl::StatusOr<std::optional<Dims>> TuplesShape(int axis, DimsView x,
                    std::ssize(x) - axis, " axes from axis ", axis, " on");
   }
   return Joined(indices.first(indices.size() - 1), x.subspan(axis + tuple));
+}
+
+// Hands `body` the indices in their own type, so that its loop need not ask.
+template <class Body>
+auto WithIndices(const TensorView& indices, Body body) {
+  return indices.dtype == DType::kI64 ? body(indices.as<int64_t>())
+                                      : body(indices.as<int32_t>());
+}
+
+// The first of every `step`th index from `first` on that an axis of `size`
+// lacks.
+std::optional<int64_t> FindStray(const TensorView& indices, int64_t first,
+                                 int64_t step, int64_t size) {
+  const int64_t count = indices.size();
+  return WithIndices(indices, [=](const auto* list) -> std::optional<int64_t> {
+    for (int64_t i = first; i < count; i += step) {
+      if (list[i] < -size || list[i] >= size) return list[i];
+    }
+    return std::nullopt;
+  });
 }
 
 }  // namespace
@@ -97,23 +118,15 @@ absl::StatusOr<Selection> Selection::Of(IndexMode mode, int64_t axis,
                                         DimsView dims,
                                         const TensorView& indices) {
   Selection selection(mode, FromFront(axis, std::ssize(dims)), dims, indices);
-  const int64_t count = indices.size();
   for (int part = 0; part < selection.tuple_; ++part) {
-    const int64_t size = dims[selection.axis_ + part];
-    for (int64_t i = part; i < count; i += selection.tuple_) {
-      const int64_t index = IntAt(indices, i);
-      if (index < -size || index >= size) {
-        return Invalid("index ", index, " is out of range for axis ",
-                       selection.axis_ + part, " of ", ToString(dims));
-      }
+    const int along = selection.axis_ + part;
+    if (const auto stray =
+            FindStray(indices, part, selection.tuple_, dims[along])) {
+      return Invalid("index ", *stray, " is out of range for axis ", along,
+                     " of ", ToString(dims));
     }
   }
   return selection;
-}
-
-inline int64_t Selection::Displacement(int64_t i, int axis) const {
-  const int64_t index = IntAt(*indices_, i);
-  return (index < 0 ? index + dims_[axis] : index) * strides_[axis];
 }
 
 int64_t Selection::FindOffsets(int64_t first,
@@ -135,9 +148,16 @@ int64_t Selection::FindOffsets(int64_t first,
   const int64_t index = mode_ == IndexMode::kSlices ? column : first * tuple_;
   for (int64_t i = 0; i < count; ++i) offsets[i] = base + (column + i) * step;
   for (int part = 0; part < tuple_; ++part) {
-    for (int64_t i = 0; i < count; ++i) {
-      offsets[i] += Displacement(index + i * tuple_ + part, axis_ + part);
-    }
+    // Copies, which no store to `offsets` can be suspected of changing.
+    const int64_t size = dims_[axis_ + part];
+    const int64_t stride = strides_[axis_ + part];
+    const int64_t tuple = tuple_;
+    WithIndices(*indices_, [=](const auto* list) {
+      for (int64_t i = 0; i < count; ++i) {
+        const int64_t place = list[index + i * tuple + part];
+        offsets[i] += (place < 0 ? place + size : place) * stride;
+      }
+    });
   }
   return count;
 }

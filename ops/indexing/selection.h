@@ -37,9 +37,6 @@ class Selection {
  private:
   Selection(IndexMode mode, int axis, DimsView dims, const TensorView& indices);
 
-  // How far index `i` moves along the axis that it addresses.
-  int64_t Displacement(int64_t i, int axis) const;
-
   // Finds the offsets of the runs from `first` on, as far as they share all
   // that does not come from the indices, and returns how many.
   int64_t FindOffsets(int64_t first, absl::Span<int64_t> offsets) const;

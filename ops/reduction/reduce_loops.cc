@@ -206,6 +206,28 @@ bool FoldVectors(const Job& job, int64_t first, int64_t width, double* totals) {
   return true;
 }
 
+// A fold down a few rows needs no doubles, and goes straight to the output. It
+// would otherwise spend more on each result than on its elements.
+bool FoldShallow(const Job& job, int64_t row, int64_t column, int64_t width) {
+  const std::optional<simd::Fold> fold = VectorFold(job.mode);
+  const Axis& run = job.folded[0];
+  const Axis& across = job.kept[0];
+  if (!fold || job.mode == kL2 || job.mode == kLogSum ||
+      job.x.dtype != DType::kF32 || job.folded.size() > 1 || run.size == 0 ||
+      run.size > kFoldDepth || across.stride != 1 ||
+      across.output_stride != 1) {
+    return false;
+  }
+  const float* x = job.x.as<float>() + RunOffset(job.kept, row, &Axis::stride);
+  float* y = job.output.as<float>() +
+             RunOffset(job.kept, row, &Axis::output_stride) + column;
+  simd::FoldColumns(*fold, x + column, run.stride, run.size, width, y);
+  if (job.mode == kMean) {
+    for (int64_t i = 0; i < width; ++i) y[i] /= static_cast<float>(run.size);
+  }
+  return true;
+}
+
 // Makes `width` results that are neighbours along the innermost kept axis.
 template <class Wide>
 void ReducePiece(const Job& job, int64_t row, int64_t column, int64_t width) {
@@ -244,12 +266,14 @@ void RunReduce(Reduce::Mode mode, DimsView reduced, const TensorView& x,
           const int64_t column = begin % width;
           const int64_t count =
               std::min({kWidePiece, width - column, end - begin});
+          const int64_t row = begin / width;
+          begin += count;
+          if (FoldShallow(job, row, column, count)) continue;
           // Logarithms of integers are rounded once, at the end.
           VisitWideType(mode == kLogSumExp ? DType::kF64 : x.dtype,
                         [&]<class Wide>(Wide) {
-                          ReducePiece<Wide>(job, begin / width, column, count);
+                          ReducePiece<Wide>(job, row, column, count);
                         });
-          begin += count;
         }
       });
 }

@@ -19,6 +19,11 @@ constexpr int64_t kElementsPerTask = 1 << 10;
 // The samples along one axis that make a point. The default stands for an axis
 // that the image lacks.
 struct AxisTaps {
+  void Add(int64_t tap_offset, double tap_weight) {
+    offset[count] = tap_offset;
+    weight[count++] = static_cast<float>(tap_weight);
+  }
+
   int count = 1;
   int64_t offset[4] = {};
   float weight[4] = {1};
@@ -36,6 +41,17 @@ double MoveInside(const GridSample& op, double x, double size) {
   return x > 0 ? std::min(x, size - 1) : 0;  // Also for NaN.
 }
 
+// The two neighbours of `x`, as far as the image has them.
+AxisTaps LinearTaps(double x, int64_t dim, int64_t stride) {
+  AxisTaps taps{.count = 0};
+  if (!(x > -1 && x < static_cast<double>(dim))) return taps;
+  const int64_t before = x < 0 ? -1 : static_cast<int64_t>(x);
+  const double fraction = x - static_cast<double>(before);
+  if (before >= 0) taps.Add(before * stride, 1 - fraction);
+  if (before + 1 < dim) taps.Add((before + 1) * stride, fraction);
+  return taps;
+}
+
 AxisTaps FindTaps(const GridSample& op, float coordinate, int64_t dim,
                   int64_t stride) {
   const auto size = static_cast<float>(dim);
@@ -43,12 +59,13 @@ AxisTaps FindTaps(const GridSample& op, float coordinate, int64_t dim,
                               : ((coordinate + 1) * size - 1) / 2;
   // A cubic keeps its centre, and only its taps move.
   if (op.interpolation != Interpolation::kCubic) x = MoveInside(op, x, size);
+  if (op.interpolation == Interpolation::kLinear)
+    return LinearTaps(x, dim, stride);
   AxisTaps taps{.count = 0};
   const auto add = [&](double position, double weight) {
     position = MoveInside(op, position, size);
     if (!(position >= 0 && position < static_cast<double>(dim))) return;
-    taps.offset[taps.count] = static_cast<int64_t>(position) * stride;
-    taps.weight[taps.count++] = static_cast<float>(weight);
+    taps.Add(static_cast<int64_t>(position) * stride, weight);
   };
   if (op.interpolation == Interpolation::kNearest) {
     add(std::nearbyint(x), 1);
