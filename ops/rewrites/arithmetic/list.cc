@@ -11,6 +11,7 @@ std::vector<Rewrite> ArithmeticRewrites() {
       {"expand_power", Stage::kSimplify, ExpandPower},
       {"invert_constant", Stage::kSimplify, InvertConstant},
       {"recognize_clamp", Stage::kSimplify, RecognizeClamp},
+      {"recognize_leaky_relu", Stage::kSimplify, RecognizeLeakyRelu},
       {"recognize_hard_sigmoid", Stage::kSimplify, RecognizeHardSigmoid},
       {"recognize_gated_activation", Stage::kSimplify,
        RecognizeGatedActivation},

@@ -12,6 +12,7 @@ Vars DropIdentityCast(const Node& node, GraphBuilder& builder);
 Vars ExpandPower(const Node& node, GraphBuilder& builder);
 Vars InvertConstant(const Node& node, GraphBuilder& builder);
 Vars RecognizeClamp(const Node& node, GraphBuilder& builder);
+Vars RecognizeLeakyRelu(const Node& node, GraphBuilder& builder);
 Vars RecognizeHardSigmoid(const Node& node, GraphBuilder& builder);
 Vars RecognizeGatedActivation(const Node& node, GraphBuilder& builder);
 Vars RecognizeLayerNorm(const Node& node, GraphBuilder& builder);

@@ -11,6 +11,7 @@ std::vector<Rewrite> MovementRewrites() {
       {"merge_reshapes", Stage::kSimplify, MergeReshapes},
       {"gather_to_slice", Stage::kSimplify, GatherToSlice},
       {"extend_concat", Stage::kSimplify, ExtendConcat},
+      {"reorder_shuffled_filters", Stage::kSimplify, ReorderShuffledFilters},
       {"shuffle_while_joining", Stage::kFuse, ShuffleWhileJoining},
   };
 }

@@ -12,6 +12,7 @@ Vars ExtendConcat(const Node& node, GraphBuilder& builder);
 Vars GatherToSlice(const Node& node, GraphBuilder& builder);
 Vars MergeReshapes(const Node& node, GraphBuilder& builder);
 Vars MergeTransposes(const Node& node, GraphBuilder& builder);
+Vars ReorderShuffledFilters(const Node& node, GraphBuilder& builder);
 Vars ShuffleWhileJoining(const Node& node, GraphBuilder& builder);
 
 }  // namespace tarn

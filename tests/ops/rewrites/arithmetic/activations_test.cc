@@ -36,6 +36,13 @@ TEST(RecognizeClamp, KeepsOtherBounds) {
   )");
 }
 
+TEST(RecognizeLeakyRelu, TakesASingleSlope) {
+  EXPECT_EQ(After("y = Elemwise{mode=prelu}(x, half)"),
+            "Elemwise{mode=leaky_relu, alpha=0.5}");
+  ExpectKept("y = Elemwise{mode=prelu}(x, gain)");
+  ExpectKept("y = Elemwise{mode=prelu}(half, x)");
+}
+
 TEST(RecognizeHardSigmoid, TakesBothSpellings) {
   EXPECT_EQ(After(R"(
     a = Elemwise(x, half)

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/strings/str_replace.h"
+#include "ops/convolution/family.h"
 #include "ops/indexing/family.h"
 #include "ops/movement/family.h"
 #include "ops/resampling/family.h"
@@ -16,6 +17,7 @@ namespace {
 
 Catalog Operators() {
   Catalog catalog;
+  AddConvolutionFamily(catalog);
   AddIndexingFamily(catalog);
   AddMovementFamily(catalog);
   AddResamplingFamily(catalog);
@@ -169,6 +171,34 @@ TEST(ShuffleWhileJoining, NeedsGroupsThatAreTheParts) {
   ExpectKept(absl::StrReplaceAll(kShuffle, {{"axis=1", "axis=2"}}));
   ExpectKept(absl::StrReplaceAll(kShuffle, {{"[0,2,1,3,4]", "[0,1,2,4,3]"}}));
   ExpectKept(absl::StrCat(kShuffle, "\noutput joined"));
+}
+
+// A pixel shuffle after a convolution, with some of its text replaced.
+std::string PixelShuffle(absl::string_view from = "output y",
+                         absl::string_view to = "output y") {
+  return absl::StrReplaceAll(R"(
+    input x: f32[2,4,3,5]
+    const w: f32[48,4,1,1]
+    const b: f32[48]
+    const split: i64[6] = [2,8,2,3,3,5]
+    c = Convolution{bias=true}(x, w, b)
+    s = Reshape(c, split)
+    y = Transpose{perm=[0,1,4,2,5,3]}(s)
+    output y)",
+                             {{from, to}});
+}
+
+TEST(ReorderShuffledFilters, PutsTheChannelsInnermost) {
+  EXPECT_EQ(After(PixelShuffle()),
+            "Convolution{bias=true}; Reshape; Transpose{perm=[0,3,4,1,5,2]}");
+}
+
+TEST(ReorderShuffledFilters, KeepsChannelsThatMustStayInOrder) {
+  ExpectKept(PixelShuffle("output y", "output y\noutput c"));
+  ExpectKept(PixelShuffle("const w", "input w"));
+  ExpectKept(PixelShuffle("[2,8,2,3,3,5]", "[2,8,2,3,5,3]"));
+  ExpectKept(absl::StrReplaceAll(PixelShuffle("[48,4,", "[48,2,"),
+                                 {{"{bias", "{groups=2, bias"}}));
 }
 
 }  // namespace

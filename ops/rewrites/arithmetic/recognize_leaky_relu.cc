@@ -1,0 +1,19 @@
+// A PRelu with one slope for all is a leaky ReLU, which other kernels can fuse.
+
+#include <cmath>
+#include <optional>
+
+#include "ops/rewrites/arithmetic/patterns.h"
+#include "ops/rewrites/arithmetic/rewrites.h"
+
+namespace tarn {
+
+Vars RecognizeLeakyRelu(const Node& node, GraphBuilder& builder) {
+  if (!Computes(node, Mode::kPRelu) || !GivesF32(node)) return {};
+  const std::optional<double> slope = NumberAt(node, 1);
+  if (!slope || !std::isfinite(*slope)) return {};
+  return {builder.Apply(Elemwise{Mode::kLeakyRelu, static_cast<float>(*slope)},
+                        {node.inputs[0]})};
+}
+
+}  // namespace tarn
