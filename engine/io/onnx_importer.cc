@@ -53,8 +53,8 @@ Names OutputNames(const onnx::Graph& graph) {
   return names;
 }
 
-bool IsIf(const onnx::Node& node) {
-  return node.op_type() == "If" && DomainOf(node.domain()).empty();
+bool Is(const onnx::Node& node, absl::string_view op_type) {
+  return node.op_type() == op_type && DomainOf(node.domain()).empty();
 }
 
 const onnx::Graph* FindBranch(const onnx::Node& node, bool taken_if) {
@@ -212,10 +212,15 @@ class Importer {
   absl::Status ImportNode(const onnx::Node& node, const Frame& frame,
                           OnnxScope& scope) {
     builder_.SetOrigin(OriginOf(node));
+    if (Is(node, "SequenceAt")) return ImportSequenceAt(node, scope);
     TARN_ASSIGN_OR_RETURN(const OnnxValueList inputs,
                           LookupAll(node.input(), scope));
     TARN_ASSIGN_OR_RETURN(const OnnxValueList outputs,
                           Apply(node, inputs, frame, scope));
+    if (Is(node, "SplitToSequence") && node.output_size() == 1) {
+      scope.sequences[node.output(0)] = outputs;
+      return absl::OkStatus();
+    }
     for (int i = 0; i < node.output_size(); ++i) {
       const std::string& name = node.output(i);
       if (name.empty()) continue;
@@ -227,10 +232,35 @@ class Importer {
     return absl::OkStatus();
   }
 
+  absl::Status ImportSequenceAt(const onnx::Node& node, OnnxScope& scope) {
+    if (node.input_size() != 2 || node.output_size() != 1) {
+      return Invalid("it needs a sequence, a position and one output");
+    }
+    const auto sequence = scope.sequences.find(node.input(0));
+    if (sequence == scope.sequences.end()) {
+      return Unsupported(
+          "the sequence must come from a SplitToSequence of the same graph");
+    }
+    TARN_ASSIGN_OR_RETURN(const OnnxValue* position,
+                          values_.Lookup(node.input(1), scope));
+    if (position == nullptr || !position->any()->desc.value) {
+      return Unsupported("the position must be known on loading");
+    }
+    TARN_ASSIGN_OR_RETURN(const Dims at, position->any()->desc.value->ToInts());
+    const int64_t count = std::ssize(sequence->second);
+    if (at.size() != 1 || at[0] < -count || at[0] >= count) {
+      return Invalid("a sequence of ", count, " has no position ",
+                     ToString(at));
+    }
+    return OnnxValues::Define(
+        node.output(0), sequence->second[at[0] < 0 ? at[0] + count : at[0]],
+        scope);
+  }
+
   absl::StatusOr<OnnxValueList> Apply(const onnx::Node& node,
                                       const OnnxValueList& inputs,
                                       const Frame& frame, OnnxScope& scope) {
-    if (IsIf(node)) return ImportIf(node, inputs, frame, scope);
+    if (Is(node, "If")) return ImportIf(node, inputs, frame, scope);
     OnnxAttributes attributes = ResolveAttributes(node, frame.call_attributes);
     if (const onnx::Function* function = FindFunction(node)) {
       return Inline(*function, inputs,
@@ -351,7 +381,8 @@ class Importer {
           bodies.emplace_back(
               &function->node(),
               Names(function->output().begin(), function->output().end()));
-        } else if (!IsIf(*node) && FindMapping(*node) == nullptr) {
+        } else if (!Is(*node, "If") && !Is(*node, "SequenceAt") &&
+                   FindMapping(*node) == nullptr) {
           unsupported.Add(DomainOf(node->domain()), node->op_type(),
                           OriginOf(*node).name);
         }

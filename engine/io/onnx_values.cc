@@ -124,6 +124,11 @@ absl::StatusOr<OnnxValue*> OnnxValues::Lookup(absl::string_view name,
     }
     return value;
   }
+  if (scope.sequences.contains(name)) {
+    return Unsupported(
+        Quote(name),
+        " is a sequence, which only a SequenceAt of the same graph may read");
+  }
   if (scope.outer == nullptr) {
     return Invalid("no input, initializer or node gives the tensor ",
                    Quote(name));

@@ -52,6 +52,9 @@ struct OnnxScope {
   // Set in a branch that runs only if this turns out to be `taken_if`.
   OnnxValue* condition = nullptr;
   bool taken_if = false;
+
+  // A sequence is no tensor, but a list of them that ends with the import.
+  absl::flat_hash_map<absl::string_view, OnnxValueList> sequences = {};
 };
 
 class OnnxValues {

@@ -20,6 +20,8 @@
 namespace tarn {
 namespace {
 
+constexpr int64_t kMaxSequenceLength = 4096;
+
 // Replaces the axes [first, last) of x by `sizes`, one of which is -1.
 Var* Regroup(GraphBuilder& builder, Var* x, int64_t first, int64_t last,
              DimsView sizes) {
@@ -184,6 +186,50 @@ absl::StatusOr<Vars> ImportSplit(OnnxNode& node) {
       Present({node.input(0), IntsOperand(node, "split", 1, /*since=*/13)}));
 }
 
+// Gives the parts of the sequence, whose number must be known.
+absl::StatusOr<Vars> ImportSplitToSequence(OnnxNode& node) {
+  GraphBuilder& builder = node.builder();
+  Var* x = node.input(0);
+  Var* sizes = node.input(1);
+  const int64_t axis = node.Int("axis", 0);
+  const bool squeezes = node.Int("keepdims", 1) == 0 && sizes == nullptr;
+  if (sizes != nullptr && sizes->desc.is_static() &&
+      sizes->desc.shape->size() == 1) {
+    return builder.ApplyAll(Split{axis, sizes->desc.shape->front()},
+                            {x, sizes});
+  }
+
+  std::optional<Dims> each = Dims{1};
+  if (sizes != nullptr) {
+    TARN_ASSIGN_OR_RETURN(each, KnownInts("the size", sizes->desc, 1));
+  }
+  int64_t total = kOpenDim;
+  if (x->desc.shape) {
+    TARN_ASSIGN_OR_RETURN(const int along,
+                          NormalizeAxis(axis, std::ssize(*x->desc.shape)));
+    total = (*x->desc.shape)[along];
+  }
+  if (!IsKnown(each) || IsOpen(total)) {
+    return Unsupported("the number of parts of ", ToString(x->desc),
+                       " must be known on loading");
+  }
+  const int64_t size = each->front();
+  if (size < 1) return Invalid("the size must be positive, not ", size);
+  const int64_t count = total / size + (total % size != 0 ? 1 : 0);
+  if (count < 1 || count > kMaxSequenceLength) {
+    return Unsupported("there must be 1 to ", kMaxSequenceLength,
+                       " parts, not ", count);
+  }
+  Dims list(count, size);
+  list.back() = total - (count - 1) * size;
+  TARN_ASSIGN_OR_RETURN(Vars parts, builder.ApplyAll(Split{axis, count},
+                                                     {x, builder.Ints(list)}));
+  if (!squeezes) return parts;
+  Var* axes = builder.Ints({axis});
+  for (Var*& part : parts) part = builder.Apply(Squeeze{}, {part, axes});
+  return parts;
+}
+
 absl::StatusOr<Vars> ImportSqueeze(OnnxNode& node) {
   Var* axes = IntsOperand(node, "axes", 1, /*since=*/13);
   // An empty attribute is an absent one.
@@ -216,6 +262,9 @@ constexpr OnnxMapping kMappings[] = {
     {"Slice", 1, 5, ImportSlice},
     {"SpaceToDepth", 1, 1, ImportSpaceToDepth},
     {"Split", 1, 2, ImportSplit},
+    {"SplitToSequence", 1, 2, ImportSplitToSequence, "", false,
+     "read only by SequenceAt, with the count and the position known on "
+     "loading"},
     {"Squeeze", 1, 2, ImportSqueeze},
     {"Tile", 2, 2, ImportAs<Tile>},
     {"Transpose", 1, 1, ImportTranspose},

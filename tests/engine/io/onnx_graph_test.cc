@@ -1,6 +1,7 @@
 // The structure of models: order, names, functions, branches, half floats.
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -204,6 +205,37 @@ TEST(OnnxIf, NestsAndWaitsForInputs) {
   EXPECT_THAT(run(1, 1), ElementsAre(-1, 2));
   EXPECT_THAT(run(1, 0), ElementsAre(1, 2));
   EXPECT_THAT(run(0, 1), ElementsAre(1, 0));
+}
+
+// y is part `position` of x, split along its last axis.
+absl::StatusOr<std::vector<Tensor>> PartOf(int64_t position,
+                                           const std::optional<Tensor>& sizes,
+                                           const std::string& output = "y") {
+  std::vector<onnx::Tensor> constants = {
+      Initializer("at", Must(I64({position}).Reshaped({})))};
+  if (sizes) constants.push_back(Initializer("sizes", *sizes));
+  const onnx::Node split =
+      NodeOf(sizes ? "s = SplitToSequence x sizes" : "s = SplitToSequence x",
+             {IntAttribute("axis", -1), IntAttribute("keepdims", 0)});
+  return Evaluate(Load(ModelOf(GraphOf({Input("x", {kOpenDim, 5})},
+                                       {split, NodeOf("y = SequenceAt s at")},
+                                       output, constants))),
+                  {F32({1, 5}, {1, 2, 3, 4, 5})});
+}
+
+TEST(OnnxSequence, APartOfASplitIsATensor) {
+  EXPECT_TRUE(Close(Must(PartOf(1, I64({2, 3})))[0], F32({1, 3}, {3, 4, 5})));
+  EXPECT_TRUE(Close(Must(PartOf(-1, Must(I64({4}).Reshaped({}))))[0],
+                    F32({1, 1}, {5})));
+  EXPECT_TRUE(Close(Must(PartOf(3, std::nullopt))[0], F32({1}, {4})));
+}
+
+TEST(OnnxSequence, RefusesAnythingElse) {
+  EXPECT_TRUE(Fails(PartOf(2, I64({2, 3})), "has no position [2]"));
+  EXPECT_TRUE(Fails(PartOf(0, I64({2, 2})), "must add up to 5"));
+  EXPECT_TRUE(
+      Fails(PartOf(0, Must(I64({0}).Reshaped({}))), "must be positive"));
+  EXPECT_TRUE(Fails(PartOf(0, I64({2, 3}), "s"), "is a sequence"));
 }
 
 }  // namespace
