@@ -37,18 +37,27 @@ int64_t PartSize(int64_t pixels, int64_t channels) {
   return pixels / CeilDiv(pixels, most);
 }
 
+// XNNPACK streams pixels faster than planes. So a large plane is shown to it as
+// pixels of this many channels, whose means are then joined too.
+int64_t Spread(const Storage& storage, int64_t pixels) {
+  if (storage.input_pitch > 1 || pixels < 1024) return 1;
+  return pixels % 64 == 0 ? 64 : pixels % 32 == 0 ? 32 : 1;
+}
+
 class GlobalAverageKernel final : public Kernel {
  public:
   GlobalAverageKernel(const Storage& storage, int64_t pixels, bool may_overread)
-      : storage_(storage),
-        pixels_(pixels),
-        part_size_(PartSize(pixels, storage.channels)),
-        parts_(pixels / part_size_),
-        safe_pixels_(storage.groups * pixels -
+      : spread_(Spread(storage, pixels)),
+        storage_{storage.groups, storage.channels * spread_,
+                 storage.input_pitch * spread_, storage.output_pitch},
+        pixels_(pixels / spread_),
+        part_size_(PartSize(pixels_, storage_.channels)),
+        parts_(pixels_ / part_size_),
+        safe_pixels_(storage.groups * pixels_ -
                      (may_overread ? 0
                                    : CeilDiv(xnnpack::kOverreadFloats,
-                                             storage.input_pitch))),
-        writes_output_(part_size_ == pixels &&
+                                             storage_.input_pitch))),
+        writes_output_(parts_ * spread_ == 1 && part_size_ == pixels_ &&
                        storage.output_pitch == storage.channels) {}
 
   ScratchSize scratch_size() const override {
@@ -159,10 +168,11 @@ class GlobalAverageKernel final : public Kernel {
     means += group * parts_ * channels;
     x = PixelAt(x, group * pixels_ + covered);
     y += group * storage_.output_pitch;
-    if (channels == 1) {
-      *y = static_cast<float>(
-          scale * (Sum(means, parts_, 1) * part_weight +
-                   Sum(x, pixels_ - covered, storage_.input_pitch)));
+    if (channels == spread_) {
+      const int64_t step = storage_.input_pitch / spread_;
+      *y = static_cast<float>(scale / static_cast<double>(spread_) *
+                              (Sum(means, parts_ * spread_, 1) * part_weight +
+                               Sum(x, (pixels_ - covered) * spread_, step)));
       return;
     }
     for (int64_t first = 0; first < channels; first += kBlock) {
@@ -182,24 +192,31 @@ class GlobalAverageKernel final : public Kernel {
   }
 
   void MendInfinities(const float* x, float* y) const {
+    const int64_t channels = storage_.channels / spread_;
     const int64_t pitch = storage_.output_pitch;
-    if (pitch == storage_.channels && AllFinite(y, storage_.groups * pitch))
-      return;
+    if (pitch == channels && AllFinite(y, storage_.groups * pitch)) return;
     for (int64_t group = 0; group < storage_.groups; ++group) {
-      for (int64_t c = 0; c < storage_.channels; ++c) {
+      for (int64_t c = 0; c < channels; ++c) {
         float& mean = y[group * pitch + c];
         if (std::isfinite(mean)) continue;
-        mean = static_cast<float>(Sum(PixelAt(x, group * pixels_) + c, pixels_,
-                                      storage_.input_pitch) /
-                                  static_cast<double>(pixels_));
+        mean = static_cast<float>(Sum(PixelAt(x, group * pixels_) + c,
+                                      pixels_ * spread_,
+                                      storage_.input_pitch / spread_) /
+                                  static_cast<double>(pixels_ * spread_));
       }
     }
   }
 
   static double Sum(const float* values, int64_t count, int64_t step) {
-    double sum = 0;
-    for (int64_t i = 0; i < count; ++i) sum += values[i * step];
-    return sum;
+    std::array<double, 4> sums =
+        {};  // Additions that need not wait for each other.
+    int64_t i = 0;
+    for (; i + 4 <= count; i += 4) {
+#pragma GCC unroll 4
+      for (int j = 0; j < 4; ++j) sums[j] += values[(i + j) * step];
+    }
+    for (; i < count; ++i) sums[0] += values[i * step];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
   }
 
   // Without an early exit, so that the compiler vectorizes it.
@@ -210,7 +227,8 @@ class GlobalAverageKernel final : public Kernel {
     return found == 0;
   }
 
-  Storage storage_;
+  int64_t spread_;
+  Storage storage_;      // As XNNPACK sees it.
   int64_t pixels_;       // In each group.
   int64_t part_size_;    // In pixels.
   int64_t parts_;        // In each group.
