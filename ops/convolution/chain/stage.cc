@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ops/convolution/algorithms.h"
+#include "ops/convolution/chain/pool_stage.h"
 #include "ops/elementwise/elemwise.h"
 #include "ops/matmul/packing.h"
 #include "ops/simd/elementwise/map.h"
@@ -125,6 +126,7 @@ std::optional<StageMatch> MatchStage(const KernelQuery& query) {
   }
   if (const auto* op = query.op.As<Convolution>())
     return MatchConvolution(*op, query);
+  if (const auto* op = query.op.As<Pooling>()) return MatchPool(*op, query);
   if (const auto* op = query.op.As<Elemwise>())
     return MatchPerChannel(*op, query);
   return std::nullopt;

@@ -19,8 +19,8 @@ struct StageMatch {
                                                          WeightCache&);
 };
 
-// Nothing unless the node is a 2-D convolution that is best done directly, or
-// arithmetic with operands per channel.
+// Nothing unless the node is a 2-D convolution that is best done directly, a
+// small pool, or arithmetic with operands per channel.
 std::optional<StageMatch> MatchStage(const KernelQuery& query);
 
 }  // namespace tarn

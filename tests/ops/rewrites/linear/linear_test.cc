@@ -188,6 +188,31 @@ TEST(Chain, AgreesWithItsStagesOnAnyWindow) {
   }
 }
 
+TEST(Chain, TakesOnlySmallPools) {
+  const auto pooled = [](absl::string_view pool) {
+    return absl::Substitute(R"(
+        input x: f32[2,3,$0,37]
+        const w: f32[21,3,3,3]
+        a = Convolution{pads=[1]}(x, w)
+        y = Pooling{$1}(a)
+        output y)",
+                            TooTall(21), pool);
+  };
+  for (const char* pool :
+       {"window=[3], strides=[2], pads=[1]",
+        "window=[3], strides=[2], ceil_mode=true",
+        "mode=average, window=[2], ceil_mode=true",
+        "mode=average, window=[3,2], pads=[1]",
+        "mode=average_exclude_pad, window=[3], strides=[1], pads=[2]"}) {
+    EXPECT_THAT(KernelNames(*CheckPlan(pooled(pool), BuiltinCatalog())),
+                testing::HasSubstr("band_by_band"))
+        << pool;
+  }
+  ExpectLeftAlone(pooled("window=[5]"));
+  ExpectLeftAlone(pooled("window=[2], pads=[2]"));
+  ExpectLeftAlone(pooled("window=[2], dilations=[2]"));
+}
+
 TEST(Chain, TakesAStemAGateAndAResidual) {
   const std::string text = absl::Substitute(R"(
       input x: f32[2,3,$0,37]
