@@ -1,11 +1,14 @@
 // The `tarn` command: parses the arguments and hands them to a subcommand.
 // docs/cli.md is its manual.
 
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 #include <cerrno>
 #include <climits>
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <new>
 #include <string>
@@ -286,6 +289,12 @@ int Main(int argc, char** argv) {
 }  // namespace tarn
 
 int main(int argc, char** argv) {
+  // `bazel run` starts in its own tree, but paths are meant from the caller's.
+  if (const char* folder = std::getenv("BUILD_WORKING_DIRECTORY");
+      folder != nullptr && chdir(folder) != 0) {
+    std::perror("cannot enter BUILD_WORKING_DIRECTORY");
+    return tarn::kExitBadInput;
+  }
   try {
     return tarn::Main(argc, argv);
   } catch (const std::bad_alloc&) {
