@@ -167,6 +167,12 @@ class Importer {
         if (entry == scope.names.end()) continue;
         const OnnxValue& value = *entry->second;
         if (value.any() == nullptr) continue;
+        // Only for people to read: planning infers every shape anew.
+        if (Var* var = value.any();
+            var->producer != nullptr && var->desc.shape) {
+          AdoptDeclaredNames(declared.type(), result_.graph.dim_names(),
+                             *var->desc.shape);
+        }
         std::optional<std::string> warning = CompareWithDeclared(
             declared, {value.dtype, value.any()->desc.shape});
         if (warning && ++stale <= kMaxShapeWarnings) {

@@ -51,6 +51,19 @@ std::optional<DType> DeclaredDType(const onnx::Type& type) {
   return dtype.ok() ? std::optional(*dtype) : std::nullopt;
 }
 
+void AdoptDeclaredNames(const onnx::Type& type,
+                        absl::Span<const std::string> dim_names, Dims& shape) {
+  const auto& declared = type.tensor_type().shape().dim();
+  if (declared.size() != std::ssize(shape)) return;
+  for (int axis = 0; axis < declared.size(); ++axis) {
+    if (shape[axis] != kOpenDim) continue;
+    const auto* name = std::find(dim_names.begin(), dim_names.end(),
+                                 declared[axis].dim_param());
+    if (name != dim_names.end())
+      shape[axis] = NamedDim(name - dim_names.begin());
+  }
+}
+
 std::optional<std::string> CompareWithDeclared(const onnx::ValueInfo& declared,
                                                const TensorDesc& computed) {
   const TensorDesc hint = {

@@ -21,6 +21,11 @@ absl::StatusOr<TensorDesc> DeclaredInput(const onnx::Type& type,
 // Nothing if the file leaves it out, or Tarn has no such type.
 std::optional<DType> DeclaredDType(const onnx::Type& type);
 
+// Gives `shape`'s anonymous dimensions the names that the file declares for
+// them, where those are among `dim_names`.
+void AdoptDeclaredNames(const onnx::Type& type,
+                        absl::Span<const std::string> dim_names, Dims& shape);
+
 // A warning, if the declaration cannot be true of a tensor like `computed`.
 std::optional<std::string> CompareWithDeclared(const onnx::ValueInfo& declared,
                                                const TensorDesc& computed);

@@ -122,6 +122,19 @@ TEST(OnnxGraph, DeclaredShapesAreHints) {
             "f32[n,?,2]");
 }
 
+TEST(OnnxGraph, ShowsADeclaredNameButDoesNotPlanByIt) {
+  onnx::Model model =
+      ModelOf(GraphOf({Input("x", {kOpenDim}), Input("z", {-1})},
+                      {NodeOf("y = Add x z")}, "y"));
+  *model.mutable_graph()->mutable_output(0) = Input("y", {kOpenDim});
+  const Model loaded = Must(Load(model));
+  const Graph graph = Must(loaded.InferShapes());
+  EXPECT_EQ(ToString(graph.outputs().front().var->desc, graph.dim_names()),
+            "f32[n]");
+  const auto plan = Must(loaded.MakePlan({.shapes = {{"x", {1}}, {"z", {5}}}}));
+  EXPECT_EQ(plan->outputs.front().dims, Dims{5});
+}
+
 TEST(OnnxGraph, ComputesHalvesInF32AndNarrowsOnce) {
   // In f16, 2048 + 1 is 2048.
   const auto model = Load(ModelOf(
