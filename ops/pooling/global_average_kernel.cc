@@ -3,8 +3,7 @@
 // - Its f32 sums drift. So it averages short parts of a plane, which also gives
 //   threads their work, and the parts' means are added up in double.
 // - Its output clamp turns NaN into an infinity. So the few results that are
-// not
-//   finite are computed again.
+//   not finite are computed again.
 // - It reads past the end of its input. So the last pixels of a caller's buffer
 //   are held back from it, and added in afterwards.
 
@@ -208,8 +207,8 @@ class GlobalAverageKernel final : public Kernel {
   }
 
   static double Sum(const float* values, int64_t count, int64_t step) {
-    std::array<double, 4> sums =
-        {};  // Additions that need not wait for each other.
+    // Additions that need not wait for each other.
+    std::array<double, 4> sums = {};
     int64_t i = 0;
     for (; i + 4 <= count; i += 4) {
 #pragma GCC unroll 4

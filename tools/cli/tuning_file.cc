@@ -71,7 +71,7 @@ absl::StatusOr<TuningFile> TuningFile::Open(const TuningOptions& options) {
 absl::Status TuningFile::Read() {
   const absl::StatusOr<FileBytes> file = FileBytes::Read(path_);
   if (!file.ok()) return WithContext(file.status(), Escape(path_));
-  const absl::Status status = cache_.AddText(file->bytes());
+  absl::Status status = cache_.AddText(file->bytes());
   if (status.ok()) return status;
   return Invalid(Escape(path_), ": ", status.message(),
                  "; delete it, or name another file with --tune-cache");
