@@ -1,5 +1,7 @@
 #include "ops/convolution/chain/stage.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "ops/convolution/algorithms.h"
@@ -11,24 +13,29 @@
 namespace tarn {
 namespace {
 
+// Planning a chain takes time in proportion to an image's sides.
+constexpr int64_t kMaxSide = 1 << 20;
+
+// Null if Winograd would be better: its rounding depends on where its tiles
+// start, and a chain's bands start wherever the threads meet. That answer does
+// not depend on the input's layout, which is not known yet when chains are
+// formed.
 const BandAlgorithm* CheapestAlgorithm(const KernelQuery& query) {
   const ConvolutionGeometry geometry = GeometryOf(query);
+  const auto cheapest = [&](absl::Span<const BandAlgorithm* const> algorithms,
+                            double relayout) {
+    return *std::ranges::min_element(
+        algorithms, {}, [&](const BandAlgorithm* algorithm) {
+          return algorithm->cost(geometry).value_or(INFINITY) +
+                 (algorithm->takes_any_layout ? 0 : relayout);
+        });
+  };
+  constexpr std::array kStages = {&kDepthwise, &kDirect, &kStem, &kFewOutputs};
+  const BandAlgorithm* best = cheapest(kStages, 0);
+  if (cheapest({best, &kWinograd2, &kWinograd4}, 0) != best) return nullptr;
   const Operand& input = query.inputs[0];
-  const double relayout =
-      RowPitch(input.dims, input.strides, 1) ? 0 : RelayoutCost(input.bytes());
-  const BandAlgorithm* best = nullptr;
-  double lowest = INFINITY;
-  for (const BandAlgorithm* algorithm :
-       {&kDepthwise, &kDirect, &kStem, &kFewOutputs, &kWinograd2,
-        &kWinograd4}) {
-    const double cost = algorithm->cost(geometry).value_or(INFINITY) +
-                        (algorithm->takes_any_layout ? 0 : relayout);
-    if (cost < lowest) {
-      lowest = cost;
-      best = algorithm;
-    }
-  }
-  return best;
+  if (RowPitch(input.dims, input.strides, 1)) return best;
+  return cheapest(kStages, RelayoutCost(input.bytes()));
 }
 
 std::optional<StageMatch> MatchConvolution(const Convolution& op,
@@ -38,9 +45,7 @@ std::optional<StageMatch> MatchConvolution(const Convolution& op,
     return std::nullopt;
   }
   const BandAlgorithm* algorithm = CheapestAlgorithm(query);
-  // Winograd's rounding depends on where its tiles start, and a chain's bands
-  // start wherever the threads meet.
-  if (algorithm == &kWinograd2 || algorithm == &kWinograd4) return std::nullopt;
+  if (algorithm == nullptr) return std::nullopt;
   return StageMatch{MatchBands(*algorithm, query).inputs, GeometryOf(query).y,
                     algorithm->prepare};
 }
@@ -121,7 +126,8 @@ std::optional<StageMatch> MatchPerChannel(const Elemwise& op,
 
 std::optional<StageMatch> MatchStage(const KernelQuery& query) {
   const Operand& output = query.outputs[0];
-  if (output.dtype != DType::kF32 || output.rank() != 4 || output.size() == 0) {
+  if (output.dtype != DType::kF32 || output.rank() != 4 || output.size() == 0 ||
+      std::max(output.dims[2], output.dims[3]) > kMaxSide) {
     return std::nullopt;
   }
   if (const auto* op = query.op.As<Convolution>())

@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
 #include "engine/base/cache_sizes.h"
+#include "engine/compiler/model.h"
 #include "ops/builtin.h"
 #include "ops/rewrites/linear/list.h"
 #include "tests/support/graph_check.h"
@@ -186,6 +187,41 @@ TEST(Chain, AgreesWithItsStagesOnAnyWindow) {
     EXPECT_THAT(KernelNames(*plan), testing::HasSubstr("band_by_band"))
         << window;
   }
+}
+
+TEST(Chain, NeverFallsBackToThePlainHook) {
+  // With eight channels, the stem and Winograd are a close call.
+  for (const char* shape :
+       {"1,3,10,2400", "1,3,6,4000", "512,3,7,7", "1,3,5,4800"}) {
+    const std::string text = absl::Substitute(R"(
+        input x: f32[$0]
+        const first: f32[8,3,3,3]
+        const second: f32[16,8,3,3]
+        a = Convolution{pads=[1]}(x, first)
+        y = Convolution{pads=[1]}(a, second)
+        output y)",
+                                              shape);
+    const Model model = Must(Model::Create(
+        Must(ParseGraph(text, BuiltinCatalog())), BuiltinCatalog()));
+    ForEachIsa([&] {
+      EXPECT_THAT(KernelNames(*Must(model.MakePlan())),
+                  testing::Not(testing::HasSubstr("plain")))
+          << shape;
+    });
+  }
+}
+
+TEST(FormChain, LeavesImagesWithEndlessSides) {
+  Graph graph = Must(ParseGraph(R"(
+      input x: f32[1,1,4,4]
+      const w: f32[1,1,1,1]
+      a = Convolution{pads=[1099511627776,0,0,0]}(x, w)
+      y = Pooling{window=[2]}(a)
+      output y)",
+                                BuiltinCatalog()));
+  EXPECT_TRUE(
+      Succeeds(ApplyRewrites(LinearRewrites(), Stage::kSchedule, graph)));
+  EXPECT_EQ(graph.nodes().size(), 2);
 }
 
 TEST(Chain, TakesOnlySmallPools) {
