@@ -59,19 +59,31 @@ absl::StatusOr<std::unique_ptr<Kernel>> PrepareFullyConnected(
   const Matrices m = MatricesOf(query);
   const simd::Panels panels(m.columns);
   const WeightScales scales(op.epilogue, query.inputs);
+  const auto pack = [&](const Tensor& b, void* to) {
+    const UnpackedMatrix matrix{.data = b.data<float>(),
+                                .depth = m.depth,
+                                .depth_stride = m.b.row_stride,
+                                .column_stride = m.b.column_stride,
+                                .column_scales = scales.From(0)};
+    constexpr int64_t kFloatsPerRelease = 1 << 17;
+    int64_t released = 0;
+    for (int64_t panel = 0; panel < panels.count; ++panel) {
+      const int64_t done = panels.Start(panel) * m.depth;
+      PackPanel(matrix, panels, panel, static_cast<float*>(to) + done);
+      // A classifier can be most of a model: do not hold it twice.
+      if (op.transpose_b && done - released >= kFloatsPerRelease) {
+        b.buffer()->ReleasePages(matrix.data + released,
+                                 (done - released) * SizeOf(DType::kF32));
+        released = done;
+      }
+    }
+  };
   TARN_ASSIGN_OR_RETURN(
       Tensor packed,
       weights.Pack(
           *query.inputs[1].constant,
           scales.CacheKey(op.transpose_b ? "panels of rows" : "panels"),
-          panels.Bytes(m.depth), [&](const Tensor& b, void* to) {
-            PackPanels({.data = b.data<float>(),
-                        .depth = m.depth,
-                        .depth_stride = m.b.row_stride,
-                        .column_stride = m.b.column_stride,
-                        .column_scales = scales.From(0)},
-                       panels, static_cast<float*>(to));
-          }));
+          panels.Bytes(m.depth), pack));
   return MakePackedProduct(query, op.epilogue, query.inputs[0].rank() - 1,
                            std::move(packed));
 }
