@@ -34,7 +34,7 @@ absl::Status CheckOperands(const Resize& op, Descs inputs) {
 
 // What is known of the result without the target: the axes that stay.
 absl::StatusOr<Dims> OpenShape(const Resize& op, Dims dims) {
-  if (op.axes.empty()) return Dims(dims.size(), kOpenDim);
+  if (op.axes.empty()) std::fill(dims.begin(), dims.end(), kOpenDim);
   TARN_ASSIGN_OR_RETURN(const Dims axes,
                         NormalizeAxes(op.axes, std::ssize(dims)));
   for (const int64_t axis : axes) dims[axis] = kOpenDim;

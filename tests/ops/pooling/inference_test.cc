@@ -142,7 +142,8 @@ TEST(PoolingInference, RefusesBadAdaptiveSizes) {
   EXPECT_THAT(Infer(AdaptivePooling{}, {x}), HasSubstr("neither"));
   EXPECT_THAT(Infer(AdaptivePooling{}, {x, Floats({2})}),
               HasSubstr("i32 or i64"));
-  EXPECT_THAT(Infer(AdaptivePooling{}, {x, {DType::kI64, Dims{}}}),
+  EXPECT_THAT(Infer(AdaptivePooling{},
+                    {x, TensorDesc::Of(MakeTensor(DType::kI64, {}, {2}))}),
               HasSubstr("rank 1"));
 }
 

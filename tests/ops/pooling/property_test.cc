@@ -236,6 +236,21 @@ TEST(PoolingProperty, HalvedRows) {
   EXPECT_EQ(counts["pool_vector"], 80);
 }
 
+// Large planes reach XNNPACK in parts, and some of them as pixels.
+TEST(PoolingProperty, LargeGlobalAverages) {
+  const AdaptivePooling op = {.mode = AdaptivePooling::Mode::kAverage,
+                              .output_size = {1},
+                              .spatial_rank = 1};
+  std::map<std::string, int> counts;
+  for (const int64_t size : {1021, 1024, 33 * 32, 227 * 64}) {
+    std::vector<double> values =
+        Elements(RandomTensor(DType::kF32, {3, size}, /*seed=*/size));
+    values[size + 5] = std::nan("");
+    CheckCase<AdaptivePoolingBackward>(op, F32({3, size}, values), counts);
+  }
+  EXPECT_EQ(counts["global_average_xnnpack"], 4);
+}
+
 TEST(PoolingProperty, SmallTensors) {
   static uint64_t seed = 1000;
   CheckCases(seed,

@@ -209,16 +209,15 @@ std::optional<ReferenceResult> Reference(const Pooling& op, const Tensor& x,
 
 std::optional<ReferenceResult> Reference(const AdaptivePooling& op,
                                          const Tensor& x, const Tensor* dy) {
-  const Pooling options = {.mode = op.mode == AdaptivePooling::Mode::kMax
-                                       ? Mode::kMax
-                                   : op.mode == AdaptivePooling::Mode::kLp
-                                       ? Mode::kLp
-                                       : Mode::kAverageExcludePad,
-                           .zero_point = op.zero_point,
-                           .p = op.p,
-                           .spatial_rank = op.spatial_rank,
-                           .format = op.format,
-                           .indices = op.indices};
+  Pooling options;
+  if (op.mode == AdaptivePooling::Mode::kAverage)
+    options.mode = Mode::kAverageExcludePad;
+  if (op.mode == AdaptivePooling::Mode::kLp) options.mode = Mode::kLp;
+  options.zero_point = op.zero_point;
+  options.p = op.p;
+  options.spatial_rank = op.spatial_rank;
+  options.format = op.format;
+  options.indices = op.indices;
   return Pool(options, x, dy, [&](size_t axis, int64_t size) {
     return AdaptiveLines(op, axis, size);
   });
