@@ -200,7 +200,9 @@ void Passes::ForEachUniformBlock(const Step& step, int end_axis,
 void Passes::Combine(const Step& step, const Workspace& workspace) const {
   ForEachUniformBlock(
       step, kChannelAxis,
-      [&](const Block& block, int64_t count, absl::Span<const int64_t> taps) {
+      [&](Block& block, int64_t count, absl::Span<const int64_t> taps) {
+        block.is_to_memory = &step.pass == &schedule_.passes.back() &&
+                             lanes_ == simd::pooling::kCacheLineFloats;
         if (!taps.empty()) return workspace.loops->combine(block, taps);
         // Only a pass along one axis has too many taps to list.
         const int axis = step.pass.first_axis;

@@ -29,8 +29,12 @@ class RowPlanner {
 
   RowPlan Plan() && {
     plan_.width = format_.rows * segment_.outputs * format_.channels;
-    if (Halves(axis_, format_.channels) && format_.rows == 1 &&
-        format_.levels == 0 && plan_.width >= format_.lanes) {
+    const bool is_one_long_row = format_.channels == 1 && format_.rows == 1 &&
+                                 format_.levels == 0 &&
+                                 plan_.width >= format_.lanes;
+    if (is_one_long_row && Abuts()) {
+      plan_.abutting_taps = static_cast<int>(axis_.window);
+    } else if (is_one_long_row && Halves(axis_, format_.channels)) {
       plan_.halving = {.taps = static_cast<int>(axis_.window),
                        .first_pair = axis_.window - 2 - segment_.lead,
                        .overhangs = segment_.trail > 0};
@@ -47,6 +51,12 @@ class RowPlanner {
   }
 
  private:
+  bool Abuts() const {
+    return !axis_.is_irregular && (axis_.window == 3 || axis_.window == 4) &&
+           axis_.stride == axis_.window && axis_.dilation == 1 &&
+           segment_.lead == 0 && segment_.trail == 0;
+  }
+
   void AddTargets() {
     // The last vector steps back rather than reach past the row.
     const int64_t last = std::max<int64_t>(0, plan_.width - format_.lanes);

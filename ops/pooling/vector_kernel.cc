@@ -38,9 +38,20 @@ bool IsStaged(const Problem& problem, DType dtype) {
          problem.reduction == Reduction::kSumOfAbsolutePowers;
 }
 
-simd::pooling::Loops LoopsFor(const Problem& problem) {
-  return simd::pooling::LoopsFor(
-      problem.reduction == Reduction::kMax ? Reducer::kMax : Reducer::kSum);
+simd::pooling::Loops LoopsFor(const Problem& problem, const Storage& storage,
+                              DType dtype, bool under_nan_watch = false) {
+  const Reducer reducer = problem.reduction != Reduction::kMax ? Reducer::kSum
+                          : under_nan_watch ? Reducer::kMaxOfNumbers
+                                            : Reducer::kMax;
+  // Tall windows that lie far apart spend their time on reading whole rows.
+  // Staging works in whole vectors, so it keeps them.
+  const auto& [depth, height, width] = problem.axes;
+  const bool reads_ragged_rows =
+      !IsStaged(problem, dtype) && storage.channels == 1 &&
+      height.stride >= 4 && height.output > 1 &&
+      width.input % simd::pooling::kCacheLineFloats != 0;
+  return reads_ragged_rows ? simd::pooling::HalfLineLoopsFor(reducer)
+                           : simd::pooling::LoopsFor(reducer);
 }
 
 Extents StridesOf(const Problem& problem, int64_t WindowAxis::* size,
@@ -95,7 +106,8 @@ class VectorKernel final : public Kernel {
     tiles_per_task_ = CeilDiv(kElementsPerTask, inputs + outputs);
     scratch_floats_ = passes_.scratch_floats();
     if (problem.reduction == Reduction::kMax && NanWatch::IsAvailable()) {
-      quick_loops_ = simd::pooling::LoopsFor(Reducer::kMaxOfNumbers);
+      quick_loops_ =
+          LoopsFor(problem, storage, dtype, /*under_nan_watch=*/true);
     }
     if (!IsStaged(problem, dtype)) return;
     staging_ = simd::pooling::StagingFor(dtype);
@@ -298,8 +310,9 @@ absl::Status CheckSizes(const Problem& problem, const Storage& storage,
           "the padding or the number of irregular windows is too large");
     }
   }
-  const Schedule schedule = MakeSchedule(
-      problem, storage, LoopsFor(problem).lanes, IsStaged(problem, dtype));
+  const Schedule schedule =
+      MakeSchedule(problem, storage, LoopsFor(problem, storage, dtype).lanes,
+                   IsStaged(problem, dtype));
   auto floats = static_cast<double>(schedule.tile[kGroupAxis] *
                                     schedule.tile[kChannelAxis]);
   for (int i = 0; i < kSpatialAxes; ++i) {
@@ -324,7 +337,7 @@ absl::StatusOr<std::unique_ptr<Kernel>> Prepare(const KernelQuery& query,
   const Problem problem = ProblemOf(query);
   const Storage storage = StorageOf(problem, query);
   const DType dtype = query.inputs[0].dtype;
-  const simd::pooling::Loops loops = LoopsFor(problem);
+  const simd::pooling::Loops loops = LoopsFor(problem, storage, dtype);
   return std::make_unique<VectorKernel>(
       problem, storage, dtype, loops,
       MakeSchedule(problem, storage, loops.lanes, IsStaged(problem, dtype)));

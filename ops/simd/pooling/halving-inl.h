@@ -1,6 +1,7 @@
 // The commonest pool along a row: two or three taps at a stride of 2, on one
 // channel. Two vectors of inputs split into their even and odd lanes, so
-// nothing is loaded twice and the loop keeps up with memory.
+// nothing is loaded twice and the loop keeps up with memory. Windows of three
+// or four taps that lie side by side split in the same way.
 
 #if defined(TARN_OPS_SIMD_POOLING_HALVING_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef TARN_OPS_SIMD_POOLING_HALVING_INL_H_
@@ -86,6 +87,48 @@ struct HalveRows {
   int64_t width;
   absl::Span<const int64_t> row_taps;
   const float* scales;
+  float scale;
+};
+
+template <class Reducer, int kTaps>
+struct SplitRows {
+  template <int kRows>
+  HWY_INLINE void operator()(const Bundle<kRows>& rows) const {
+    for (int i = 0; i < kRows; ++i) {
+      Run(rows.from + i * rows.from_gap, rows.to + i * rows.to_gap);
+    }
+  }
+
+  HWY_NOINLINE void Run(const float* from, float* to) const {
+    constexpr int64_t kFloatsAhead = 512;
+    const SplitRows local = *this;
+    for (int64_t next = 0; next < local.width; next += kLanes) {
+      const int64_t x = HWY_MIN(next, local.width - kLanes);
+      Vec result = Reducer::Identity();
+      for (const int64_t row_tap : local.row_taps) {
+        const float* at = from + row_tap + x * kTaps;
+        TARN_UNROLL
+        for (int i = 0; i < kTaps * kLanes; i += pooling::kCacheLineFloats) {
+          __builtin_prefetch(at + kFloatsAhead + i);
+        }
+        Vec taps[4];
+        if constexpr (kTaps == 3) {
+          hn::LoadInterleaved3(kFloats, at, taps[0], taps[1], taps[2]);
+        } else {
+          hn::LoadInterleaved4(kFloats, at, taps[0], taps[1], taps[2], taps[3]);
+        }
+        TARN_UNROLL
+        for (int i = 0; i < kTaps; ++i) result = Reducer::Join(result, taps[i]);
+      }
+      if constexpr (Reducer::kIsSum) {
+        result = hn::Mul(result, hn::Set(kFloats, local.scale));
+      }
+      hn::StoreU(result, kFloats, to + x);
+    }
+  }
+
+  int64_t width;
+  absl::Span<const int64_t> row_taps;
   float scale;
 };
 

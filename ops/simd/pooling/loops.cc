@@ -25,6 +25,14 @@ template <class Reducer>
 struct CombineListed {
   template <class B>
   HWY_INLINE void operator()(const B& bundle) const {
+    if (is_to_memory) {
+      constexpr int64_t kFloatsAhead = 512;
+      TARN_UNROLL
+      for (int i = 0; i < B::kCount; ++i) {
+        __builtin_prefetch(bundle.to + i * bundle.to_gap + kFloatsAhead,
+                           /*rw=*/1);
+      }
+    }
     Vec results[B::kCount];
     TARN_UNROLL
     for (int i = 0; i < B::kCount; ++i) results[i] = bundle.Load(i, taps[0]);
@@ -43,6 +51,7 @@ struct CombineListed {
   Vec scale;
   const int64_t* taps;
   int64_t count;
+  bool is_to_memory;
 };
 
 template <class Reducer>
@@ -174,8 +183,9 @@ void CombineMany(const Block& block, int64_t taps, int64_t step) {
 
 template <class Reducer>
 void Combine(const Block& block, absl::Span<const int64_t> taps) {
-  ForEachBundle(block, CombineListed<Reducer>{hn::Set(kFloats, block.scale),
-                                              taps.data(), std::ssize(taps)});
+  ForEachBundle(
+      block, CombineListed<Reducer>{hn::Set(kFloats, block.scale), taps.data(),
+                                    std::ssize(taps), block.is_to_memory});
 }
 
 template <class Reducer>
@@ -202,6 +212,12 @@ void Pick(const Block& block, const RowPlan& plan,
     ForEachRowBundle(
         rows, HalveRows<Reducer, 3>{*plan.halving, plan.width, source.row_taps,
                                     plan.scales.data(), block.scale});
+  } else if (plan.abutting_taps == 3) {
+    ForEachRowBundle(rows, SplitRows<Reducer, 3>{plan.width, source.row_taps,
+                                                 block.scale * plan.scales[0]});
+  } else if (plan.abutting_taps == 4) {
+    ForEachRowBundle(rows, SplitRows<Reducer, 4>{plan.width, source.row_taps,
+                                                 block.scale * plan.scales[0]});
   } else if (plan.lanes.empty()) {
     ForEachRowBundle(rows, PickRows<Reducer, true>(plan, source, block.scale));
   } else {
@@ -232,6 +248,14 @@ HWY_EXPORT(PoolingLoops);
 
 pooling::Loops pooling::LoopsFor(Reducer reducer) {
   return HWY_DYNAMIC_DISPATCH(PoolingLoops)(reducer);
+}
+
+pooling::Loops pooling::HalfLineLoopsFor(Reducer reducer) {
+  const Loops loops = LoopsFor(reducer);
+#if HWY_TARGETS & HWY_AVX2
+  if (loops.lanes == kCacheLineFloats) return N_AVX2::PoolingLoops(reducer);
+#endif
+  return loops;
 }
 
 }  // namespace tarn::simd

@@ -43,6 +43,8 @@ struct Block {
   int64_t width;
   std::array<Repeat, 4> repeats;  // From the outermost to the innermost.
   float scale = 1;                // Of sums.
+  // `to` is far from the core, and worth prefetching.
+  bool is_to_memory = false;
 };
 
 // Adjacent taps along an axis: [begin, end).
@@ -81,6 +83,10 @@ struct Loops {
 
 // For the current instruction set.
 Loops LoopsFor(Reducer reducer);
+
+// The same, but with vectors of at most half a cache line. Where rows start
+// anywhere, every load of a whole line's worth straddles two.
+Loops HalfLineLoopsFor(Reducer reducer);
 
 }  // namespace tarn::simd::pooling
 

@@ -42,7 +42,9 @@ struct RowPlan {
   };
 
   std::optional<Halving> halving;  // Instead of picks.
-  int64_t width = 0;               // Of the outputs.
+  // Or, if not 0: windows of this many floats, 3 or 4, lie side by side.
+  int abutting_taps = 0;
+  int64_t width = 0;  // Of the outputs.
   std::vector<Target> targets;
   std::vector<Pick> picks;  // Those of one target after another.
   std::vector<int64_t> taps;

@@ -236,6 +236,27 @@ TEST(PoolingProperty, HalvedRows) {
   EXPECT_EQ(counts["pool_vector"], 80);
 }
 
+// So do windows of three or four that lie side by side.
+TEST(PoolingProperty, AbuttingWindows) {
+  std::map<std::string, int> counts;
+  for (const Mode mode : {Mode::kMax, Mode::kAverage}) {
+    for (const int64_t width : {13, 48, 67, 1000}) {
+      std::vector<double> values =
+          Elements(RandomTensor(DType::kF32, {10 * width}, /*seed=*/width));
+      values[width + 4] = std::nan("");
+      for (int64_t bits = 0; bits < 8; ++bits) {
+        const int64_t window = 3 + (bits & 1);
+        const Pooling op = {.mode = mode,
+                            .window = {window},
+                            .pads = {bits >> 1 & 1},
+                            .ceil_mode = bits >= 4};
+        CheckCase<PoolingBackward>(op, F32({2, 5, width}, values), counts);
+      }
+    }
+  }
+  EXPECT_EQ(counts["pool_vector"], 64);
+}
+
 // Large planes reach XNNPACK in parts, and some of them as pixels.
 TEST(PoolingProperty, LargeGlobalAverages) {
   const AdaptivePooling op = {.mode = AdaptivePooling::Mode::kAverage,
