@@ -1,6 +1,5 @@
 #include "ops/builtin.h"
 
-#include "engine/base/cache_sizes.h"
 #include "ops/attention/family.h"
 #include "ops/control/family.h"
 #include "ops/convolution/family.h"
@@ -25,7 +24,6 @@ namespace {
 
 Catalog MakeCatalog() {
   simd::LimitIsaFromEnvironment();
-  Caches();  // Reading them allocates, so it must not wait for the first run.
   Catalog catalog;
   catalog.rewrites = BuiltinRewrites();
   AddAttentionFamily(catalog);
