@@ -16,14 +16,12 @@
 #include "ops/resampling/family.h"
 #include "ops/rewrites/list.h"
 #include "ops/signal/family.h"
-#include "ops/simd/isa.h"
 #include "ops/transposed_convolution/family.h"
 
 namespace tarn {
 namespace {
 
 Catalog MakeCatalog() {
-  simd::LimitIsaFromEnvironment();
   Catalog catalog;
   catalog.rewrites = BuiltinRewrites();
   AddAttentionFamily(catalog);

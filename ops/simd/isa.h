@@ -1,5 +1,6 @@
-// The instruction set that run-time dispatch chose. The environment variable
-// TARN_MAX_ISA (avx2 or sse4) holds it down, for comparisons.
+// The instruction set that kernels run on. It is the best that the processor
+// has, unless the environment variable TARN_MAX_ISA (avx2 or sse4) holds it
+// down, for comparisons.
 
 #ifndef TARN_OPS_SIMD_ISA_H_
 #define TARN_OPS_SIMD_ISA_H_
@@ -13,9 +14,6 @@ struct Isa {
 };
 
 Isa CurrentIsa();
-
-// Applies TARN_MAX_ISA. Call it before any kernel is chosen.
-void LimitIsaFromEnvironment();
 
 }  // namespace tarn::simd
 

@@ -12,6 +12,8 @@
 
 #include <cstdint>
 
+#include "ops/simd/dispatch.h"
+
 // GCC keeps an array of vectors in registers only if every loop over it is
 // unrolled.
 #undef TARN_UNROLL

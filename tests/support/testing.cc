@@ -1,13 +1,14 @@
 #include "tests/support/testing.h"
 
-#include <hwy/targets.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <iostream>
 #include <random>
 #include <type_traits>
+
+#include "ops/simd/dispatch.h"
+#include "ops/simd/isa.h"
 
 namespace tarn::test {
 
@@ -100,12 +101,13 @@ AssertionResult Close(const Tensor& actual, const Tensor& expected,
 }
 
 void ForEachIsa(absl::FunctionRef<void()> body) {
-  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    hwy::SetSupportedTargetsForTest(target);
-    SCOPED_TRACE(hwy::TargetName(target));
+  const simd::Level best = simd::CurrentLevel();
+  for (int level = static_cast<int>(best); level >= 0; --level) {
+    simd::SetLevel(static_cast<simd::Level>(level));
+    SCOPED_TRACE(simd::CurrentIsa().name);
     body();
   }
-  hwy::SetSupportedTargetsForTest(0);
+  simd::SetLevel(best);
 }
 
 }  // namespace tarn::test

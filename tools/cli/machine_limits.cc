@@ -70,14 +70,11 @@ HWY_AFTER_NAMESPACE();
 namespace tarn {
 namespace simd {
 
-HWY_EXPORT(MultiplyAdd);
-HWY_EXPORT(ReadThrough);
-
 static int64_t RunMultiplyAdd(int64_t rounds) {
-  return HWY_DYNAMIC_DISPATCH(MultiplyAdd)(rounds);
+  return TARN_DISPATCH(MultiplyAdd)(rounds);
 }
 static int64_t RunReadThrough(const float* data, int64_t count) {
-  return HWY_DYNAMIC_DISPATCH(ReadThrough)(data, count);
+  return TARN_DISPATCH(ReadThrough)(data, count);
 }
 
 }  // namespace simd

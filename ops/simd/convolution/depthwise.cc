@@ -357,10 +357,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tarn::simd {
 
-HWY_EXPORT(RunDepthwise);
-
 void ConvolveDepthwise(const Depthwise& job) {
-  HWY_DYNAMIC_DISPATCH(RunDepthwise)(job);
+  TARN_DISPATCH(RunDepthwise)(job);
 }
 
 }  // namespace tarn::simd

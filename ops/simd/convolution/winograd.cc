@@ -252,23 +252,19 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tarn::simd {
 
-HWY_EXPORT(AnyFilters);
-HWY_EXPORT(AnyInput);
-HWY_EXPORT(AnyOutput);
-
 void TransformFilters(int m, const float* filters, int64_t count, float* to) {
-  HWY_DYNAMIC_DISPATCH(AnyFilters)(m, filters, count, to);
+  TARN_DISPATCH(AnyFilters)(m, filters, count, to);
 }
 
 void TransformInput(const WinogradTiles& tiles, const Image& input,
                     int64_t channels, const float* zeros,
                     const WinogradDomain& to) {
-  HWY_DYNAMIC_DISPATCH(AnyInput)(tiles, input, channels, zeros, to);
+  TARN_DISPATCH(AnyInput)(tiles, input, channels, zeros, to);
 }
 
 void TransformOutput(const WinogradTiles& tiles, const WinogradDomain& from,
                      int64_t channels, const OutputRows& output) {
-  HWY_DYNAMIC_DISPATCH(AnyOutput)(tiles, from, channels, output);
+  TARN_DISPATCH(AnyOutput)(tiles, from, channels, output);
 }
 
 }  // namespace tarn::simd

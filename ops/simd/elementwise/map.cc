@@ -325,8 +325,6 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tarn::simd {
 
-HWY_EXPORT(MapBlock);
-
 bool HasVectorSteps(const ElementBlock& block) {
   return block.output.step == 1 &&
          std::all_of(block.inputs.begin(), block.inputs.end(),
@@ -336,7 +334,7 @@ bool HasVectorSteps(const ElementBlock& block) {
 }
 
 void Map(const Formula& formula, const ElementBlock& block) {
-  HWY_DYNAMIC_DISPATCH(MapBlock)(formula, block);
+  TARN_DISPATCH(MapBlock)(formula, block);
 }
 
 }  // namespace tarn::simd

@@ -105,10 +105,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tarn::simd {
 
-HWY_EXPORT(DotProducts);
-
 void MultiplyByDotProducts(const Gemm& gemm) {
-  HWY_DYNAMIC_DISPATCH(DotProducts)(gemm);
+  TARN_DISPATCH(DotProducts)(gemm);
 }
 
 }  // namespace tarn::simd

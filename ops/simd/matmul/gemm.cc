@@ -312,13 +312,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tarn::simd {
 
-HWY_EXPORT(LanesAndMaxVectors);
-HWY_EXPORT(MultiplyPanels);
-HWY_EXPORT(ScalePanel);
-
 Panels::Panels(int64_t column_count) : columns(column_count) {
-  const auto [vector_lanes, max_vectors] =
-      HWY_DYNAMIC_DISPATCH(LanesAndMaxVectors)();
+  const auto [vector_lanes, max_vectors] = TARN_DISPATCH(LanesAndMaxVectors)();
   lanes = vector_lanes;
   vectors = CeilDiv(columns, lanes);
   count = CeilDiv(vectors, max_vectors);
@@ -329,12 +324,12 @@ Panels::Panels(int64_t column_count) : columns(column_count) {
 }
 
 void Multiply(const Gemm& gemm, int64_t first_panel, int64_t end_panel) {
-  HWY_DYNAMIC_DISPATCH(MultiplyPanels)(gemm, first_panel, end_panel);
+  TARN_DISPATCH(MultiplyPanels)(gemm, first_panel, end_panel);
 }
 
 void FinishPanel(float* panel, int64_t rows, int64_t width, int64_t filled,
                  const float* scales) {
-  HWY_DYNAMIC_DISPATCH(ScalePanel)(panel, rows, width, filled, scales);
+  TARN_DISPATCH(ScalePanel)(panel, rows, width, filled, scales);
 }
 
 }  // namespace tarn::simd

@@ -266,13 +266,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tarn::simd {
 
-HWY_EXPORT(CopyOnTarget);
-HWY_EXPORT(InterleaveOnTarget);
-
-void Copy(const CopyBox& box) { HWY_DYNAMIC_DISPATCH(CopyOnTarget)(box); }
+void Copy(const CopyBox& box) { TARN_DISPATCH(CopyOnTarget)(box); }
 
 void Interleave(const Interleaving& job) {
-  HWY_DYNAMIC_DISPATCH(InterleaveOnTarget)(job);
+  TARN_DISPATCH(InterleaveOnTarget)(job);
 }
 
 }  // namespace tarn::simd

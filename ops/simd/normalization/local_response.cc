@@ -31,11 +31,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tarn::simd {
 
-HWY_EXPORT(DampRow);
-
 void DampRow(const Damping& damping, const Neighbours& neighbours,
              const float* x, float* y, int64_t length) {
-  HWY_DYNAMIC_DISPATCH(DampRow)(damping, neighbours, x, y, length);
+  TARN_DISPATCH(DampRow)(damping, neighbours, x, y, length);
 }
 
 }  // namespace tarn::simd

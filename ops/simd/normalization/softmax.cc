@@ -142,10 +142,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tarn::simd {
 
-HWY_EXPORT(SoftmaxOfLines);
-
 void Softmax(const LineBlock& lines, bool logarithm, const float* x, float* y) {
-  HWY_DYNAMIC_DISPATCH(SoftmaxOfLines)(lines, logarithm, x, y);
+  TARN_DISPATCH(SoftmaxOfLines)(lines, logarithm, x, y);
 }
 
 }  // namespace tarn::simd

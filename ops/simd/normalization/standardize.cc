@@ -139,17 +139,14 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tarn::simd {
 
-HWY_EXPORT(MomentsOfLines);
-HWY_EXPORT(StandardizeLines);
-
 void Moments(const LineBlock& lines, const float* x, float* means,
              float* variances) {
-  HWY_DYNAMIC_DISPATCH(MomentsOfLines)(lines, x, means, variances);
+  TARN_DISPATCH(MomentsOfLines)(lines, x, means, variances);
 }
 
 void Standardize(const LineBlock& lines, const Standardization& how,
                  const float* x, float* y) {
-  HWY_DYNAMIC_DISPATCH(StandardizeLines)(lines, how, x, y);
+  TARN_DISPATCH(StandardizeLines)(lines, how, x, y);
 }
 
 }  // namespace tarn::simd

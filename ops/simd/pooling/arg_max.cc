@@ -91,10 +91,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tarn::simd {
 
-HWY_EXPORT(PoolingArgMax);
-
 pooling::ArgMaxFunction pooling::ArgMaxLoop() {
-  return HWY_DYNAMIC_DISPATCH(PoolingArgMax)();
+  return TARN_DISPATCH(PoolingArgMax)();
 }
 
 }  // namespace tarn::simd

@@ -244,10 +244,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tarn::simd {
 
-HWY_EXPORT(PoolingLoops);
-
 pooling::Loops pooling::LoopsFor(Reducer reducer) {
-  return HWY_DYNAMIC_DISPATCH(PoolingLoops)(reducer);
+  return TARN_DISPATCH(PoolingLoops)(reducer);
 }
 
 pooling::Loops pooling::HalfLineLoopsFor(Reducer reducer) {

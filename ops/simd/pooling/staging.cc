@@ -143,10 +143,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tarn::simd {
 
-HWY_EXPORT(PoolingStaging);
-
 pooling::Staging pooling::StagingFor(DType dtype) {
-  return HWY_DYNAMIC_DISPATCH(PoolingStaging)(dtype);
+  return TARN_DISPATCH(PoolingStaging)(dtype);
 }
 
 }  // namespace tarn::simd

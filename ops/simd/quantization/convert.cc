@@ -134,20 +134,16 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tarn::simd {
 
-HWY_EXPORT(QuantizeRun);
-HWY_EXPORT(DequantizeRun);
-HWY_EXPORT(FindInterval);
-
 void Quantize(const QuantizedRun& run, const float* from, void* to) {
-  HWY_DYNAMIC_DISPATCH(QuantizeRun)(run, from, to);
+  TARN_DISPATCH(QuantizeRun)(run, from, to);
 }
 
 void Dequantize(const QuantizedRun& run, const void* from, float* to) {
-  HWY_DYNAMIC_DISPATCH(DequantizeRun)(run, from, to);
+  TARN_DISPATCH(DequantizeRun)(run, from, to);
 }
 
 Interval IntervalWithZero(const float* values, int64_t count) {
-  return HWY_DYNAMIC_DISPATCH(FindInterval)(values, count);
+  return TARN_DISPATCH(FindInterval)(values, count);
 }
 
 }  // namespace tarn::simd

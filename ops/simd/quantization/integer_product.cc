@@ -148,26 +148,20 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tarn::simd {
 
-HWY_EXPORT(TargetPanelColumns);
-HWY_EXPORT(PackBytes);
-HWY_EXPORT(WidenBytes);
-HWY_EXPORT(MultiplyPanel);
-
-int64_t PanelColumns() { return HWY_DYNAMIC_DISPATCH(TargetPanelColumns)(); }
+int64_t PanelColumns() { return TARN_DISPATCH(TargetPanelColumns)(); }
 
 void PackPanels(const uint8_t* matrix, bool is_signed, int64_t rows,
                 int64_t columns, int8_t* panels) {
-  HWY_DYNAMIC_DISPATCH(PackBytes)(matrix, is_signed, rows, columns, panels);
+  TARN_DISPATCH(PackBytes)(matrix, is_signed, rows, columns, panels);
 }
 
 int32_t WidenRow(const uint8_t* bytes, bool is_signed, int32_t zero_point,
                  int64_t count, int16_t* wide) {
-  return HWY_DYNAMIC_DISPATCH(WidenBytes)(bytes, is_signed, zero_point, count,
-                                          wide);
+  return TARN_DISPATCH(WidenBytes)(bytes, is_signed, zero_point, count, wide);
 }
 
 void Multiply(const IntegerProduct& product) {
-  HWY_DYNAMIC_DISPATCH(MultiplyPanel)(product);
+  TARN_DISPATCH(MultiplyPanel)(product);
 }
 
 }  // namespace tarn::simd

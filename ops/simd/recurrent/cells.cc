@@ -197,29 +197,23 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tarn::simd {
 
-HWY_EXPORT(MultiplyStates);
-HWY_EXPORT(RnnCell);
-HWY_EXPORT(GruReset);
-HWY_EXPORT(GruCell);
-HWY_EXPORT(LstmCell);
-
 void Multiply(const StateProduct& product) {
-  HWY_DYNAMIC_DISPATCH(MultiplyStates)(product);
+  TARN_DISPATCH(MultiplyStates)(product);
 }
 
-void StepRnn(const CellStep& step) { HWY_DYNAMIC_DISPATCH(RnnCell)(step); }
+void StepRnn(const CellStep& step) { TARN_DISPATCH(RnnCell)(step); }
 
 void ResetGruState(const CellStep& step, float* reset_state) {
-  HWY_DYNAMIC_DISPATCH(GruReset)(step, reset_state);
+  TARN_DISPATCH(GruReset)(step, reset_state);
 }
 
 void StepGru(const CellStep& step, bool reset_after) {
-  HWY_DYNAMIC_DISPATCH(GruCell)(step, reset_after);
+  TARN_DISPATCH(GruCell)(step, reset_after);
 }
 
 void StepLstm(const CellStep& step, float* cell, const float* peepholes,
               bool coupled_gates) {
-  HWY_DYNAMIC_DISPATCH(LstmCell)(step, cell, peepholes, coupled_gates);
+  TARN_DISPATCH(LstmCell)(step, cell, peepholes, coupled_gates);
 }
 
 }  // namespace tarn::simd

@@ -72,16 +72,13 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tarn::simd {
 
-HWY_EXPORT(FoldRow);
-HWY_EXPORT(FoldColumns);
-
 float FoldRow(Fold fold, const float* row, int64_t count) {
-  return HWY_DYNAMIC_DISPATCH(FoldRow)(fold, row, count);
+  return TARN_DISPATCH(FoldRow)(fold, row, count);
 }
 
 void FoldColumns(Fold fold, const float* x, int64_t pitch, int64_t rows,
                  int64_t columns, float* results) {
-  HWY_DYNAMIC_DISPATCH(FoldColumns)(fold, x, pitch, rows, columns, results);
+  TARN_DISPATCH(FoldColumns)(fold, x, pitch, rows, columns, results);
 }
 
 }  // namespace tarn::simd

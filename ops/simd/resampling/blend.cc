@@ -155,26 +155,21 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tarn::simd {
 
-HWY_EXPORT(SampleRowOnTarget);
-HWY_EXPORT(BlendRowsOnTarget);
-HWY_EXPORT(StreamBlendedRowsOnTarget);
-
 void SampleRow(const Taps& taps, int64_t channels, const float* from,
                int64_t from_pitch, float* to, int64_t to_pitch) {
-  HWY_DYNAMIC_DISPATCH(SampleRowOnTarget)(taps, channels, from, from_pitch, to,
-                                          to_pitch);
+  TARN_DISPATCH(SampleRowOnTarget)(taps, channels, from, from_pitch, to,
+                                   to_pitch);
 }
 
 void BlendRows(const float* const* rows, const float* weights, int64_t count,
                int64_t pixels, int64_t channels, float* to, int64_t to_pitch) {
-  HWY_DYNAMIC_DISPATCH(BlendRowsOnTarget)(rows, weights, count, pixels,
-                                          channels, to, to_pitch);
+  TARN_DISPATCH(BlendRowsOnTarget)(rows, weights, count, pixels, channels, to,
+                                   to_pitch);
 }
 
 void StreamBlendedRows(const float* const* rows, const float* weights,
                        int64_t count, int64_t length, float* to) {
-  HWY_DYNAMIC_DISPATCH(StreamBlendedRowsOnTarget)(rows, weights, count, length,
-                                                  to);
+  TARN_DISPATCH(StreamBlendedRowsOnTarget)(rows, weights, count, length, to);
 }
 
 void FinishStreaming() { hwy::FlushStream(); }
