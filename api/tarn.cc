@@ -19,14 +19,14 @@ std::string FolderOf(const std::string& path) {
 
 absl::StatusOr<Model> LoadOnnx(const std::string& path,
                                const LoadOptions& options) {
-  // Importing may already run kernels, to carry small values.
-  const Catalog& catalog = BuiltinCatalog();
   TARN_ASSIGN_OR_RETURN(auto file, Buffer::MapFile(path));
-  TARN_ASSIGN_OR_RETURN(ImportedOnnx imported,
-                        ImportOnnx(std::move(file), FolderOf(path),
-                                   BuiltinOnnxMappings(), options.outputs));
-  return Model::Create(std::move(imported.graph), catalog,
-                       std::move(imported.warnings));
+  TARN_ASSIGN_OR_RETURN(
+      ImportedOnnx imported,
+      ImportOnnx(std::move(file), BuiltinOnnxMappings(),
+                 {FolderOf(path), options.outputs, options.limits}));
+  return Model::Create(
+      std::move(imported.graph), BuiltinCatalog(),
+      {std::move(imported.metadata), std::move(imported.warnings)});
 }
 
 }  // namespace
@@ -42,9 +42,6 @@ absl::StatusOr<Model> BuildModel(Graph graph) {
   return Model::Create(std::move(graph), BuiltinCatalog());
 }
 
-std::string InstructionSet() {
-  BuiltinCatalog();  // Applies the environment's limit.
-  return simd::CurrentIsa().name;
-}
+std::string InstructionSet() { return simd::CurrentIsa().name; }
 
 }  // namespace tarn

@@ -24,6 +24,7 @@ namespace tarn {
 struct LoadOptions {
   // Tensors to give instead of the model's own outputs. Any named one will do.
   std::vector<std::string> outputs = {};
+  Limits limits = {};
 };
 
 // Reads an ONNX file. Its errors start with the path; a Model's do not. The

@@ -21,12 +21,15 @@ constexpr int64_t kMaxAllocation = int64_t{1} << 46;
 
 [[maybe_unused]] constexpr int64_t kHugePage = 2 << 20;
 
+int64_t IntoPage(uintptr_t position) {
+  return static_cast<int64_t>(position % sysconf(_SC_PAGESIZE));
+}
+
 // Gives `advice` for the pages that a range touches. It is only a hint.
 void Advise(const void* begin, int64_t size, int advice) {
-  const auto into_page =
-      reinterpret_cast<uintptr_t>(begin) % sysconf(_SC_PAGESIZE);
-  madvise(static_cast<std::byte*>(const_cast<void*>(begin)) - into_page,
-          size + into_page, advice);
+  const int64_t lead = IntoPage(reinterpret_cast<uintptr_t>(begin));
+  madvise(static_cast<std::byte*>(const_cast<void*>(begin)) - lead, size + lead,
+          advice);
 }
 
 absl::Status SystemError(absl::string_view action) {
@@ -74,16 +77,34 @@ absl::StatusOr<std::shared_ptr<Buffer>> Buffer::MapFile(
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (file < 0) return SystemError("open");
   const absl::Cleanup closer = [file] { close(file); };
+  return MapFile(file, 0, -1);
+}
 
+absl::StatusOr<std::shared_ptr<Buffer>> Buffer::MapFile(int descriptor,
+                                                        int64_t offset,
+                                                        int64_t size) {
   struct stat facts = {};
-  if (fstat(file, &facts) != 0) return SystemError("examine");
+  if (fstat(descriptor, &facts) != 0) return SystemError("examine");
   if (S_ISDIR(facts.st_mode)) return Invalid("it is a folder, not a file");
   if (!S_ISREG(facts.st_mode)) return Invalid("it is not a regular file");
-  if (facts.st_size == 0) return Borrow("", 0);
+  if (offset < 0 || offset > facts.st_size) {
+    return Invalid("offset ", offset, " is outside the file's ", facts.st_size,
+                   " bytes");
+  }
+  const int64_t rest = facts.st_size - offset;
+  if (size > rest) {
+    return Invalid("the file has ", rest, " bytes from offset ", offset,
+                   ", not ", size);
+  }
+  if (size < 0) size = rest;
+  if (size == 0) return Borrow("", 0);
 
-  void* data = mmap(nullptr, facts.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-  if (data == MAP_FAILED) return SystemError("map");
-  return std::shared_ptr<Buffer>(new Buffer(Kind::kFile, data, facts.st_size));
+  const int64_t lead = IntoPage(offset);
+  void* pages = mmap(nullptr, size + lead, PROT_READ, MAP_PRIVATE, descriptor,
+                     offset - lead);
+  if (pages == MAP_FAILED) return SystemError("map");
+  return std::shared_ptr<Buffer>(
+      new Buffer(Kind::kFile, static_cast<std::byte*>(pages) + lead, size));
 }
 
 std::shared_ptr<Buffer> Buffer::Borrow(const void* data, int64_t size) {
@@ -93,13 +114,17 @@ std::shared_ptr<Buffer> Buffer::Borrow(const void* data, int64_t size) {
 
 Buffer::~Buffer() {
   if (kind_ == Kind::kHeap) std::free(data_);
-  if (kind_ == Kind::kFile) munmap(data_, size_);
+  if (kind_ == Kind::kFile) {
+    const int64_t lead = IntoPage(reinterpret_cast<uintptr_t>(data_));
+    munmap(data_ - lead, size_ + lead);
+  }
 }
 
 void Buffer::PopulatePages([[maybe_unused]] const void* begin,
                            [[maybe_unused]] int64_t size) const {
 #ifdef MADV_POPULATE_WRITE
   if (kind_ == Kind::kHeap) Advise(begin, size, MADV_POPULATE_WRITE);
+  if (kind_ == Kind::kFile) Advise(begin, size, MADV_POPULATE_READ);
 #endif
 }
 

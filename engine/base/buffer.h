@@ -29,6 +29,12 @@ class Buffer {
   static absl::StatusOr<std::shared_ptr<Buffer>> MapFile(
       const std::string& path);
 
+  // `size` bytes of an open file from `offset` on, or all the rest if `size` is
+  // negative. The descriptor may be closed afterwards.
+  static absl::StatusOr<std::shared_ptr<Buffer>> MapFile(int descriptor,
+                                                         int64_t offset,
+                                                         int64_t size);
+
   // Read-only bytes that the caller keeps alive and unchanged.
   static std::shared_ptr<Buffer> Borrow(const void* data, int64_t size);
 
@@ -39,8 +45,8 @@ class Buffer {
   std::byte* data() const { return data_; }
   int64_t size() const { return size_; }
 
-  // Says that a range is about to be written whole, so that the system can
-  // supply its pages at once rather than fault by fault.
+  // Says that a range is about to be written or read whole, so that the system
+  // can supply its pages at once rather than fault by fault.
   void PopulatePages(const void* begin, int64_t size) const;
 
   // Says that a range will not be read soon. A mapped file gives the pages

@@ -13,16 +13,25 @@
 
 namespace tarn {
 
-// The model or the input breaks a rule.
+// The model or the input breaks a rule. Being cold, these two get the code that
+// leads to them compiled for size.
 template <class... Parts>
-absl::Status Invalid(const Parts&... parts) {
+[[gnu::cold]] absl::Status Invalid(const Parts&... parts) {
   return absl::InvalidArgumentError(absl::StrCat(parts...));
 }
 
 // The request is legal, but this code does not do it.
 template <class... Parts>
-absl::Status Unsupported(const Parts&... parts) {
+[[gnu::cold]] absl::Status Unsupported(const Parts&... parts) {
   return absl::UnimplementedError(absl::StrCat(parts...));
+}
+
+// A model asks for more than `limit`, a field of Limits, allows.
+template <class... Parts>
+[[gnu::cold]] absl::Status PastLimit(absl::string_view limit,
+                                     const Parts&... parts) {
+  return absl::ResourceExhaustedError(
+      absl::StrCat(parts..., " (the limit ", limit, ")"));
 }
 
 // Turns "message" into "context: message". Success passes through.

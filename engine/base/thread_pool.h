@@ -33,7 +33,7 @@ class ThreadPool {
 
   int size() const { return size_; }
 
-  // Null when there is one thread.
+  // For XNNPACK; see Kernel::uses_native_pool. Null when there is one thread.
   pthreadpool* native() const { return pool_; }
 
   // Calls `body(task, worker)` for every task below `tasks`, and waits.

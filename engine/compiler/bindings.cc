@@ -128,7 +128,7 @@ void KeepDimNames(const TensorDesc& from, TensorDesc& to) {
 absl::StatusOr<Graph> Rebuild(const Graph& source, Descs inputs,
                               const std::map<std::string, Tensor>& values,
                               GraphBuilder::Folding folding) {
-  Graph graph;
+  Graph graph(source.limits());
   GraphBuilder builder(graph, folding);
   for (const std::string& name : source.dim_names()) builder.Dim(name);
 
@@ -173,8 +173,8 @@ absl::StatusOr<Graph> Rebuild(const Graph& source, Descs inputs,
     // A chain of folds holds two of its links at a time, not all.
     for (const Var* input : node.inputs) {
       Var* twin = twins[input->id];
-      if (++uses_seen[input->id] == input->uses.size() &&
-          input->output_count == 0 && twin->is_constant() && !twin->is_used()) {
+      if (++uses_seen[input->id] == input->uses.size() && !input->is_output() &&
+          twin->is_constant() && !twin->is_used()) {
         twin->desc.value.reset();
       }
     }

@@ -7,6 +7,7 @@
 #include "engine/base/arithmetic.h"
 #include "engine/base/status.h"
 #include "engine/compiler/hook_kernel.h"
+#include "engine/compiler/plan_limits.h"
 #include "engine/graph/printer.h"
 #include "engine/memory/arena_planner.h"
 
@@ -36,8 +37,9 @@ class Lowering {
         weights_(weights),
         constant_index_(schedule_.values.size(), -1) {}
 
-  absl::StatusOr<Plan> Run() && {
+  absl::StatusOr<Plan> Run(const Limits& limits) && {
     TARN_RETURN_IF_ERROR(PlaceInArena());
+    TARN_RETURN_IF_ERROR(CheckMemory(limits));
     plan_.constants.emplace_back();  // Null, for operands that were consumed.
     plan_.steps.reserve(schedule_.steps.size());
     for (ScheduledStep& scheduled : schedule_.steps) {
@@ -47,7 +49,9 @@ class Lowering {
         step.where = Describe(scheduled.node->origin);
       }
       TARN_RETURN_IF_ERROR(WithContext(LowerStep(scheduled, step), step.where));
+      plan_.state_bytes += step.code->state_bytes();
     }
+    TARN_RETURN_IF_ERROR(CheckMemory(limits));  // Now with the scratch.
     plan_.weight_bytes += weights_.FinishPlan();
     return std::move(plan_);
   }
@@ -77,6 +81,19 @@ class Lowering {
     plan_.tensor_bytes = arena_.size;
     plan_.live_bytes = PeakLiveBytes(blocks);
     return absl::OkStatus();
+  }
+
+  absl::Status CheckMemory(const Limits& limits) {
+    auto bytes = static_cast<double>(plan_.tensor_bytes) +
+                 static_cast<double>(plan_.ScratchBytes(/*threads=*/1));
+    for (ValueId id = 0; id < std::ssize(schedule_.values); ++id) {
+      const Value& value = schedule_.values[id];
+      if (schedule_.Owner(id) == id &&
+          (value.region == Region::kInput || value.region == Region::kOutput)) {
+        bytes += static_cast<double>(value.operand.bytes());
+      }
+    }
+    return CheckPlanBytes("the plan", bytes, limits);
   }
 
   // The elements of a constant, aligned and in the layout that was asked for.
@@ -187,8 +204,8 @@ class Lowering {
 }  // namespace
 
 absl::StatusOr<Plan> Lower(Schedule schedule, const Catalog& catalog,
-                           WeightCache& weights) {
-  return Lowering(std::move(schedule), catalog, weights).Run();
+                           const Limits& limits, WeightCache& weights) {
+  return Lowering(std::move(schedule), catalog, weights).Run(limits);
 }
 
 }  // namespace tarn

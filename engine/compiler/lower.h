@@ -5,6 +5,7 @@
 #define TARN_ENGINE_COMPILER_LOWER_H_
 
 #include "absl/status/statusor.h"
+#include "engine/base/limits.h"
 #include "engine/compiler/catalog.h"
 #include "engine/compiler/schedule.h"
 #include "engine/compiler/weight_cache.h"
@@ -14,7 +15,7 @@ namespace tarn {
 
 // Fills in all of the plan but its inputs and outputs.
 absl::StatusOr<Plan> Lower(Schedule schedule, const Catalog& catalog,
-                           WeightCache& weights);
+                           const Limits& limits, WeightCache& weights);
 
 }  // namespace tarn
 

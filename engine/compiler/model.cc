@@ -6,6 +6,7 @@
 #include "engine/base/status.h"
 #include "engine/compiler/catalog.h"
 #include "engine/compiler/lower.h"
+#include "engine/compiler/plan_limits.h"
 #include "engine/compiler/select_kernels.h"
 #include "engine/compiler/share_storage.h"
 #include "engine/compiler/tuner.h"
@@ -31,17 +32,20 @@ Schedule Select(const Graph& graph, const Catalog& catalog,
 }  // namespace
 
 struct Model::State {
+  absl::StatusOr<Plan> MakePlan(const Bindings& bindings,
+                                const PlanOptions& options, WeightCache& cache);
+
   const Catalog& catalog;
   Graph original;
   Graph simplified;
-  std::vector<std::string> warnings;
+  ModelExtras extras;
 
   std::mutex weights_mutex = {};
-  WeightCache weights = {};
+  WeightCache weights = WeightCache(extras.packed_weights.get());
 };
 
 absl::StatusOr<Model> Model::Create(Graph graph, const Catalog& catalog,
-                                    std::vector<std::string> warnings) {
+                                    ModelExtras extras) {
   TARN_RETURN_IF_ERROR(Verify(graph));
   if (graph.outputs().empty()) return Invalid("the graph has no outputs");
   graph.RemoveDeadCode();
@@ -49,16 +53,17 @@ absl::StatusOr<Model> Model::Create(Graph graph, const Catalog& catalog,
                         Bind(graph, {}, Folding::kFoldConstants));
   TARN_RETURN_IF_ERROR(
       ApplyRewrites(catalog.rewrites, Stage::kSimplify, folded.graph));
-  return Model(std::shared_ptr<State>(new State{catalog, std::move(graph),
-                                                std::move(folded.graph),
-                                                std::move(warnings)}));
+  return Model(std::shared_ptr<State>(new State{
+      catalog, std::move(graph), std::move(folded.graph), std::move(extras)}));
 }
 
 const Graph& Model::graph() const { return state_->original; }
 
 const std::vector<std::string>& Model::warnings() const {
-  return state_->warnings;
+  return state_->extras.warnings;
 }
+
+const Metadata& Model::metadata() const { return state_->extras.metadata; }
 
 absl::StatusOr<Graph> Model::InferShapes(const Bindings& bindings) const {
   TARN_ASSIGN_OR_RETURN(BoundGraph bound,
@@ -72,21 +77,35 @@ absl::StatusOr<std::shared_ptr<const Plan>> Model::MakePlan(
     return Invalid("the thread count must be from 1 to ",
                    ThreadPool::kMaxThreads, ", not ", options.threads);
   }
-  const Catalog& catalog = state_->catalog;
-  TARN_ASSIGN_OR_RETURN(BoundGraph bound, Bind(state_->simplified, bindings,
-                                               Folding::kFoldConstants));
+  TARN_ASSIGN_OR_RETURN(Plan plan,
+                        state_->MakePlan(bindings, options, state_->weights));
+  return std::make_shared<const Plan>(std::move(plan));
+}
+
+absl::Status Model::Pack(const Bindings& bindings,
+                         PackedWeights& packed) const {
+  WeightCache recorder(/*stored=*/nullptr, &packed);
+  return state_->MakePlan(bindings, {}, recorder).status();
+}
+
+absl::StatusOr<Plan> Model::State::MakePlan(const Bindings& bindings,
+                                            const PlanOptions& options,
+                                            WeightCache& cache) {
+  TARN_ASSIGN_OR_RETURN(BoundGraph bound,
+                        Bind(simplified, bindings, Folding::kFoldConstants));
   Graph& graph = bound.graph;
   graph.RemoveDeadCode();
   TARN_RETURN_IF_ERROR(CheckFullyBound(graph));
+  TARN_RETURN_IF_ERROR(CheckWithinLimits(graph));
   for (const Stage stage : {Stage::kSimplify, Stage::kFuse, Stage::kSchedule}) {
     TARN_RETURN_IF_ERROR(ApplyRewrites(catalog.rewrites, stage, graph));
   }
 
   Schedule schedule = Select(graph, catalog, options);
   ShareStorage(schedule);
-  const std::scoped_lock lock(state_->weights_mutex);
-  TARN_ASSIGN_OR_RETURN(Plan plan,
-                        Lower(std::move(schedule), catalog, state_->weights));
+  const std::scoped_lock lock(weights_mutex);
+  TARN_ASSIGN_OR_RETURN(
+      Plan plan, Lower(std::move(schedule), catalog, graph.limits(), cache));
 
   for (const Var* input : graph.inputs()) {
     plan.inputs.push_back({input->name, input->desc.dtype, *input->desc.shape});
@@ -98,7 +117,7 @@ absl::StatusOr<std::shared_ptr<const Plan>> Model::MakePlan(
   for (const auto& [name, var] : graph.outputs()) {
     plan.outputs.push_back({name, var->desc.dtype, *var->desc.shape});
   }
-  return std::make_shared<const Plan>(std::move(plan));
+  return plan;
 }
 
 }  // namespace tarn

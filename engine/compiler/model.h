@@ -12,11 +12,20 @@
 #include "engine/compiler/bindings.h"
 #include "engine/compiler/tuning_cache.h"
 #include "engine/graph/graph.h"
+#include "engine/graph/metadata.h"
 #include "engine/runtime/plan.h"
 
 namespace tarn {
 
 struct Catalog;
+class PackedWeights;
+
+// What a file holds beside the graph.
+struct ModelExtras {
+  Metadata metadata = {};
+  std::vector<std::string> warnings = {};
+  std::shared_ptr<const PackedWeights> packed_weights = nullptr;
+};
 
 // By default, estimates choose the kernels, so a plan is the same every time.
 struct PlanOptions {
@@ -33,10 +42,12 @@ class Model {
  public:
   // `catalog` must outlive the model; its plans need neither.
   static absl::StatusOr<Model> Create(Graph graph, const Catalog& catalog,
-                                      std::vector<std::string> warnings = {});
+                                      ModelExtras extras = {});
 
   // The graph as it was loaded or built, with its inputs and outputs.
   const Graph& graph() const;
+
+  const Metadata& metadata() const;
 
   // What was odd about the file, but no obstacle.
   const std::vector<std::string>& warnings() const;
@@ -48,6 +59,9 @@ class Model {
   // Decides every shape, byte and kernel, or says why it cannot.
   absl::StatusOr<std::shared_ptr<const Plan>> MakePlan(
       const Bindings& bindings = {}, const PlanOptions& options = {}) const;
+
+  // Adds the packed weights of the plan for `bindings` to `packed`.
+  absl::Status Pack(const Bindings& bindings, PackedWeights& packed) const;
 
  private:
   struct State;

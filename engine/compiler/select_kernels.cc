@@ -135,7 +135,7 @@ class Selector {
     }
     for (int i = 0; i < std::ssize(node.outputs); ++i) {
       const Operand& output = query.outputs[i];
-      if (node.outputs[i]->output_count > 0 &&
+      if (node.outputs[i]->is_output() &&
           !IsPlain(output.dims, match.outputs[i].strides)) {
         contender.copied_outputs.push_back(i);
         contender.cost += RelayoutCost(output.bytes());

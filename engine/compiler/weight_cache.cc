@@ -1,12 +1,14 @@
 #include "engine/compiler/weight_cache.h"
 
 #include <algorithm>
+#include <cstring>
 #include <string>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "engine/base/arithmetic.h"
 #include "engine/base/status.h"
+#include "engine/compiler/packed_weights.h"
 
 namespace tarn {
 
@@ -49,24 +51,53 @@ struct WeightCache::Entries {
     bool requested = false;
   };
 
-  absl::flat_hash_map<std::pair<const void*, std::string>, Entry> by_key;
-  Slabs slabs;
+  absl::StatusOr<Tensor> Make(const Tensor& source, absl::string_view format,
+                              int64_t bytes, Packer pack) {
+    const Tensor* found = nullptr;
+    if (stored != nullptr) found = stored->Find(stored->KeyOf(source, format));
+    if (found != nullptr && found->bytes() != bytes) found = nullptr;
+    if (found != nullptr &&
+        reinterpret_cast<uintptr_t>(found->data()) % kAlignment == 0) {
+      found->buffer()->PopulatePages(found->data(), bytes);
+      return *found;
+    }
+    TARN_ASSIGN_OR_RETURN(Tensor packed, slabs.Take(bytes));
+    if (found != nullptr) {
+      // An archive may put a file at any offset.
+      std::memcpy(packed.mutable_data(), found->data(), bytes);
+      found->ReleasePages();
+      return packed;
+    }
+    // What a packer skips must not make two conversions differ.
+    if (recorded != nullptr) std::memset(packed.mutable_data(), 0, bytes);
+    TARN_ASSIGN_OR_RETURN(const Tensor aligned, source.Aligned());
+    pack(aligned, packed.mutable_data());
+    if (recorded != nullptr) {
+      recorded->Add(recorded->KeyOf(source, format), packed);
+    }
+    source.ReleasePages();
+    return packed;
+  }
+
+  const PackedWeights* stored;
+  PackedWeights* recorded;
+  absl::flat_hash_map<std::pair<const void*, std::string>, Entry> by_key = {};
+  Slabs slabs = {};
 };
 
-WeightCache::WeightCache() : entries_(std::make_unique<Entries>()) {}
+WeightCache::WeightCache(const PackedWeights* stored, PackedWeights* recorded)
+    : entries_(new Entries{stored, recorded}) {}
 WeightCache::~WeightCache() = default;
 
 absl::StatusOr<Tensor> WeightCache::Pack(const Tensor& source,
                                          absl::string_view format,
                                          int64_t bytes, Packer pack) {
-  Entries::Entry& entry = entries_->by_key[{
-      source.data(),
-      absl::StrCat(format, " ", ToString(source.dtype(), source.dims()))}];
+  const std::string whole_format =
+      absl::StrCat(format, " ", ToString(source.dtype(), source.dims()));
+  Entries::Entry& entry = entries_->by_key[{source.data(), whole_format}];
   if (entry.source.expired()) {
-    TARN_ASSIGN_OR_RETURN(const Tensor aligned, source.Aligned());
-    TARN_ASSIGN_OR_RETURN(entry.packed, entries_->slabs.Take(bytes));
-    pack(aligned, entry.packed.mutable_data());
-    source.ReleasePages();
+    TARN_ASSIGN_OR_RETURN(entry.packed,
+                          entries_->Make(source, whole_format, bytes, pack));
     entry.source = source.buffer();
   }
   entry.requested = true;

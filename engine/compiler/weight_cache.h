@@ -16,6 +16,8 @@
 
 namespace tarn {
 
+class PackedWeights;
+
 // Not thread-safe: a Model plans under a lock.
 class WeightCache {
  public:
@@ -23,11 +25,15 @@ class WeightCache {
   // at its natural alignment.
   using Packer = absl::FunctionRef<void(const Tensor& source, void* packed)>;
 
-  WeightCache();
+  // It takes what it can from `stored`, and adds every form that is asked for
+  // to `recorded`. Either may be null, and must otherwise outlive it.
+  explicit WeightCache(const PackedWeights* stored = nullptr,
+                       PackedWeights* recorded = nullptr);
   ~WeightCache();
 
   // `bytes` bytes that `pack` made, now or earlier. `format` must name all that
-  // they depend on besides the source's elements and shape.
+  // they depend on besides the source's elements and shape. Files store them:
+  // see PackedWeights::kRevision.
   absl::StatusOr<Tensor> Pack(const Tensor& source, absl::string_view format,
                               int64_t bytes, Packer pack);
 

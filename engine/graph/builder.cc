@@ -32,7 +32,11 @@ T Narrow(double value) {
 }  // namespace
 
 GraphBuilder::GraphBuilder(Graph& graph, Folding folding)
-    : graph_(graph), folding_(folding), before_(graph.nodes().end()) {}
+    : graph_(graph),
+      folding_(folding),
+      budget_{static_cast<double>(graph.limits().max_folded_bytes),
+              static_cast<double>(graph.limits().max_folded_flops)},
+      before_(graph.nodes().end()) {}
 
 Var* GraphBuilder::Fail(const absl::Status& status) {
   status_.Update(status);
@@ -67,7 +71,7 @@ Var* GraphBuilder::Input(absl::string_view name, const TensorDesc& desc) {
 void GraphBuilder::Output(absl::string_view name, Var* var) {
   if (var == nullptr) var = Fail(Invalid("output ", Quote(name), " is null"));
   if (var->name.empty()) var->name = std::string(name);
-  ++var->output_count;
+  var->output_indices.push_back(static_cast<int>(graph_.outputs_.size()));
   graph_.outputs_.push_back({std::string(name), var});
 }
 
@@ -108,6 +112,10 @@ absl::StatusOr<Vars> GraphBuilder::ApplyAll(const Op& op, VarsView inputs) {
 
 absl::StatusOr<Vars> GraphBuilder::AddNode(const Op& op, VarsView inputs) {
   TARN_RETURN_IF_ERROR(status_);
+  if (const int64_t most = graph_.limits().max_nodes;
+      std::ssize(graph_.nodes()) >= most) {
+    return PastLimit("max_nodes", "the graph has more than ", most, " nodes");
+  }
   Node node{op, origin_, Vars(inputs.begin(), inputs.end())};
   if (node.origin.op_type.empty()) node.origin.op_type = std::string(op.name());
   const std::vector<TensorDesc> descs = node.InputDescs();
@@ -115,7 +123,7 @@ absl::StatusOr<Vars> GraphBuilder::AddNode(const Op& op, VarsView inputs) {
 
   const bool folds = folding_ == Folding::kFoldConstants;
   TARN_RETURN_IF_ERROR(
-      ComputeKnownValues(op, descs, /*large_too=*/folds, inferred));
+      ComputeKnownValues(op, descs, /*large_too=*/folds, budget_, inferred));
   bool all_known = true;
   for (TensorDesc& desc : inferred.outputs) {
     all_known &= desc.value.has_value();

@@ -24,6 +24,12 @@
 
 namespace tarn {
 
+// What folding may still make and do.
+struct FoldingBudget {
+  double bytes;
+  double flops;
+};
+
 class GraphBuilder {
  public:
   enum class Folding : uint8_t {
@@ -67,6 +73,7 @@ class GraphBuilder {
 
   Graph& graph_;
   Folding folding_;
+  FoldingBudget budget_;
   std::list<Node>::const_iterator before_;
   Origin origin_;
   absl::Status status_;

@@ -69,10 +69,9 @@ void Graph::ReplaceUses(Var* from, Var* to) {
   for (const Use& use : std::exchange(from->uses, {})) {
     Link(use.node, use.operand, to);
   }
-  if (from->output_count == 0) return;
-  to->output_count += std::exchange(from->output_count, 0);
-  for (GraphOutput& output : outputs_) {
-    if (output.var == from) output.var = to;
+  for (const int index : std::exchange(from->output_indices, {})) {
+    outputs_[index].var = to;
+    to->output_indices.push_back(index);
   }
 }
 

@@ -16,6 +16,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/base/limits.h"
 #include "engine/graph/op.h"
 #include "engine/tensor/tensor_desc.h"
 
@@ -32,15 +33,16 @@ struct Var {
   bool is_constant() const { return producer == nullptr && desc.value; }
 
   // Whether one operand alone reads it, so that a fusion may swallow it.
-  bool has_one_use() const { return uses.size() == 1 && output_count == 0; }
-  bool is_used() const { return !uses.empty() || output_count > 0; }
+  bool has_one_use() const { return uses.size() == 1 && !is_output(); }
+  bool is_used() const { return !uses.empty() || is_output(); }
+  bool is_output() const { return !output_indices.empty(); }
 
   int id = 0;        // Below Graph::var_count(); for side tables.
   std::string name;  // As in the model file; may be empty.
   TensorDesc desc;
   Node* producer = nullptr;
-  std::vector<Use> uses;  // In no particular order.
-  int output_count = 0;   // How many of the graph's outputs it is.
+  std::vector<Use> uses;            // In no particular order.
+  std::vector<int> output_indices;  // Which of the graph's outputs it is.
 };
 
 // The node of the model file that a node came from.
@@ -80,6 +82,7 @@ struct GraphOutput {
 class Graph {
  public:
   Graph() = default;
+  explicit Graph(const Limits& limits) : limits_(limits) {}
   Graph(Graph&&) = default;
   Graph& operator=(Graph&&) = default;
 
@@ -91,6 +94,9 @@ class Graph {
 
   // The names of open dimensions; see NamedDim.
   const std::vector<std::string>& dim_names() const { return dim_names_; }
+
+  // They hold for this graph, and for all that is made of it.
+  const Limits& limits() const { return limits_; }
 
   // Makes all that read `from` read `to`, which must be defined before them.
   void ReplaceUses(Var* from, Var* to);
@@ -107,6 +113,7 @@ class Graph {
   Var* NewVar(TensorDesc desc);
   Node* Insert(std::list<Node>::const_iterator before, Node node);
 
+  Limits limits_;
   std::list<Node> nodes_;
   std::deque<Var> vars_;  // Never shrinks, so pointers stay valid.
   Vars inputs_;

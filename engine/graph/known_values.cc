@@ -15,12 +15,7 @@ namespace {
 constexpr double kMaxWidening = 4;
 constexpr double kMaxMadeBytes = 16 << 20;
 
-// Without a ceiling, a short chain of folds that each double a constant would
-// fill the memory while a small file loads.
-constexpr double kMaxFoldedBytes = 0x1p31;
-
-// About a second's work for a plain loop.
-constexpr double kMaxFoldedFlops = 2e9;
+constexpr double kFreeWork = 4096;
 
 bool IsSmall(const TensorDesc& desc) {
   return desc.is_static() && ElementCount(*desc.shape) <= kMaxCarriedElements;
@@ -35,10 +30,21 @@ double TotalBytes(Descs descs) {
   return bytes;
 }
 
-bool IsWorthFolding(Descs inputs, const Inferred& inferred) {
-  const double bytes = TotalBytes(inferred.outputs);
-  return inferred.flops <= kMaxFoldedFlops && bytes <= kMaxFoldedBytes &&
-         bytes <= kMaxWidening * TotalBytes(inputs) + kMaxMadeBytes;
+// Whether to fold, in which case the budget pays for it.
+bool Afford(Descs inputs, const Inferred& inferred, FoldingBudget& budget) {
+  const double read = TotalBytes(inputs);
+  const double made = TotalBytes(inferred.outputs);
+  // Shapes depend on such crumbs, so they are computed whatever is left.
+  if (read + made + inferred.flops <= kFreeWork) return true;
+  // An operator that states no work still reads its inputs.
+  const double flops = std::max(inferred.flops, read / sizeof(float));
+  if (made > kMaxWidening * read + kMaxMadeBytes || made > budget.bytes ||
+      flops > budget.flops) {
+    return false;
+  }
+  budget.bytes -= made;
+  budget.flops -= flops;
+  return true;
 }
 
 absl::Status ComputeValues(const Op& op, Descs inputs, Inferred& inferred) {
@@ -85,7 +91,7 @@ absl::Status ComputePartialValue(const Op& op, Descs inputs,
 }  // namespace
 
 absl::Status ComputeKnownValues(const Op& op, Descs inputs, bool large_too,
-                                Inferred& inferred) {
+                                FoldingBudget& budget, Inferred& inferred) {
   const auto has_value = [](const TensorDesc& desc) { return !!desc.value; };
   const Descs outputs = inferred.outputs;
   if (!inferred.validated ||
@@ -94,7 +100,7 @@ absl::Status ComputeKnownValues(const Op& op, Descs inputs, bool large_too,
   }
   const bool small = std::all_of(outputs.begin(), outputs.end(), IsSmall);
   if (std::all_of(inputs.begin(), inputs.end(), has_value)) {
-    if ((small || large_too) && IsWorthFolding(inputs, inferred)) {
+    if ((small || large_too) && Afford(inputs, inferred, budget)) {
       return ComputeValues(op, inputs, inferred);
     }
   } else if (small && inferred.copied_inputs > 0) {

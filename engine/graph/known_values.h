@@ -7,6 +7,7 @@
 #define TARN_ENGINE_GRAPH_KNOWN_VALUES_H_
 
 #include "absl/status/status.h"
+#include "engine/graph/builder.h"
 #include "engine/graph/inference.h"
 #include "engine/graph/op.h"
 
@@ -14,9 +15,9 @@ namespace tarn {
 
 // Gives `inferred`'s outputs their values, or partial values, where the inputs
 // allow. Outputs past kMaxCarriedElements get them only with `large_too`, and
-// never if that would make much more data than it reads.
+// never if that would make much more data than it reads, or overdraw `budget`.
 absl::Status ComputeKnownValues(const Op& op, Descs inputs, bool large_too,
-                                Inferred& inferred);
+                                FoldingBudget& budget, Inferred& inferred);
 
 }  // namespace tarn
 

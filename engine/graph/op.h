@@ -8,6 +8,9 @@
 //                             It is the eager API, the constant folder and the
 //                             kernel of last resort, so it allocates nothing.
 //
+// A .tarn file stores the parameters by name. An operator whose meaning changes
+// says so with `static constexpr int kVersion`; see docs/format.md.
+//
 // Op holds any such struct by value, for code that knows no operator.
 
 #ifndef TARN_ENGINE_GRAPH_OP_H_
@@ -60,6 +63,8 @@ class Op {
 
   absl::string_view name() const { return held_->name; }
 
+  int version() const { return held_->version; }
+
   // The parameters, or null if this is another operator.
   template <Operator T>
   const T* As() const {
@@ -103,11 +108,14 @@ class Op {
     virtual bool Equals(const Op& other) const = 0;
 
     absl::string_view name;
+    int version = 1;
   };
 
   template <class T>
   struct Holder final : Interface {
-    explicit Holder(T value) : Interface(T::kName), op(std::move(value)) {}
+    explicit Holder(T value) : Interface(T::kName), op(std::move(value)) {
+      if constexpr (requires { T::kVersion; }) version = T::kVersion;
+    }
 
     absl::StatusOr<Inferred> Infer(Descs inputs) const override {
       return op.InferOutputAttrsFallible(inputs);

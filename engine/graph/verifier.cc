@@ -45,7 +45,7 @@ class Verifier {
   absl::Status CheckOutputs() const {
     absl::flat_hash_map<absl::string_view, const Var*> by_name;
     for (const auto& [name, var] : graph_.outputs()) {
-      if (!IsDefined(var) || var->output_count == 0) {
+      if (!IsDefined(var) || !var->is_output()) {
         return Invalid("output ", Quote(name),
                        " is not defined; see the builder's status");
       }

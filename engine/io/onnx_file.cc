@@ -1,5 +1,8 @@
 #include "engine/io/onnx_file.h"
 
+#include <google/protobuf/io/coded_stream.h>
+
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -99,14 +102,23 @@ std::optional<uint64_t> TakePayloadSize(uint64_t tag, absl::string_view& rest) {
 
 class Slimmer {
  public:
-  explicit Slimmer(absl::string_view file) : file_(file) {}
+  Slimmer(absl::string_view file, const Limits& limits)
+      : file_(file),
+        max_nesting_(
+            std::clamp<int64_t>(limits.max_graph_nesting, 0, INT16_MAX)) {}
 
   absl::Status Parse(Role role, google::protobuf::MessageLite& message) {
     TARN_RETURN_IF_ERROR(AppendMessage(role, file_, /*graphs_around=*/0));
     if (slim_.size() > INT32_MAX) {
       return Unsupported("the graph takes over 2 GB without its weights");
     }
-    if (!message.ParseFromString(slim_)) {
+    google::protobuf::io::CodedInputStream stream(
+        reinterpret_cast<const uint8_t*>(slim_.data()),
+        static_cast<int>(slim_.size()));
+    // A graph lies in an attribute, in a node, in a graph.
+    stream.SetRecursionLimit(static_cast<int>(3 * max_nesting_) + kOtherLevels);
+    if (!message.ParseFromCodedStream(&stream) ||
+        !stream.ConsumedEntireMessage()) {
       return Invalid("the file is damaged: it breaks protobuf's wire format");
     }
     return absl::OkStatus();
@@ -115,12 +127,13 @@ class Slimmer {
  private:
   // Protobuf accepts a padded length, so one can be filled in afterwards.
   static constexpr int kLengthBytes = 5;
+  static constexpr int kOtherLevels = 28;
 
   absl::Status AppendMessage(Role message, absl::string_view rest,
                              int graphs_around) {
-    if (message == Role::kGraph && graphs_around++ > kMaxOnnxGraphNesting) {
-      return Unsupported("graphs are nested more than ", kMaxOnnxGraphNesting,
-                         " deep");
+    if (message == Role::kGraph && graphs_around++ > max_nesting_) {
+      return PastLimit("max_graph_nesting", "graphs are nested more than ",
+                       max_nesting_, " deep");
     }
     while (!rest.empty()) {
       const char* start = rest.data();
@@ -186,6 +199,7 @@ class Slimmer {
   }
 
   absl::string_view file_;
+  int64_t max_nesting_;
   std::string slim_;
 };
 
@@ -196,10 +210,11 @@ absl::string_view Contents(const Buffer& file) {
 
 }  // namespace
 
-absl::Status ParseOnnx(const Buffer& file, onnx::Model& model) {
+absl::Status ParseOnnx(const Buffer& file, onnx::Model& model,
+                       const Limits& limits) {
   const absl::string_view contents = Contents(file);
   if (contents.empty()) return Invalid("the file is empty");
-  absl::Status status = Slimmer(contents).Parse(Role::kModel, model);
+  absl::Status status = Slimmer(contents, limits).Parse(Role::kModel, model);
   if (status.ok() && model.has_graph()) return status;
 
   if (const auto description = DescribeForeignFile(contents)) {
@@ -207,7 +222,7 @@ absl::Status ParseOnnx(const Buffer& file, onnx::Model& model) {
   }
   // Every writer puts the IR version first.
   if (contents.front() != (onnx::Model::kIrVersionFieldNumber << 3 | kVarint) &&
-      !absl::IsUnimplemented(status)) {
+      !absl::IsUnimplemented(status) && !absl::IsResourceExhausted(status)) {
     return Invalid("this is not an ONNX model");
   }
   TARN_RETURN_IF_ERROR(status);
@@ -215,7 +230,7 @@ absl::Status ParseOnnx(const Buffer& file, onnx::Model& model) {
 }
 
 absl::Status ParseOnnx(const Buffer& file, onnx::Tensor& tensor) {
-  return Slimmer(Contents(file)).Parse(Role::kTensor, tensor);
+  return Slimmer(Contents(file), Limits()).Parse(Role::kTensor, tensor);
 }
 
 }  // namespace tarn

@@ -10,15 +10,14 @@
 
 #include "absl/status/status.h"
 #include "engine/base/buffer.h"
+#include "engine/base/limits.h"
 #include "proto/onnx.pb.h"
 
 namespace tarn {
 
-// No graph lies within more graphs than this.
-inline constexpr int kMaxOnnxGraphNesting = 24;
-
 // A file that is cut off, or is no model, gets an error that says so.
-absl::Status ParseOnnx(const Buffer& file, onnx::Model& model);
+absl::Status ParseOnnx(const Buffer& file, onnx::Model& model,
+                       const Limits& limits = {});
 
 // The same for a file of one tensor.
 absl::Status ParseOnnx(const Buffer& file, onnx::Tensor& tensor);

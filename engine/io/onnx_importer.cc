@@ -19,13 +19,6 @@
 namespace tarn {
 namespace {
 
-// Calls and branches within one another. This also ends a recursive function.
-constexpr int kMaxDepth = 64;
-
-// Functions that call others twice can make a short file stand for any number
-// of nodes.
-constexpr int64_t kMaxInlinedNodes = 1'000'000;
-
 // One stale shape makes all that follow it stale.
 constexpr int kMaxShapeWarnings = 5;
 
@@ -76,8 +69,10 @@ struct Frame {
 class Importer {
  public:
   Importer(const onnx::Model& model, OnnxTensorReader& tensors,
-           absl::Span<const OnnxMapping> mappings)
+           absl::Span<const OnnxMapping> mappings, const Limits& limits)
       : model_(model),
+        limits_(limits),
+        result_{Graph(limits)},
         builder_(result_.graph),
         values_(builder_, tensors, mappings) {
     for (const onnx::Function& function : model.functions()) {
@@ -90,6 +85,9 @@ class Importer {
     const Names names = outputs.empty() ? OutputNames(model_.graph())
                                         : Names(outputs.begin(), outputs.end());
     if (names.empty()) return Invalid("the model has no outputs");
+    for (const auto& property : model_.metadata_props()) {
+      result_.metadata.properties[property.key()] = property.value();
+    }
     absl::Status status = ImportMainGraph(names);
     if (status.ok()) return std::move(result_);
 
@@ -191,9 +189,11 @@ class Importer {
                                            const Names& results,
                                            const Frame& frame,
                                            OnnxScope& scope) {
-    if (depth_ > kMaxDepth) {
-      return Unsupported("calls and branches are nested more than ", kMaxDepth,
-                         " deep");
+    // This also ends a recursive function.
+    if (depth_ > limits_.max_call_depth) {
+      return PastLimit("max_call_depth",
+                       "calls and branches are nested more than ",
+                       limits_.max_call_depth, " deep");
     }
     TARN_ASSIGN_OR_RETURN(const auto order, OrderOnnxNodes(nodes, results));
     ++depth_;
@@ -287,10 +287,12 @@ class Importer {
   absl::StatusOr<OnnxValueList> Inline(const onnx::Function& function,
                                        const OnnxValueList& inputs,
                                        Frame frame) {
+    // Functions that call others twice can make a short file stand for any
+    // number of nodes.
     inlined_nodes_ += function.node_size();
-    if (inlined_nodes_ > kMaxInlinedNodes) {
-      return Unsupported("the functions expand to more than ", kMaxInlinedNodes,
-                         " nodes");
+    if (inlined_nodes_ > limits_.max_nodes) {
+      return PastLimit("max_nodes", "the functions expand to more than ",
+                       limits_.max_nodes, " nodes");
     }
     if (std::ssize(inputs) > function.input_size()) {
       return Invalid("it has ", inputs.size(), " inputs, but takes at most ",
@@ -413,6 +415,7 @@ class Importer {
       std::tuple<absl::string_view, absl::string_view, absl::string_view>;
 
   const onnx::Model& model_;
+  const Limits& limits_;
   ImportedOnnx result_;
   GraphBuilder builder_;
   OnnxValues values_;
@@ -425,14 +428,14 @@ class Importer {
 }  // namespace
 
 absl::StatusOr<ImportedOnnx> ImportOnnx(std::shared_ptr<Buffer> file,
-                                        const std::string& folder,
                                         absl::Span<const OnnxMapping> mappings,
-                                        absl::Span<const std::string> outputs) {
+                                        const OnnxImportOptions& options) {
   google::protobuf::Arena arena;
   auto& model = *google::protobuf::Arena::CreateMessage<onnx::Model>(&arena);
-  TARN_RETURN_IF_ERROR(ParseOnnx(*file, model));
-  OnnxTensorReader tensors(std::move(file), folder);
-  return Importer(model, tensors, mappings).Run(outputs);
+  TARN_RETURN_IF_ERROR(ParseOnnx(*file, model, options.limits));
+  OnnxTensorReader tensors(std::move(file), options.folder, options.limits);
+  return Importer(model, tensors, mappings, options.limits)
+      .Run(options.outputs);
 }
 
 }  // namespace tarn

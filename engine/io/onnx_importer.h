@@ -20,23 +20,30 @@
 #include "absl/types/span.h"
 #include "engine/base/buffer.h"
 #include "engine/graph/graph.h"
+#include "engine/graph/metadata.h"
 #include "engine/io/onnx_node.h"
 
 namespace tarn {
 
 struct ImportedOnnx {
   Graph graph;
+  Metadata metadata;
   std::vector<std::string> warnings;
 };
 
-// The graph's large constants are views of `file`, or of the external data in
-// `folder` (which is "." for the working folder, and empty for none).
-// `outputs`, if not empty, names the tensors to give instead of the model's
-// outputs. Errors do not name the file.
+struct OnnxImportOptions {
+  // Where external data lies: "." for the working folder, empty for nowhere.
+  std::string folder = {};
+  // If not empty, the tensors to give instead of the model's outputs.
+  absl::Span<const std::string> outputs = {};
+  Limits limits = {};
+};
+
+// The graph's large constants are views of `file`, or of the external data.
+// Errors do not name the file.
 absl::StatusOr<ImportedOnnx> ImportOnnx(std::shared_ptr<Buffer> file,
-                                        const std::string& folder,
                                         absl::Span<const OnnxMapping> mappings,
-                                        absl::Span<const std::string> outputs);
+                                        const OnnxImportOptions& options = {});
 
 }  // namespace tarn
 

@@ -22,9 +22,6 @@ static_assert(std::endian::native == std::endian::little,
 
 constexpr int kExternalLocation = 1;
 
-// A few bytes of a file can describe a sparse tensor of any size.
-constexpr int64_t kMaxDenseBytes = int64_t{1} << 31;
-
 absl::StatusOr<Dims> ReadDims(DimsView dims) {
   if (std::any_of(dims.begin(), dims.end(), [](int64_t d) { return d < 0; })) {
     return Invalid("its shape has a negative size");
@@ -140,10 +137,12 @@ absl::StatusOr<Tensor> OnnxTensorReader::Read(const onnx::SparseTensor& proto) {
                           DensePositions(indices, values.size(), dims));
   }
   const int64_t width = SizeOf(values.dtype());
-  if (ElementCount(dims) * width > kMaxDenseBytes) {
-    return Unsupported("the sparse tensor ", ToString(values.dtype(), dims),
-                       " would take more than ", kMaxDenseBytes, " bytes");
+  if (ElementCount(dims) * width > dense_budget_) {
+    return PastLimit("max_folded_bytes", "the sparse tensor ",
+                     ToString(values.dtype(), dims), " would take more than ",
+                     dense_budget_, " bytes");
   }
+  dense_budget_ -= ElementCount(dims) * width;
   TARN_ASSIGN_OR_RETURN(Tensor dense, Tensor::Allocate(values.dtype(), dims));
   std::memset(dense.mutable_data(), 0, dense.bytes());
   for (int64_t i = 0; i < values.size(); ++i) {

@@ -14,6 +14,7 @@
 
 #include "absl/status/statusor.h"
 #include "engine/base/buffer.h"
+#include "engine/base/limits.h"
 #include "engine/tensor/tensor.h"
 #include "proto/onnx.pb.h"
 
@@ -22,8 +23,11 @@ namespace tarn {
 class OnnxTensorReader {
  public:
   // For the messages that ParseOnnx made of `file`, which lies in `folder`.
-  OnnxTensorReader(std::shared_ptr<Buffer> file, std::string folder)
-      : file_(std::move(file)), folder_(std::move(folder)) {}
+  OnnxTensorReader(std::shared_ptr<Buffer> file, std::string folder,
+                   const Limits& limits = {})
+      : file_(std::move(file)),
+        folder_(std::move(folder)),
+        dense_budget_(limits.max_folded_bytes) {}
 
   absl::StatusOr<Tensor> Read(const onnx::Tensor& proto);
 
@@ -38,6 +42,8 @@ class OnnxTensorReader {
 
   std::shared_ptr<Buffer> file_;
   std::string folder_;
+  // A few bytes of a file can describe a sparse tensor of any size.
+  int64_t dense_budget_;
   std::map<std::string, std::shared_ptr<Buffer>> external_files_;
 };
 

@@ -70,6 +70,13 @@ class Kernel {
     return nullptr;
   }
 
+  // The memory that each such state holds, outside the arena.
+  virtual int64_t state_bytes() const { return 0; }
+
+  // Whether Run hands `threads.native()` to a library. The session then cannot
+  // hold the pool's threads for a whole run (see crew.h).
+  virtual bool uses_native_pool() const { return false; }
+
   // Fails only on the data itself, such as an index out of range.
   virtual absl::Status Run(const RunArgs& args) const = 0;
 };

@@ -70,6 +70,8 @@ struct Plan {
   int64_t live_bytes = 0;
   // Constants and packed weights, which the model's other plans share.
   int64_t weight_bytes = 0;
+  // What each session holds outside its arena: the weights that XNNPACK packs.
+  int64_t state_bytes = 0;
 };
 
 }  // namespace tarn

@@ -80,9 +80,8 @@ absl::StatusOr<Session> Session::Create(std::shared_ptr<const Plan> plan,
     TARN_ASSIGN_OR_RETURN(session.threads_,
                           ThreadPool::Create(options.threads));
   }
-  TARN_ASSIGN_OR_RETURN(
-      session.arena_, Buffer::AllocateArena(
-                          session.plan_->ArenaBytes(session.threads_->size())));
+  TARN_RETURN_IF_ERROR(session.TakeArena(options.arena));
+  session.cancelled_ = options.cancelled;
 
   session.steps_.reserve(session.plan_->steps.size());
   for (const Step& step : session.plan_->steps) {
@@ -93,8 +92,31 @@ absl::StatusOr<Session> Session::Create(std::shared_ptr<const Plan> plan,
     auto state = step.code->NewState(*session.threads_);
     if (!state.ok()) return WithContext(state.status(), step.where);
     bound.state = *std::move(state);
+    session.uses_native_pool_ |= step.code->uses_native_pool();
   }
   return session;
+}
+
+int64_t Session::BytesToLend(const Plan& plan, int threads) {
+  // Room to align the start, and for kernels to read past the end.
+  return plan.ArenaBytes(threads) + 2 * kAlignment;
+}
+
+absl::Status Session::TakeArena(absl::Span<std::byte> lent) {
+  const int64_t bytes = plan_->ArenaBytes(threads_->size());
+  if (lent.data() == nullptr) {
+    TARN_ASSIGN_OR_RETURN(arena_, Buffer::AllocateArena(bytes));
+    return absl::OkStatus();
+  }
+  const int64_t needed = BytesToLend(*plan_, threads_->size());
+  if (std::ssize(lent) < needed) {
+    return Invalid("the arena has ", lent.size(), " bytes, but the plan needs ",
+                   needed, " on ", threads_->size(), " thread",
+                   threads_->size() == 1 ? "" : "s");
+  }
+  const auto address = reinterpret_cast<uintptr_t>(lent.data());
+  arena_ = Buffer::Borrow(lent.data() + (-address % kAlignment), bytes);
+  return absl::OkStatus();
 }
 
 void Session::Bind(const std::vector<Placement>& placements,
@@ -117,6 +139,9 @@ void Session::Bind(const std::vector<Placement>& placements,
 absl::Status Session::RunStep(size_t index) {
   const Step& step = plan_->steps[index];
   const BoundStep& bound = steps_[index];
+  if (cancelled_ != nullptr && cancelled_->load(std::memory_order_relaxed)) {
+    return absl::CancelledError("the run was cancelled");
+  }
   return WithContext(
       step.code->Run({.inputs = bound.inputs,
                       .outputs = bound.outputs,
@@ -149,6 +174,7 @@ absl::Status Session::Run(absl::Span<const TensorView> inputs,
         placement->region == Region::kInput ? inputs : outputs;
     view->data = buffers[placement->index].as<std::byte>() + placement->offset;
   }
+  if (uses_native_pool_) return RunSteps(step_seconds);
   absl::Status status;
   WithCrew(*threads_, [&] { status = RunSteps(step_seconds); });
   return status;

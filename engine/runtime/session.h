@@ -4,6 +4,7 @@
 #ifndef TARN_ENGINE_RUNTIME_SESSION_H_
 #define TARN_ENGINE_RUNTIME_SESSION_H_
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <vector>
@@ -20,12 +21,21 @@ struct SessionOptions {
   int threads = 1;
   // A pool to share with other sessions. It overrides `threads`.
   std::shared_ptr<ThreadPool> thread_pool = nullptr;
+  // The caller's memory to run in: Session::BytesToLend of it, at any address.
+  // It holds nothing between runs, so sessions that take turns may share it.
+  absl::Span<std::byte> arena = {};
+  // While this is true, runs stop before their next step, with kCancelled. Any
+  // thread may set it. It must outlive the session.
+  const std::atomic<bool>* cancelled = nullptr;
 };
 
 class Session {
  public:
   static absl::StatusOr<Session> Create(std::shared_ptr<const Plan> plan,
                                         const SessionOptions& options = {});
+
+  // The least size of SessionOptions::arena.
+  static int64_t BytesToLend(const Plan& plan, int threads);
 
   const Plan& plan() const { return *plan_; }
 
@@ -54,6 +64,7 @@ class Session {
   };
 
   Session() = default;
+  absl::Status TakeArena(absl::Span<std::byte> lent);
   void Bind(const std::vector<Placement>& placements,
             std::vector<TensorView>& views);
   absl::Status RunStep(size_t index);
@@ -62,6 +73,8 @@ class Session {
   std::shared_ptr<const Plan> plan_;
   std::shared_ptr<ThreadPool> threads_;
   std::shared_ptr<Buffer> arena_;
+  const std::atomic<bool>* cancelled_ = nullptr;
+  bool uses_native_pool_ = false;
   std::vector<BoundStep> steps_;
   std::vector<ExternalOperand> external_;
 };

@@ -117,13 +117,6 @@ absl::StatusOr<std::vector<float>> Normalize(
 
 }  // namespace
 
-Preprocessing Preprocessing::ImageNet() {
-  return {.mean = {0.485F, 0.456F, 0.406F},
-          .deviation = {0.229F, 0.224F, 0.225F},
-          .crop_fraction = 224.0 / 256,
-          .open_side = 224};
-}
-
 absl::StatusOr<PictureTensor> PictureToTensor(
     Picture picture, const TensorDesc& input,
     const Preprocessing& preprocessing) {

@@ -19,8 +19,8 @@ namespace {
 using ::testing::ElementsAre;
 
 absl::StatusOr<ImportedOnnx> ImportBytes(const std::string& bytes) {
-  return ImportOnnx(Buffer::Borrow(bytes.data(), std::ssize(bytes)), "",
-                    BuiltinOnnxMappings(), {});
+  return ImportOnnx(Buffer::Borrow(bytes.data(), std::ssize(bytes)),
+                    BuiltinOnnxMappings());
 }
 
 // The tensor "w", as a model that only gives it sees it.
@@ -129,9 +129,8 @@ TEST(OnnxTensors, WeightsAreViewsWhosePagesStayUnread) {
                                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     std::memcpy(pages, bytes.data(), bytes.size());
     ASSERT_EQ(mprotect(pages + page, 3 * page, PROT_NONE), 0);
-    const ImportedOnnx imported =
-        Must(ImportOnnx(Buffer::Borrow(pages, std::ssize(bytes)), "",
-                        BuiltinOnnxMappings(), {}));
+    const ImportedOnnx imported = Must(ImportOnnx(
+        Buffer::Borrow(pages, std::ssize(bytes)), BuiltinOnnxMappings()));
     ASSERT_EQ(mprotect(pages + page, 3 * page, PROT_READ), 0);
 
     const Tensor& view = *imported.graph.nodes().front().inputs[1]->desc.value;

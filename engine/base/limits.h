@@ -1,0 +1,32 @@
+// How much a model may ask of the machine. A few bytes of a file can describe a
+// graph or a tensor of any size, so each limit is checked before the memory or
+// the time is spent. The defaults lie above what real networks need.
+
+#ifndef TARN_ENGINE_BASE_LIMITS_H_
+#define TARN_ENGINE_BASE_LIMITS_H_
+
+#include <cstdint>
+
+namespace tarn {
+
+struct Limits {
+  // In a graph, once functions and composite operators are expanded.
+  int64_t max_nodes = 1'000'000;
+  // ONNX graphs within graphs, and calls and branches within one another. Each
+  // level takes about a kilobyte of stack.
+  int64_t max_graph_nesting = 24;
+  int64_t max_call_depth = 64;
+
+  // What folding constants may make and do in one pass over a graph. What does
+  // not fit is left to the run.
+  int64_t max_folded_bytes = int64_t{4} << 30;
+  int64_t max_folded_flops = 4'000'000'000;
+
+  // A plan's arena, inputs and outputs together, and the work of one run.
+  int64_t max_plan_bytes = int64_t{16} << 30;
+  int64_t max_plan_flops = 50'000'000'000'000;
+};
+
+}  // namespace tarn
+
+#endif  // TARN_ENGINE_BASE_LIMITS_H_

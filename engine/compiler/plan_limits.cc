@@ -1,0 +1,70 @@
+#include "engine/compiler/plan_limits.h"
+
+#include <algorithm>
+
+#include "engine/base/quote.h"
+#include "engine/base/status.h"
+
+namespace tarn {
+namespace {
+
+double Elements(const Var* var) {
+  return static_cast<double>(ElementCount(*var->desc.shape));
+}
+
+absl::Status CheckTensor(const Var* var, const Limits& limits) {
+  const double bytes =
+      Elements(var) * static_cast<double>(SizeOf(var->desc.dtype));
+  if (bytes <= static_cast<double>(limits.max_plan_bytes)) {
+    return absl::OkStatus();
+  }
+  return CheckPlanBytes(
+      absl::StrCat("tensor ", Quote(var->name), ", ", ToString(var->desc), ","),
+      bytes, limits);
+}
+
+// Checks a node's outputs, and gives its work: at least one operation for each
+// element that it writes.
+absl::StatusOr<double> CheckNode(const Node& node, const Limits& limits) {
+  double elements = 0;
+  for (const Var* output : node.outputs) {
+    TARN_RETURN_IF_ERROR(CheckTensor(output, limits));
+    elements += Elements(output);
+  }
+  TARN_ASSIGN_OR_RETURN(const Inferred inferred,
+                        node.op.InferOutputAttrsFallible(node.InputDescs()));
+  return std::max(inferred.flops, elements);
+}
+
+}  // namespace
+
+absl::Status CheckPlanBytes(absl::string_view what, double bytes,
+                            const Limits& limits) {
+  if (bytes <= static_cast<double>(limits.max_plan_bytes)) {
+    return absl::OkStatus();
+  }
+  return PastLimit("max_plan_bytes", what, " would take ", bytes,
+                   " bytes of memory, which is more than ",
+                   limits.max_plan_bytes);
+}
+
+absl::Status CheckWithinLimits(const Graph& graph) {
+  const Limits& limits = graph.limits();
+  for (const Var* input : graph.inputs()) {
+    TARN_RETURN_IF_ERROR(CheckTensor(input, limits));
+  }
+  double flops = 0;
+  for (const Node& node : graph.nodes()) {
+    const absl::StatusOr<double> work = CheckNode(node, limits);
+    if (!work.ok()) return WithContext(work.status(), Describe(node.origin));
+    flops += *work;
+    if (flops > static_cast<double>(limits.max_plan_flops)) {
+      return PastLimit(
+          "max_plan_flops", Describe(node.origin), ": a run would take ", flops,
+          " operations up to here, which is more than ", limits.max_plan_flops);
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace tarn

@@ -1,0 +1,49 @@
+// What a model says of itself beside its graph. None of it changes a result:
+// it tells an app how to prepare inputs and how to read outputs.
+
+#ifndef TARN_ENGINE_GRAPH_METADATA_H_
+#define TARN_ENGINE_GRAPH_METADATA_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace tarn {
+
+// How a picture becomes an input.
+struct Preprocessing {
+  // What torchvision's ImageNet classifiers expect: 256 cropped to 224.
+  static Preprocessing ImageNet();
+
+  // Refuses values that make no sense, such as a deviation of 0.
+  absl::Status Check() const;
+
+  bool operator==(const Preprocessing&) const = default;
+
+  // A float input gets (sample / white - mean) / deviation. Each list is empty,
+  // or has one value for all channels or one for each of three.
+  std::vector<float> mean = {};
+  std::vector<float> deviation = {};
+  // How much of the resized picture's shorter side the crop keeps.
+  double crop_fraction = 1;
+  // The size of a side that the model leaves open; 0 is the picture's own.
+  int64_t open_side = 0;
+};
+
+struct Metadata {
+  bool operator==(const Metadata&) const = default;
+
+  // Free text by key, such as ONNX's metadata_props.
+  std::map<std::string, std::string> properties = {};
+  // The names of a classifier's classes.
+  std::vector<std::string> labels = {};
+  std::optional<Preprocessing> preprocessing = std::nullopt;
+};
+
+}  // namespace tarn
+
+#endif  // TARN_ENGINE_GRAPH_METADATA_H_
