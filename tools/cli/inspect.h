@@ -16,6 +16,8 @@ struct InspectOptions {
   bool why = false;
   bool json = false;
   bool dot = false;
+  bool html = false;        // Comes with `plan`.
+  std::string output_path;  // If not empty, this file takes stdout's place.
 };
 
 // Returns the text for stdout.

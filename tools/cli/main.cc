@@ -218,14 +218,22 @@ void AddInspectFlags(CLI::App& command, InspectOptions& options) {
   CLI::Option* plan = command.add_flag("--plan", options.plan,
                                        "Also show kernels, layouts and memory");
   CLI::Option* json = command.add_flag("--json", options.json, "Print JSON");
-  command.add_flag("--dot", options.dot, "Print the graph for Graphviz")
-      ->excludes(plan, json);
-  command
-      .add_flag("--why", options.why,
-                "Say why each step's other kernels were passed over")
-      ->needs(plan);
-  for (const char* flag : {"--tune", "--tune-cache"})
-    command.get_option(flag)->needs(plan);
+  CLI::Option* dot =
+      command.add_flag("--dot", options.dot, "Print the graph for Graphviz")
+          ->excludes(plan, json);
+  command.add_flag("--html", options.html, "Print the plan as a web page")
+      ->excludes(json, dot);
+  command.add_flag("--why", options.why,
+                   "Say why each step's other kernels were passed over");
+  command.add_option("-o", options.output_path, "Write to a file, not stdout")
+      ->type_name("FILE");
+  command.callback([&] {
+    options.plan |= options.html;
+    for (const char* flag : {"--why", "--tune", "--tune-cache"}) {
+      if (command.count(flag) > 0 && !options.plan)
+        throw CLI::RequiresError(flag, "--plan");
+    }
+  });
 }
 
 void AddBenchFlags(CLI::App& command, BenchOptions& options) {
@@ -251,6 +259,21 @@ int Finish(const absl::StatusOr<std::string>& result) {
   return kExitSuccess;
 }
 
+// Reversed, as CLI11 wants them. `--html page.html` becomes `--html -o
+// page.html`: only its ending tells that argument from the model.
+std::vector<std::string> Arguments(int argc, char** argv) {
+  std::vector<std::string> arguments;
+  for (int i = argc - 1; i > 0; --i) {
+    arguments.emplace_back(argv[i]);
+    if (absl::string_view(argv[i - 1]) == "--html" &&
+        (absl::EndsWithIgnoreCase(argv[i], ".html") ||
+         absl::EndsWithIgnoreCase(argv[i], ".htm"))) {
+      arguments.emplace_back("-o");
+    }
+  }
+  return arguments;
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("Runs trained neural networks on the CPU.", "tarn");
   app.require_subcommand(0, 1);
@@ -272,7 +295,7 @@ int Main(int argc, char** argv) {
       inspect);
   AddBenchFlags(AddCommand(app, "bench", "Time a model", workload), bench);
   try {
-    app.parse(argc, argv);
+    app.parse(Arguments(argc, argv));
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kExitSuccess : kExitUsage;
   }
