@@ -6,6 +6,7 @@
 
 #include "engine/compiler/model.h"
 #include "engine/runtime/session.h"
+#include "ops/elementwise/cast.h"
 #include "tests/engine/small_catalog.h"
 #include "tests/support/graph_check.h"
 #include "tests/support/testing.h"
@@ -105,7 +106,7 @@ TEST(Bindings, NoShapeArithmeticIsLeftInAPlan) {
   EXPECT_EQ(plan->steps.size(), 1);
 }
 
-TEST(Bindings, InferenceAllocatesNoTensorButASessionMust) {
+TEST(Bindings, InferenceAllocatesNoTensorButAPlanMustFit) {
   const Model model = ModelOf(R"(
     input x: f32[n]
     a = Elemwise{mode=neg}(x)
@@ -114,8 +115,17 @@ TEST(Bindings, InferenceAllocatesNoTensorButASessionMust) {
     output b)");
   const Bindings huge = {.dims = {{"n", int64_t{1} << 50}}};
   EXPECT_EQ(OutputOf(model, huge), "f32[1688849860263936]");
-  EXPECT_TRUE(
-      Fails(Session::Create(Must(model.MakePlan(huge))), "out of memory"));
+  EXPECT_TRUE(Fails(model.MakePlan(huge), "max_plan_bytes"));
+}
+
+TEST(Session, SaysSoIfTheMachineHasLessMemoryThanTheLimit) {
+  Graph graph(Limits{.max_plan_bytes = INT64_MAX, .max_plan_flops = INT64_MAX});
+  GraphBuilder builder(graph);
+  Var* x = builder.Input("x", {DType::kF32, Dims{int64_t{1} << 50}});
+  builder.Output("y", builder.Apply(Cast{DType::kF16},
+                                    {builder.Apply(Cast{DType::kF64}, {x})}));
+  const Model model = Must(Model::Create(std::move(graph), SmallCatalog()));
+  EXPECT_TRUE(Fails(Session::Create(Must(model.MakePlan())), "out of memory"));
 }
 
 constexpr absl::string_view kShapedByInput = R"(

@@ -24,9 +24,7 @@ class FileBytes {
   absl::string_view bytes_;
 };
 
-// A failed write never leaves half a result, nor destroys the previous one.
-// Follows symbolic links and keeps an existing file's permissions. A pipe or a
-// device is written directly.
+// See engine/base/atomic_file.h.
 absl::Status WriteFileAtomically(const std::string& path,
                                  absl::string_view bytes);
 
