@@ -8,10 +8,14 @@
 #ifndef TARN_API_TARN_H_
 #define TARN_API_TARN_H_
 
+#include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "engine/base/status.h"      // IWYU pragma: export
 #include "engine/compiler/model.h"   // IWYU pragma: export
 #include "engine/graph/builder.h"    // IWYU pragma: export
@@ -25,12 +29,47 @@ struct LoadOptions {
   // Tensors to give instead of the model's own outputs. Any named one will do.
   std::vector<std::string> outputs = {};
   Limits limits = {};
+  // Whether to check a .tarn file's weights against their checksums, which
+  // reads them all. Its graph is always checked.
+  bool verify_weights = true;
 };
 
-// Reads an ONNX file. Its errors start with the path; a Model's do not. The
-// file is mapped, and must not change while the model or a plan of it lives.
+// Reads an ONNX or a .tarn file, whatever its name. Its errors start with the
+// path; a Model's do not. The file is mapped, and must not change while the
+// model or a plan of it lives.
 absl::StatusOr<Model> LoadModel(const std::string& path,
                                 const LoadOptions& options = {});
+
+// The same from memory, which is not copied and must live as long. Weights at
+// an address that is no multiple of 64 may have to be.
+absl::StatusOr<Model> LoadModelFromBuffer(absl::Span<const std::byte> bytes,
+                                          const LoadOptions& options = {});
+
+// The same from `size` bytes of an open file, such as an asset stored in an
+// APK; -1 stands for all that follow `offset`. The descriptor stays the
+// caller's, and may be closed at once.
+absl::StatusOr<Model> LoadModelFromDescriptor(int descriptor, int64_t offset,
+                                              int64_t size,
+                                              const LoadOptions& options = {});
+
+struct SaveOptions {
+  // Dimensions to close for good. The others stay open.
+  Bindings bindings = {};
+  // Adds the weights as this machine's kernels want them, to be used in place.
+  bool pack = false;
+  // Stores f32 weights as f16. The model still computes in f32.
+  bool fp16_weights = false;
+  // In place of the model's own.
+  std::optional<Metadata> metadata = std::nullopt;
+};
+
+// Writes a .tarn file, whole or not at all. It may replace the model's own.
+absl::Status SaveModel(const Model& model, const std::string& path,
+                       const SaveOptions& options = {});
+
+// The bytes of that file.
+absl::StatusOr<std::string> SerializeModel(const Model& model,
+                                           const SaveOptions& options = {});
 
 // A model of a graph that a GraphBuilder made.
 absl::StatusOr<Model> BuildModel(Graph graph);

@@ -1,0 +1,75 @@
+#include <utility>
+
+#include "api/onnx_loader.h"
+#include "api/tarn.h"
+#include "engine/base/buffer.h"
+#include "engine/base/quote.h"
+#include "engine/io/tarn_container.h"
+#include "engine/io/tarn_reader.h"
+#include "ops/builtin.h"
+#include "ops/simd/isa.h"
+
+namespace tarn {
+namespace {
+
+struct Source {
+  absl::StatusOr<std::shared_ptr<Buffer>> bytes;
+  // Where ONNX's external data lies; empty if there is no such place.
+  std::string folder = {};
+  bool may_have_tail = false;
+};
+
+absl::StatusOr<Model> Load(Source source, const LoadOptions& options) {
+  TARN_ASSIGN_OR_RETURN(auto file, std::move(source.bytes));
+  if (!LooksLikeTarnFile({reinterpret_cast<const char*>(file->data()),
+                          static_cast<size_t>(file->size())})) {
+    return LoadOnnx(std::move(file), source.folder, options);
+  }
+  const Catalog& catalog = BuiltinCatalog();
+  TARN_ASSIGN_OR_RETURN(
+      TarnContents contents,
+      ReadTarnFile(std::move(file), catalog,
+                   {.outputs = options.outputs,
+                    .limits = options.limits,
+                    .verify_weights = options.verify_weights,
+                    .may_have_tail = source.may_have_tail,
+                    .instruction_set = simd::CurrentIsa().name}));
+  return Model::Create(std::move(contents.graph), catalog,
+                       std::move(contents.extras));
+}
+
+std::string FolderOf(const std::string& path) {
+  const size_t slash = path.rfind('/');
+  return slash == std::string::npos ? "." : path.substr(0, slash + 1);
+}
+
+}  // namespace
+
+absl::StatusOr<Model> LoadModel(const std::string& path,
+                                const LoadOptions& options) {
+  absl::StatusOr<Model> model =
+      Load({Buffer::MapFile(path), FolderOf(path)}, options);
+  if (!model.ok()) return WithContext(model.status(), Escape(path));
+  return model;
+}
+
+absl::StatusOr<Model> LoadModelFromBuffer(absl::Span<const std::byte> bytes,
+                                          const LoadOptions& options) {
+  return Load({Buffer::Borrow(bytes.data(), std::ssize(bytes))}, options);
+}
+
+absl::StatusOr<Model> LoadModelFromDescriptor(int descriptor, int64_t offset,
+                                              int64_t size,
+                                              const LoadOptions& options) {
+  return Load({.bytes = Buffer::MapFile(descriptor, offset, size),
+               .may_have_tail = size < 0},
+              options);
+}
+
+absl::StatusOr<Model> BuildModel(Graph graph) {
+  return Model::Create(std::move(graph), BuiltinCatalog());
+}
+
+std::string InstructionSet() { return simd::CurrentIsa().name; }
+
+}  // namespace tarn

@@ -1,0 +1,22 @@
+// What becomes of a file that is not a .tarn file.
+
+#ifndef TARN_API_ONNX_LOADER_H_
+#define TARN_API_ONNX_LOADER_H_
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "api/tarn.h"
+#include "engine/base/buffer.h"
+
+namespace tarn {
+
+// `folder` holds any external data, unless it is empty.
+absl::StatusOr<Model> LoadOnnx(std::shared_ptr<Buffer> file,
+                               const std::string& folder,
+                               const LoadOptions& options);
+
+}  // namespace tarn
+
+#endif  // TARN_API_ONNX_LOADER_H_

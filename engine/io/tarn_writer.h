@@ -1,0 +1,37 @@
+// Lays a Graph out as a .tarn file. The same graph always gives the same bytes.
+
+#ifndef TARN_ENGINE_IO_TARN_WRITER_H_
+#define TARN_ENGINE_IO_TARN_WRITER_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "engine/compiler/catalog.h"
+#include "engine/compiler/packed_weights.h"
+#include "engine/graph/graph.h"
+#include "engine/graph/metadata.h"
+
+namespace tarn {
+
+// A file that is not yet in one piece, so that no weight is copied.
+struct TarnImage {
+  // The file's bytes in order. They are valid while this lives.
+  std::vector<absl::string_view> Pieces() const;
+
+  std::string head;
+  std::vector<Tensor> blobs;
+};
+
+// `packed`, which may be empty, is for `instruction_set`. Refuses operators
+// that `catalog` lacks, since nobody could read them.
+absl::StatusOr<TarnImage> LayOutTarnFile(const Graph& graph,
+                                         const Catalog& catalog,
+                                         const Metadata& metadata,
+                                         const PackedWeights& packed,
+                                         absl::string_view instruction_set);
+
+}  // namespace tarn
+
+#endif  // TARN_ENGINE_IO_TARN_WRITER_H_
