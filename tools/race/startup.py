@@ -57,9 +57,8 @@ def _start_peer(field: Lineup, model: Model, peer: Peer) -> Cost:
     return Cost(*cost)
 
 
-def _start_tarn(field: Lineup, model: Model) -> Cost:
+def _start_tarn(tarn: cli.Tarn, model: Model) -> Cost:
     # No run goes just before this one: it would leave the caches warmer than a peer finds them.
-    tarn = field.unchecked_tarn(model)
     stopwatch = [sys.executable, "-I", "-S", str(Path(__file__).with_name("stopwatch.py"))]
     with tempfile.TemporaryDirectory() as scratch:
         outputs = Path(scratch) / "outputs.npz"
@@ -69,13 +68,15 @@ def _start_tarn(field: Lineup, model: Model) -> Cost:
     return Cost(float(ms), float(kib) / 1024)
 
 
-def _race(field: Lineup, model: Model) -> tuple[dict[str, Cost], dict[str, str]]:
+def _race(
+    field: Lineup, model: Model, tarn: cli.Tarn | None
+) -> tuple[dict[str, Cost], dict[str, str]]:
     """Returns the median costs of those who answered, and the failures of the others."""
     starters: dict[str, Callable[[], Cost]] = {
         peer.title: functools.partial(_start_peer, field, model, peer) for peer in field.peers
     }
-    if field.binary:
-        starters[TARN] = functools.partial(_start_tarn, field, model)
+    if tarn:
+        starters[TARN] = functools.partial(_start_tarn, tarn, model)
     costs: dict[str, list[Cost]] = {name: [] for name in starters}
     failures = {}
     for _ in range(1 + field.rounds):  # The first round only fills the page cache.
@@ -96,18 +97,29 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="tools.race.startup", description=__doc__)
     catalog.add_arguments(parser, "five")
     lineup.add_arguments(parser)
+    parser.add_argument("--packed", action="store_true", help="Tarn opens a packed .tarn file")
     args = parser.parse_args()
     field = Lineup.parse(args)
 
     times = Standings("First answer, ms", field.titles)
     peaks = {}
+    loads = []
     tarn_failed = False
     for model in catalog.selected(args):
-        costs, failures = _race(field, model)
+        with tempfile.TemporaryDirectory() as scratch:
+            tarn = field.unchecked_tarn(model) if field.binary else None
+            if tarn and args.packed:
+                tarn = tarn.converted(Path(scratch) / "model.tarn", "--pack")
+            costs, failures = _race(field, model, tarn)
+            if tarn and TARN in costs:
+                samples = [tarn.bench(warmup=0, runs=1)["load_ms"] for _ in range(field.rounds)]
+                loads.append(f"{model.key} {statistics.median(samples):.1f}")
         times.add(model.key, {name: cost.ms for name, cost in costs.items()}, failures)
         peaks[model.key] = {name: cost.mib for name, cost in costs.items()}
         tarn_failed |= TARN in failures
     times.finish(field.describe())
+    if loads:
+        print("Of that, Tarn takes from the file to a ready session, ms:", ", ".join(loads))
 
     print()
     memory = Standings("Peak memory, MiB", field.titles)

@@ -1,7 +1,14 @@
-"""Checks Tarn's answers on zoo models against PyTorch's, or else ONNX Runtime's."""
+"""Checks Tarn's answers on zoo models against PyTorch's, or else ONNX Runtime's.
+
+Converted to a .tarn file, packed or not, a model must give the very same bits.
+"""
 
 import argparse
 import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
 
 from tools.zoo import catalog, cli, export
 from tools.zoo.catalog import Form
@@ -25,6 +32,19 @@ def _check(tarn: cli.Tarn, expectation: Expectation) -> tuple[str, str | None]:
     return "WRONG", f"off by {error:.1e}, where {expectation.tolerance:.1e} is allowed"
 
 
+def _check_converted(tarn: cli.Tarn, *flags: str) -> tuple[str, str | None]:
+    """The same for the answer through a .tarn file."""
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            answer = tarn.converted(Path(scratch) / "model.tarn", *flags).answer()
+        direct = tarn.answer()
+    except cli.EngineError as failure:
+        return "FAILED", str(failure)
+    if answer.keys() == direct.keys() and all(np.array_equal(answer[k], direct[k]) for k in answer):
+        return "same", None
+    return "DIFFERS", " ".join(["the answer changes after convert", *flags])
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="tools.zoo.agree", description=__doc__)
     catalog.add_arguments(parser, "accuracy")
@@ -40,12 +60,14 @@ def main() -> int:
     for model, form in cases:
         export.ensure(model, (form,))
 
-    table = Table("Model", "Allowed", *(f"Threads: {n}" for n in args.threads), first_width=38)
+    by_threads = [f"Threads: {n}" for n in args.threads]
+    table = Table("Model", "Allowed", *by_threads, ".tarn", "Packed", first_width=38)
     failures = 0
     for model, form in cases:
         label, folder = f"{model.key}/{form}", model.folder(form)
         expectation = Expectation.load(folder)
         checks = [_check(cli.Tarn(binary, folder, n), expectation) for n in args.threads]
+        checks += [_check_converted(cli.Tarn(binary, folder), *flags) for flags in ([], ["--pack"])]
         table.row(label, f"{expectation.tolerance:.1e}", *(cell for cell, _ in checks))
         faults = dict.fromkeys(fault for _, fault in checks if fault)
         for fault in faults:

@@ -71,11 +71,18 @@ class Tarn:
     folder: Path
     threads: int = 1
     environment: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    file: Path | None = None  # In place of `model.onnx`.
 
     def command(self, subcommand: str, *flags: object) -> list[str]:
-        model, inputs = self.folder / "model.onnx", self.folder / "input.npz"
+        model, inputs = self.file or self.folder / "model.onnx", self.folder / "input.npz"
         words = (self.binary, subcommand, model, "-i", inputs, "--threads", self.threads, *flags)
         return [str(word) for word in words]
+
+    def converted(self, file: Path, *flags: str) -> "Tarn":
+        """The same, on a .tarn file that this writes."""
+        command = [self.binary, "convert", self.folder / "model.onnx", "-o", file, *flags]
+        output_of([str(word) for word in command], self.environment)
+        return dataclasses.replace(self, file=file)
 
     def answer(self) -> Tensors:
         with tempfile.TemporaryDirectory() as scratch:
