@@ -2,6 +2,7 @@
 
 #include <google/protobuf/arena.h>
 
+#include <memory>
 #include <optional>
 #include <tuple>
 #include <utility>
@@ -12,6 +13,7 @@
 #include "engine/base/status.h"
 #include "engine/io/onnx_file.h"
 #include "engine/io/onnx_order.h"
+#include "engine/io/onnx_stand_ins.h"
 #include "engine/io/onnx_types.h"
 #include "engine/io/onnx_unsupported.h"
 #include "engine/io/onnx_values.h"
@@ -69,10 +71,12 @@ struct Frame {
 class Importer {
  public:
   Importer(const onnx::Model& model, OnnxTensorReader& tensors,
-           absl::Span<const OnnxMapping> mappings, const Limits& limits)
+           absl::Span<const OnnxMapping> mappings,
+           const OnnxImportOptions& options)
       : model_(model),
-        limits_(limits),
-        result_{Graph(limits)},
+        options_(options),
+        limits_(options.limits),
+        result_{Graph(limits_)},
         builder_(result_.graph),
         values_(builder_, tensors, mappings) {
     for (const onnx::Function& function : model.functions()) {
@@ -81,7 +85,8 @@ class Importer {
     }
   }
 
-  absl::StatusOr<ImportedOnnx> Run(absl::Span<const std::string> outputs) && {
+  absl::StatusOr<ImportedOnnx> Run() && {
+    const absl::Span<const std::string> outputs = options_.outputs;
     const Names names = outputs.empty() ? OutputNames(model_.graph())
                                         : Names(outputs.begin(), outputs.end());
     if (names.empty()) return Invalid("the model has no outputs");
@@ -90,6 +95,7 @@ class Importer {
     }
     absl::Status status = ImportMainGraph(names);
     if (status.ok()) return std::move(result_);
+    if (options_.lenient) return status;
 
     // Whatever stopped the import, missing operators are the larger news.
     TARN_RETURN_IF_ERROR(Survey(names).ToStatus());
@@ -106,11 +112,18 @@ class Importer {
     OnnxScope scope;
     scope.names.reserve(graph.node_size() + graph.initializer_size());
     TARN_RETURN_IF_ERROR(values_.DefineInitializers(graph, scope));
+    if (options_.lenient) {
+      stand_ins_.emplace(graph, result_.graph, builder_, values_, scope);
+    }
     TARN_RETURN_IF_ERROR(ImportInputs(scope));
-    TARN_ASSIGN_OR_RETURN(const OnnxValueList results,
-                          ImportBody(graph.node(), outputs, frame, scope));
+    TARN_ASSIGN_OR_RETURN(
+        const OnnxValueList results,
+        stand_ins_ ? ImportLeniently(outputs, frame, scope)
+                   : ImportBody(graph.node(), outputs, frame, scope));
     TARN_RETURN_IF_ERROR(ImportOutputs(outputs, results, scope));
     CompareDeclarations(scope);
+    // A mapping that fails may leave half of its nodes behind.
+    if (stand_ins_) result_.graph.RemoveDeadCode();
     return builder_.status();
   }
 
@@ -120,6 +133,11 @@ class Importer {
       const bool is_initializer =
           known != scope.names.end() && known->second->any() == nullptr;
       if (is_initializer) continue;
+      if (stand_ins_) {
+        TARN_RETURN_IF_ERROR(
+            WithContext(ImportAnyInput(input), "input " + Quote(input.name())));
+        continue;
+      }
       const absl::StatusOr<TensorDesc> desc =
           DeclaredInput(input.type(), builder_);
       if (!desc.ok()) {
@@ -131,6 +149,70 @@ class Importer {
           scope));
     }
     return builder_.status();
+  }
+
+  absl::Status ImportAnyInput(const onnx::ValueInfo& input) {
+    const auto given = options_.input_shapes.find(input.name());
+    const bool is_given = given != options_.input_shapes.end();
+    TARN_ASSIGN_OR_RETURN(
+        const OnnxValue* value,
+        stand_ins_->DefineInput(input, is_given ? &given->second : nullptr));
+    if (!value->foreign_type.empty()) {
+      result_.foreign_inputs[input.name()] = value->foreign_type;
+    }
+    return absl::OkStatus();
+  }
+
+  // ImportBody for the main graph, with stand-ins. A call or an If is replaced
+  // as a whole.
+  absl::StatusOr<OnnxValueList> ImportLeniently(const Names& outputs,
+                                                const Frame& frame,
+                                                OnnxScope& scope) {
+    TARN_ASSIGN_OR_RETURN(const auto order,
+                          OrderOnnxNodes(model_.graph().node(), outputs));
+    const absl::flat_hash_set<absl::string_view> wanted(outputs.begin(),
+                                                        outputs.end());
+    for (const onnx::Node* node : order) {
+      depth_ = 1;
+      absl::Status status;
+      if (!IsKnown(*node)) {
+        status = Unsupported(
+            WhyUnsupported(QualifiedName(node->domain(), node->op_type())));
+      } else if (Is(*node, "SplitToSequence") &&
+                 wanted.contains(node->output(0))) {
+        status = Unsupported("a sequence cannot be an output of the model");
+      } else {
+        status = ImportNode(*node, frame, scope);
+      }
+      if (status.ok()) {
+        stand_ins_->CompleteShapes(*node);
+      } else {
+        TARN_RETURN_IF_ERROR(
+            WithContext(Replace(*node, status), Describe(OriginOf(*node))));
+      }
+    }
+    OnnxValueList results;
+    for (const absl::string_view name : outputs) {
+      TARN_ASSIGN_OR_RETURN(results.emplace_back(), stand_ins_->Lookup(name));
+    }
+    return results;
+  }
+
+  // Passes `failure` on if it is the file's fault rather than the node's.
+  absl::Status Replace(const onnx::Node& node, const absl::Status& failure) {
+    const bool by_mapping = std::exchange(mapping_refused_, false);
+    const bool lacks_type = absl::IsFailedPrecondition(failure);
+    if (!lacks_type && !absl::IsUnimplemented(failure) &&
+        !(by_mapping && absl::IsInvalidArgument(failure))) {
+      return failure;
+    }
+    // A builder's first error sticks, so a new one takes its place.
+    std::destroy_at(&builder_);
+    std::construct_at(&builder_, result_.graph);
+    const bool cannot_tell =
+        lacks_type || (by_mapping && stand_ins_->HideRankFrom(node));
+    return stand_ins_->Replace(
+        node, cannot_tell ? "" : std::string(failure.message()));
   }
 
   absl::Status ImportOutputs(const Names& names, const OnnxValueList& results,
@@ -164,7 +246,7 @@ class Importer {
         const auto entry = scope.names.find(declared.name());
         if (entry == scope.names.end()) continue;
         const OnnxValue& value = *entry->second;
-        if (value.any() == nullptr) continue;
+        if (value.any() == nullptr || !value.foreign_type.empty()) continue;
         // Only for people to read: planning infers every shape anew.
         if (Var* var = value.any();
             var->producer != nullptr && var->desc.shape) {
@@ -229,11 +311,15 @@ class Importer {
     }
     for (int i = 0; i < node.output_size(); ++i) {
       const std::string& name = node.output(i);
-      if (name.empty()) continue;
-      if (i >= std::ssize(outputs) || outputs[i] == nullptr) {
+      if (!name.empty() &&
+          (i >= std::ssize(outputs) || outputs[i] == nullptr)) {
         return Unsupported("it does not give output ", i, ", ", Quote(name));
       }
-      TARN_RETURN_IF_ERROR(OnnxValues::Define(name, outputs[i], scope));
+    }
+    for (int i = 0; i < node.output_size(); ++i) {
+      if (node.output(i).empty()) continue;
+      TARN_RETURN_IF_ERROR(
+          OnnxValues::Define(node.output(i), outputs[i], scope));
     }
     return absl::OkStatus();
   }
@@ -280,8 +366,11 @@ class Importer {
       return Invalid("the model imports no opset for the domain ",
                      Quote(node.domain()), "; is the file cut off?");
     }
-    return values_.Apply(*mapping, node, opset->second, std::move(attributes),
-                         inputs);
+    absl::StatusOr<OnnxValueList> outputs = values_.Apply(
+        *mapping, node, opset->second, std::move(attributes), inputs);
+    // All that can be wrong with a Constant is its data.
+    mapping_refused_ = !outputs.ok() && !Is(node, "Constant");
+    return outputs;
   }
 
   absl::StatusOr<OnnxValueList> Inline(const onnx::Function& function,
@@ -368,6 +457,11 @@ class Importer {
     return values_.FindMapping(DomainOf(node.domain()), node.op_type());
   }
 
+  bool IsKnown(const onnx::Node& node) const {
+    return Is(node, "If") || Is(node, "SequenceAt") ||
+           FindFunction(node) != nullptr || FindMapping(node) != nullptr;
+  }
+
   // Counts the needed nodes that have no mapping, with those in subgraphs and,
   // once each, in the functions that are called.
   UnsupportedOperators Survey(const Names& outputs) const {
@@ -389,8 +483,7 @@ class Importer {
           bodies.emplace_back(
               &function->node(),
               Names(function->output().begin(), function->output().end()));
-        } else if (!Is(*node, "If") && !Is(*node, "SequenceAt") &&
-                   FindMapping(*node) == nullptr) {
+        } else if (!IsKnown(*node)) {
           unsupported.Add(DomainOf(node->domain()), node->op_type(),
                           OriginOf(*node).name);
         }
@@ -415,12 +508,15 @@ class Importer {
       std::tuple<absl::string_view, absl::string_view, absl::string_view>;
 
   const onnx::Model& model_;
+  const OnnxImportOptions& options_;
   const Limits& limits_;
   ImportedOnnx result_;
   GraphBuilder builder_;
   OnnxValues values_;
   absl::flat_hash_map<FunctionKey, const onnx::Function*> functions_;
   absl::flat_hash_set<const onnx::Graph*> decided_;
+  std::optional<OnnxStandIns> stand_ins_;  // In a lenient import.
+  bool mapping_refused_ = false;
   int depth_ = 0;
   int64_t inlined_nodes_ = 0;
 };
@@ -434,8 +530,7 @@ absl::StatusOr<ImportedOnnx> ImportOnnx(std::shared_ptr<Buffer> file,
   auto& model = *google::protobuf::Arena::CreateMessage<onnx::Model>(&arena);
   TARN_RETURN_IF_ERROR(ParseOnnx(*file, model, options.limits));
   OnnxTensorReader tensors(std::move(file), options.folder, options.limits);
-  return Importer(model, tensors, mappings, options.limits)
-      .Run(options.outputs);
+  return Importer(model, tensors, mappings, options).Run();
 }
 
 }  // namespace tarn

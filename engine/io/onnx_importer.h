@@ -12,6 +12,7 @@
 #ifndef TARN_ENGINE_IO_ONNX_IMPORTER_H_
 #define TARN_ENGINE_IO_ONNX_IMPORTER_H_
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -29,6 +30,8 @@ struct ImportedOnnx {
   Graph graph;
   Metadata metadata;
   std::vector<std::string> warnings;
+  // After a lenient import: the names of the types that Tarn lacks, by input.
+  std::map<std::string, std::string> foreign_inputs = {};
 };
 
 struct OnnxImportOptions {
@@ -37,6 +40,13 @@ struct OnnxImportOptions {
   // If not empty, the tensors to give instead of the model's outputs.
   absl::Span<const std::string> outputs = {};
   Limits limits = {};
+
+  // For showing a model that cannot run. A node of the main graph that is not
+  // supported, or whose inference fails, becomes a StandIn. Damage to the file
+  // and a passed limit are still errors.
+  bool lenient = false;
+  // With `lenient`: shapes that replace the declared ones, by input.
+  std::map<std::string, Dims> input_shapes = {};
 };
 
 // The graph's large constants are views of `file`, or of the external data.

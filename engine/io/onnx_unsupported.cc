@@ -26,11 +26,19 @@ absl::string_view Reason(absl::string_view name) {
 
 }  // namespace
 
+std::string QualifiedName(absl::string_view domain, absl::string_view op_type) {
+  if (domain.empty() || domain == "ai.onnx") return std::string(op_type);
+  return absl::StrCat(domain, ".", op_type);
+}
+
+std::string WhyUnsupported(absl::string_view name) {
+  return absl::StrCat("the operator is not supported", Reason(name));
+}
+
 void UnsupportedOperators::Add(absl::string_view domain,
                                absl::string_view op_type,
                                absl::string_view node_name) {
-  Entry& entry =
-      entries_[absl::StrCat(domain, domain.empty() ? "" : ".", op_type)];
+  Entry& entry = entries_[QualifiedName(domain, op_type)];
   if (entry.count++ == 0) entry.first_node = std::string(node_name);
 }
 

@@ -13,6 +13,13 @@
 
 namespace tarn {
 
+// "NonZero", "com.microsoft.Attention".
+std::string QualifiedName(absl::string_view domain, absl::string_view op_type);
+
+// Says that the operator of this qualified name is missing, and any deeper
+// reason.
+std::string WhyUnsupported(absl::string_view name);
+
 class UnsupportedOperators {
  public:
   void Add(absl::string_view domain, absl::string_view op_type,

@@ -4,6 +4,7 @@
 
 #include "engine/base/quote.h"
 #include "engine/base/status.h"
+#include "engine/io/stand_in.h"
 
 namespace tarn {
 namespace {
@@ -119,8 +120,15 @@ absl::StatusOr<OnnxValue*> OnnxValues::Lookup(absl::string_view name,
   if (name.empty()) return nullptr;
   if (const auto entry = scope.names.find(name); entry != scope.names.end()) {
     OnnxValue* value = entry->second;
-    if (value != nullptr && value->any() == nullptr) {
+    if (value == nullptr) return value;
+    if (value->any() == nullptr) {
       TARN_RETURN_IF_ERROR(ReadInitializer(name, *value));
+    }
+    if (value->foreign_type == kUnknownType) {
+      return absl::FailedPreconditionError("an input's type is not known");
+    }
+    if (!value->foreign_type.empty()) {
+      return Unsupported("the type ", value->foreign_type, " is not supported");
     }
     return value;
   }

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -37,6 +38,9 @@ struct OnnxValue {
   // An initializer is read when first needed: an unused one may be anything.
   const onnx::Tensor* unread = nullptr;
   const onnx::SparseTensor* unread_sparse = nullptr;
+
+  // Only in a lenient import; see DeclaredTensor. No operator may read it.
+  std::string foreign_type = {};
 };
 
 // Null stands for an optional tensor that is left out.
@@ -70,6 +74,7 @@ class OnnxValues {
   absl::Status DefineInitializers(const onnx::Graph& graph, OnnxScope& scope);
   static absl::Status Define(absl::string_view name, OnnxValue* value,
                              OnnxScope& scope);
+  // A tensor of unknown type is a failed precondition.
   absl::StatusOr<OnnxValue*> Lookup(absl::string_view name, OnnxScope& scope);
 
   absl::StatusOr<OnnxValueList> Apply(const OnnxMapping& mapping,
