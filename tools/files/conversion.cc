@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <cstdint>
-#include <type_traits>
 #include <utility>
 
 #include "engine/base/status.h"
@@ -20,15 +19,15 @@ bool Store(From value, To& out) {
     out = static_cast<To>(value);
     return std::in_range<To>(value);
   } else {
+    // Only f64 is wider than f32, and it is never converted to itself.
     out = static_cast<To>(static_cast<float>(value));
-    return std::isfinite(static_cast<float>(out)) || !std::isfinite(value);
+    return std::isfinite(static_cast<float>(out)) || !std::isfinite(+value);
   }
 }
 
 template <class From, class To>
 absl::Status ConvertElements(const Tensor& from, Tensor& to) {
-  if constexpr (kIsInteger<To> ? kIsInteger<From>
-                               : std::is_same_v<From, double>) {
+  if constexpr (IsConvertible(kDTypeOf<From>, kDTypeOf<To>)) {
     for (int64_t i = 0, count = from.size(); i < count; ++i) {
       const From value = from.data<From>()[i];
       if (!Store(value, to.mutable_data<To>()[i])) {
@@ -41,11 +40,6 @@ absl::Status ConvertElements(const Tensor& from, Tensor& to) {
 }
 
 }  // namespace
-
-bool IsConvertible(DType from, DType to) {
-  return (from == DType::kF64 && IsFloat(to)) ||
-         (IsInteger(from) && IsInteger(to));
-}
 
 absl::StatusOr<Tensor> Convert(const Tensor& tensor, DType dtype) {
   if (tensor.dtype() == dtype) return tensor;

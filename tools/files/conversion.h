@@ -10,8 +10,10 @@
 
 namespace tarn {
 
-// Whether `from` is f64 and `to` a float type, or both are integer types.
-bool IsConvertible(DType from, DType to);
+// Whether both are float types, or both are integer types.
+constexpr bool IsConvertible(DType from, DType to) {
+  return (IsFloat(from) && IsFloat(to)) || (IsInteger(from) && IsInteger(to));
+}
 
 // Floats are rounded. Refuses an integer that would change, and a finite float
 // that would not stay finite.

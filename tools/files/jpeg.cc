@@ -75,7 +75,8 @@ bool IsJpeg(absl::string_view bytes) {
   return absl::StartsWith(bytes, "\xFF\xD8\xFF");
 }
 
-absl::StatusOr<Picture> DecodeJpeg(absl::string_view bytes) {
+absl::StatusOr<Picture> DecodeJpeg(absl::string_view bytes,
+                                   const FileLimits& limits) {
   if (!IsJpeg(bytes)) return Damaged("it does not start like one");
   const std::unique_ptr<void, decltype(&tjDestroy)> decoder(tjInitDecompress(),
                                                             tjDestroy);
@@ -93,7 +94,7 @@ absl::StatusOr<Picture> DecodeJpeg(absl::string_view bytes) {
                           : "it holds no pixels");
   Picture picture{.size = {width, height},
                   .channels = colors == TJCS_GRAY ? 1 : 3};
-  TARN_RETURN_IF_ERROR(CheckPictureSize(picture.size));
+  TARN_RETURN_IF_ERROR(CheckPictureSize(picture.size, limits));
 
   const bool cmyk = colors == TJCS_CMYK || colors == TJCS_YCCK;
   const int format = cmyk                    ? TJPF_CMYK

@@ -12,7 +12,8 @@ namespace tarn {
 bool IsJpeg(absl::string_view bytes);
 
 // Refuses a file whose pixels are cut off or damaged.
-absl::StatusOr<Picture> DecodeJpeg(absl::string_view bytes);
+absl::StatusOr<Picture> DecodeJpeg(absl::string_view bytes,
+                                   const FileLimits& limits = {});
 
 }  // namespace tarn
 

@@ -11,8 +11,11 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "engine/base/quote.h"
 #include "engine/base/status.h"
+#include "engine/io/foreign_file.h"
 #include "nlohmann/json.hpp"
+#include "tools/files/file_io.h"
 
 namespace tarn {
 namespace {
@@ -89,6 +92,9 @@ bool LooksLikeJson(absl::string_view text) {
 }  // namespace
 
 absl::StatusOr<std::vector<std::string>> ParseLabels(absl::string_view bytes) {
+  if (const auto foreign = DescribeForeignFile(bytes, WantedFile::kLabels)) {
+    return Invalid("this is not a list of labels: it is ", *foreign);
+  }
   TARN_ASSIGN_OR_RETURN(const std::string decoded, DecodeText(bytes));
   const absl::string_view text = absl::StripAsciiWhitespace(decoded);
   if (text.empty()) return Invalid("the file holds no labels");
@@ -106,6 +112,13 @@ absl::StatusOr<std::vector<std::string>> ParseLabels(absl::string_view bytes) {
   for (absl::string_view line : absl::StrSplit(text, '\n')) {
     labels.emplace_back(absl::StripAsciiWhitespace(line));
   }
+  return labels;
+}
+
+absl::StatusOr<std::vector<std::string>> ReadLabels(const std::string& path) {
+  const absl::StatusOr<FileBytes> file = FileBytes::Read(path);
+  auto labels = file.ok() ? ParseLabels(file->bytes()) : file.status();
+  if (!labels.ok()) return WithContext(labels.status(), Escape(path));
   return labels;
 }
 

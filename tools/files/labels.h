@@ -22,6 +22,9 @@ namespace tarn {
 // count.
 absl::StatusOr<std::vector<std::string>> ParseLabels(absl::string_view bytes);
 
+// The same from a file. Its errors start with the path.
+absl::StatusOr<std::vector<std::string>> ReadLabels(const std::string& path);
+
 }  // namespace tarn
 
 #endif  // TARN_TOOLS_FILES_LABELS_H_

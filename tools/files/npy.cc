@@ -1,7 +1,9 @@
 #include "tools/files/npy.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <utility>
@@ -31,6 +33,7 @@ constexpr std::pair<DType, absl::string_view> kTypeCodes[] = {
 
 struct Header {
   DType dtype = DType::kF32;
+  bool long_double = false;  // Then `dtype` is f64, which it is rounded to.
   bool big_endian = false;
   bool fortran_order = false;
   Dims dims;
@@ -75,8 +78,11 @@ absl::Status ParseType(absl::string_view value, Header& header) {
   header.big_endian = absl::StartsWith(type, ">");
   const absl::string_view wanted =
       type.substr(type.find_first_of("<>|=") == 0 ? 1 : 0);
+  // The file does not say whose long double it holds. NumPy takes this
+  // machine's.
+  header.long_double = wanted == "f16" && sizeof(long double) == 16;
   for (const auto& [dtype, code] : kTypeCodes) {
-    if (code != wanted) continue;
+    if (code != (header.long_double ? "f8" : wanted)) continue;
     header.dtype = dtype;
     return absl::OkStatus();
   }
@@ -136,6 +142,24 @@ void CopyFromFortranOrder(const char* from, Tensor& tensor) {
   }
 }
 
+// Returns the elements as f64, in this machine's byte order.
+absl::StatusOr<std::string> RoundLongDoubles(absl::string_view bytes,
+                                             bool big_endian) {
+  std::string rounded;
+  for (size_t i = 0; i < bytes.size(); i += sizeof(long double)) {
+    std::array<char, sizeof(long double)> element;
+    bytes.copy(element.data(), element.size(), i);
+    if (big_endian) std::ranges::reverse(element);
+    long double wide = 0;
+    std::memcpy(&wide, element.data(), element.size());
+    const auto value = static_cast<double>(wide);
+    if (std::isfinite(wide) && !std::isfinite(value))
+      return Invalid("the array holds a long double that f64 cannot hold");
+    rounded.append(reinterpret_cast<const char*>(&value), sizeof(value));
+  }
+  return rounded;
+}
+
 std::string EncodeHeader(DType dtype, DimsView dims) {
   const auto* type = std::ranges::find(
       kTypeCodes, dtype, &std::pair<DType, absl::string_view>::first);
@@ -158,7 +182,15 @@ std::string EncodeHeader(DType dtype, DimsView dims) {
 bool IsNpy(absl::string_view bytes) { return absl::StartsWith(bytes, kMagic); }
 
 absl::StatusOr<Tensor> DecodeNpy(absl::string_view bytes) {
-  TARN_ASSIGN_OR_RETURN(const Header header, ConsumeHeader(bytes));
+  TARN_ASSIGN_OR_RETURN(Header header, ConsumeHeader(bytes));
+  std::string rounded;
+  if (header.long_double) {
+    if (bytes.size() % sizeof(long double) != 0)
+      return Invalid("the file is cut off within an element");
+    TARN_ASSIGN_OR_RETURN(rounded, RoundLongDoubles(bytes, header.big_endian));
+    bytes = rounded;
+    header.big_endian = false;
+  }
   const int64_t width = SizeOf(header.dtype);
   const int64_t needed = ElementCount(header.dims) * width;
   if (std::ssize(bytes) != needed) {

@@ -15,6 +15,7 @@ namespace tarn {
 bool IsNpy(absl::string_view bytes);
 
 // Reads format versions 1 to 3, in either byte order, C or Fortran order.
+// A long double is rounded to f64.
 absl::StatusOr<Tensor> DecodeNpy(absl::string_view bytes);
 
 // NumPy has no bf16, so that type is written as f32, which holds it exactly.

@@ -4,23 +4,17 @@
 #ifndef TARN_TOOLS_FILES_NPZ_H_
 #define TARN_TOOLS_FILES_NPZ_H_
 
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
-#include "engine/tensor/tensor.h"
-
-struct zip;
+#include "tools/files/file_limits.h"
+#include "tools/files/named_tensor.h"
+#include "tools/files/zip.h"
 
 namespace tarn {
-
-struct NamedTensor {
-  std::string name;
-  Tensor tensor;
-};
 
 bool IsNpz(absl::string_view bytes);
 
@@ -28,7 +22,8 @@ bool IsNpz(absl::string_view bytes);
 class NpzReader {
  public:
   // `bytes` must outlive the reader.
-  static absl::StatusOr<NpzReader> Open(absl::string_view bytes);
+  static absl::StatusOr<NpzReader> Open(absl::string_view bytes,
+                                        const FileLimits& limits = {});
 
   const std::vector<std::string>& names() const { return names_; }
 
@@ -38,7 +33,8 @@ class NpzReader {
  private:
   NpzReader() = default;
 
-  std::shared_ptr<zip> archive_;
+  absl::string_view archive_;
+  std::vector<ZipEntry> entries_;
   std::vector<std::string> names_;
 };
 

@@ -11,14 +11,12 @@ std::string ToString(PictureSize size) {
   return absl::StrCat(size.width, "x", size.height);
 }
 
-absl::Status CheckPictureSize(PictureSize size) {
-  constexpr int64_t kMaxPixels = int64_t{1} << 28;
-  if (size.width > 0 && size.height > 0 &&
-      size.width <= kMaxPixels / size.height) {
-    return absl::OkStatus();
-  }
-  return Invalid("a picture must have 1 to ", kMaxPixels, " pixels, not ",
-                 ToString(size));
+absl::Status CheckPictureSize(PictureSize size, const FileLimits& limits) {
+  if (size.width <= 0 || size.height <= 0)
+    return Invalid("a picture of ", ToString(size), " has no pixels");
+  if (size.width <= limits.max_pixels / size.height) return absl::OkStatus();
+  return PastLimit("max_pixels", "a picture of ", ToString(size),
+                   " has more than ", limits.max_pixels, " pixels");
 }
 
 Picture WithChannels(Picture picture, int channels) {

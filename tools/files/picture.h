@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "tools/files/file_limits.h"
 
 namespace tarn {
 
@@ -25,9 +26,9 @@ struct PictureSize {
 // As in "640x480": the width comes first.
 std::string ToString(PictureSize size);
 
-// Refuses an empty picture, and one of more than 2^28 pixels. Decoders ask
+// Refuses an empty picture, and one of too many pixels. Decoders ask
 // before they allocate.
-absl::Status CheckPictureSize(PictureSize size);
+absl::Status CheckPictureSize(PictureSize size, const FileLimits& limits);
 
 struct Picture {
   const uint16_t* Pixel(int64_t y, int64_t x) const {

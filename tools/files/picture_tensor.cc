@@ -51,7 +51,6 @@ absl::StatusOr<Frame> FindFrame(const TensorDesc& input, PictureSize picture,
   };
   const DimsView sides = axes.subspan(frame.channels_last ? 0 : 1, 2);
   frame.size = {side(sides[1], picture.width), side(sides[0], picture.height)};
-  TARN_RETURN_IF_ERROR(CheckPictureSize(frame.size));
   return frame;
 }
 
@@ -119,11 +118,12 @@ absl::StatusOr<std::vector<float>> Normalize(
 
 absl::StatusOr<PictureTensor> PictureToTensor(
     Picture picture, const TensorDesc& input,
-    const Preprocessing& preprocessing) {
+    const Preprocessing& preprocessing, const FileLimits& limits) {
   const std::string original = absl::StrCat(
       ToString(picture.size), picture.channels == 1 ? " grey" : " RGB");
   TARN_ASSIGN_OR_RETURN(const Frame frame, FindFrame(input, picture.size,
                                                      preprocessing.open_side));
+  TARN_RETURN_IF_ERROR(CheckPictureSize(frame.size, limits));
   picture = Fit(WithChannels(std::move(picture), frame.channels), frame.size,
                 preprocessing.crop_fraction);
   TARN_ASSIGN_OR_RETURN(const auto values,

@@ -23,7 +23,7 @@ struct PictureTensor {
 // with 1 or 3 channels. Its dimensions may be open.
 absl::StatusOr<PictureTensor> PictureToTensor(
     Picture picture, const TensorDesc& input,
-    const Preprocessing& preprocessing);
+    const Preprocessing& preprocessing, const FileLimits& limits = {});
 
 }  // namespace tarn
 

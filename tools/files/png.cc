@@ -49,7 +49,8 @@ bool IsPng(absl::string_view bytes) {
   return absl::StartsWith(bytes, "\x89PNG\r\n\x1A\n");
 }
 
-absl::StatusOr<Picture> DecodePng(absl::string_view bytes) {
+absl::StatusOr<Picture> DecodePng(absl::string_view bytes,
+                                  const FileLimits& limits) {
   const std::unique_ptr<spng_ctx, decltype(&spng_ctx_free)> decoder(
       spng_ctx_new(0), spng_ctx_free);
   if (decoder == nullptr) return Damaged(SPNG_EMEM);
@@ -65,7 +66,11 @@ absl::StatusOr<Picture> DecodePng(absl::string_view bytes) {
   Picture picture{.size = {header.width, header.height},
                   .channels = grey ? 1 : 3,
                   .white = wide ? 65535 : 255};
-  TARN_RETURN_IF_ERROR(CheckPictureSize(picture.size));
+  TARN_RETURN_IF_ERROR(CheckPictureSize(picture.size, limits));
+  const int64_t least_bytes =
+      picture.size.width * picture.size.height / 8 * header.bit_depth;
+  if (least_bytes / kMaxDeflateRatio > std::ssize(bytes))
+    return Damaged(SPNG_IO_EOF);
   TARN_RETURN_IF_ERROR(
       wide ? ReadSamples<uint16_t>(decoder.get(), SPNG_FMT_RGBA16, picture)
            : ReadSamples<uint8_t>(decoder.get(), SPNG_FMT_RGBA8, picture));

@@ -13,7 +13,8 @@ bool IsPng(absl::string_view bytes);
 
 // Keeps 16-bit samples. Drops transparency without blending, as the loaders
 // that models are trained with do.
-absl::StatusOr<Picture> DecodePng(absl::string_view bytes);
+absl::StatusOr<Picture> DecodePng(absl::string_view bytes,
+                                  const FileLimits& limits = {});
 
 }  // namespace tarn
 

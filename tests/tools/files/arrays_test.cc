@@ -1,4 +1,5 @@
 #include <cmath>
+#include <cstring>
 #include <numeric>
 #include <string>
 #include <vector>
@@ -9,6 +10,8 @@
 #include "tools/files/conversion.h"
 #include "tools/files/npy.h"
 #include "tools/files/npz.h"
+#include "tools/files/tensor_proto.h"
+#include "tools/files/zip.h"
 
 namespace tarn::test {
 namespace {
@@ -63,6 +66,18 @@ TEST(Npy, ReadsOtherWritersHeaders) {
   EXPECT_TRUE(Close(tensor, MakeTensor(DType::kBool, {2}, {1, 1}), 0));
 }
 
+TEST(Npy, RoundsLongDoubles) {
+  if (sizeof(long double) != 16) GTEST_SKIP() << "NumPy has no f16 here";
+  const auto decode = [](long double value) {
+    std::string bytes(sizeof(value), '\0');
+    std::memcpy(bytes.data(), &value, sizeof(value));
+    return DecodeNpy(NpyWith(
+        "{'descr': '<f16', 'fortran_order': False, 'shape': ()}", bytes));
+  };
+  EXPECT_EQ(Must(decode(0.1L)).DoubleAt(0), 0.1);
+  EXPECT_TRUE(Fails(decode(1e400L), "f64 cannot hold"));
+}
+
 TEST(Npy, RefusesWhatIsNoTensor) {
   EXPECT_TRUE(Fails(DecodeNpy(Sample("complex.npy")), "type is \"<c8\""));
   EXPECT_TRUE(Fails(DecodeNpy(Sample("records.npy")), "records"));
@@ -101,6 +116,35 @@ TEST(Npz, ReadsZip64) {
       Close(ArrayIn(SamplePath("zip64.npz"), "x"), Counting(DType::kI64), 0));
 }
 
+TEST(Npz, ReadsAndWritesTheRecordsOfLargeArchives) {
+  EXPECT_TRUE(Close(ArrayIn(SamplePath("zip64_directory.npz"), "x"),
+                    Counting(DType::kI64), 0));
+  ZipWriter writer(/*zip64_from=*/300);
+  for (const char* name : {"plain.npy", "wide.npy"})
+    EXPECT_TRUE(Succeeds(writer.Add(name, Sample("f32.npy"))));
+  const std::string bytes = std::move(writer).Finish();
+  EXPECT_THAT(bytes, testing::HasSubstr("PK\x06\x06"));
+  for (const int index : {0, 1})
+    EXPECT_TRUE(Close(Must(Must(NpzReader::Open(bytes)).Read(index)),
+                      Counting(DType::kF32), 0));
+}
+
+TEST(Npz, SurvivesAnyChangeToZip64Records) {
+  const std::string good = Sample("zip64_directory.npz");
+  for (size_t i = 0; i < good.size(); ++i) {
+    EXPECT_FALSE(NpzReader::Open(good.substr(0, i)).ok()) << i;
+    for (const char byte : {'\0', '\x7f', '\xff'}) {
+      std::string bytes = good;
+      bytes[i] = byte;
+      const absl::StatusOr<NpzReader> archive = NpzReader::Open(bytes);
+      if (!archive.ok() || archive->names().size() != 2) continue;
+      const absl::StatusOr<Tensor> tensor = archive->Read(1);
+      EXPECT_TRUE(!tensor.ok() || Close(*tensor, Counting(DType::kI64), 0))
+          << i;
+    }
+  }
+}
+
 TEST(Npz, KeepsOpaqueNames) {
   std::vector<NamedTensor> tensors;
   for (const char* name :
@@ -128,6 +172,61 @@ TEST(Npz, NeverMisreadsADamagedFile) {
     const absl::StatusOr<Tensor> tensor = archive->Read(0);
     EXPECT_TRUE(!tensor.ok() || Close(*tensor, Counting(DType::kI64), 0)) << i;
   }
+}
+
+TEST(Npz, RefusesToInflatePastTheLimit) {
+  const std::string bytes = Sample("compressed.npz");
+  EXPECT_TRUE(Fails(NpzReader::Open(bytes, {.max_inflated_bytes = 200}),
+                    "(the limit max_inflated_bytes)"));
+  EXPECT_TRUE(
+      NpzReader::Open(Sample("zip64.npz"), {.max_inflated_bytes = 0}).ok());
+}
+
+TEST(Npz, NamesWhatItCannotRead) {
+  EXPECT_TRUE(Fails(NpzReader::Open(Sample("checkpoint.foreign")),
+                    "a PyTorch checkpoint; save the tensors with numpy.savez"));
+  const std::string bzip2 = Sample("bzip2.npz");
+  EXPECT_TRUE(Fails(Must(NpzReader::Open(bzip2)).Read(0), "zip method 12"));
+}
+
+TEST(Npz, MayBeEmpty) {
+  const std::string bytes = Must(EncodeNpz({}));
+  EXPECT_THAT(Must(NpzReader::Open(bytes)).names(), ElementsAre());
+}
+
+TEST(TensorProto, ReadsWhatOnnxWrites) {
+  const NamedTensor raw = Must(DecodeTensorProto(Sample("raw.pb")));
+  EXPECT_EQ(raw.name, "x");
+  EXPECT_TRUE(Close(raw.tensor, Counting(DType::kF32), 0));
+  EXPECT_TRUE(Close(Must(DecodeTensorProto(Sample("scalar.pb"))).tensor,
+                    MakeTensor(DType::kI64, {}, {-7}), 0));
+}
+
+TEST(TensorProto, IsToldFromOtherFiles) {
+  EXPECT_TRUE(IsTensorProto(Sample("raw.pb")));
+  EXPECT_TRUE(IsTensorProto(Sample("scalar.pb")));
+  for (const char* name : {"negate.onnx", "f32.npy", "rgb.png", "gif.foreign"})
+    EXPECT_FALSE(IsTensorProto(Sample(name))) << name;
+}
+
+TEST(TensorProto, RefusesEveryCutOffFile) {
+  const std::string bytes = Sample("raw.pb");
+  for (size_t size = 0; size < bytes.size(); ++size)
+    EXPECT_FALSE(DecodeTensorProto(bytes.substr(0, size)).ok()) << size;
+}
+
+TEST(Convert, TakesAnyFloatWidth) {
+  constexpr DType kFloats[] = {DType::kF16, DType::kBF16, DType::kF32,
+                               DType::kF64};
+  const std::vector<double> values = {-1.5, 256, INFINITY, NAN};
+  for (const DType from : kFloats) {
+    for (const DType to : kFloats) {
+      EXPECT_TRUE(Close(Must(Convert(MakeTensor(from, {4}, values), to)),
+                        MakeTensor(to, {4}, values), 0));
+    }
+  }
+  EXPECT_TRUE(Fails(Convert(F32({1}, {70000}), DType::kF16),
+                    "70000, which f16 cannot hold"));
 }
 
 TEST(Convert, KeepsValues) {

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "tests/support/testing.h"
+#include "tests/tools/testdata/testdata.h"
 
 namespace tarn::test {
 namespace {
@@ -40,6 +41,19 @@ TEST(Labels, RefusesWhatItWouldMisread) {
                     "0 to 1, once each, but one is \"2\""));
   EXPECT_TRUE(
       Fails(ParseLabels(R"(["cat", null])"), "class 1 must be a string"));
+}
+
+TEST(Labels, NamesAFileThatIsSomethingElse) {
+  EXPECT_TRUE(Fails(ParseLabels("version https://git-lfs.github.com/spec/v1\n"),
+                    "git lfs pull"));
+  EXPECT_TRUE(Fails(ParseLabels("\n<!DOCTYPE html>\n<html>"), "an HTML page"));
+  EXPECT_TRUE(Fails(ParseLabels(Sample("f32.npy")),
+                    "a NumPy array; write the labels as text"));
+}
+
+TEST(Labels, MayLookLikeSignatures) {
+  for (const char* text : {"BMW\nAudi", "GGUF\nGIF8", "text\n<html>"})
+    EXPECT_EQ(Must(ParseLabels(text)).size(), 2U) << text;
 }
 
 }  // namespace

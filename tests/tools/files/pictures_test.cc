@@ -74,7 +74,18 @@ TEST(Decode, ToleratesStrayBytesInAJpegUnlessItIsCutOff) {
 TEST(Decode, RefusesAHugePictureBeforeAllocating) {
   std::string bytes = Sample("rgb.jpg");
   bytes.replace(bytes.find("\xFF\xC0") + 5, 4, "\xEA\x60\xEA\x60");
-  EXPECT_TRUE(Fails(Decode(bytes), "not 60000x60000"));
+  EXPECT_TRUE(Fails(Decode(bytes), "60000x60000 has more than"));
+}
+
+TEST(Picture, IsRefusedPastTheLimit) {
+  constexpr char kLimit[] = "(the limit max_pixels)";
+  EXPECT_TRUE(Fails(DecodePng(Sample("rgb.png"), {.max_pixels = 34}), kLimit));
+  EXPECT_TRUE(Fails(DecodeJpeg(Sample("rgb.jpg"), {.max_pixels = 34}), kLimit));
+  const Picture picture =
+      Must(DecodePng(Sample("rgb.png"), {.max_pixels = 35}));
+  EXPECT_TRUE(Fails(PictureToTensor(picture, {DType::kF32, Dims{3, 6, 6}}, {},
+                                    {.max_pixels = 35}),
+                    kLimit));
 }
 
 TEST(PictureToTensor, AgreesWithTorchvision) {
@@ -136,7 +147,7 @@ TEST(PictureToTensor, RefusesInputsThatTakeNoPicture) {
   EXPECT_TRUE(Fails(Prepare("rgb.png", {1, 784}), "not [1,784]"));
   EXPECT_TRUE(Fails(Prepare("rgb.png", {2, 3, 8, 8}), "not [2,3,8,8]"));
   EXPECT_TRUE(Fails(Prepare("rgb.png", {1, 4, 8, 8}), "1 or 3 channels"));
-  EXPECT_TRUE(Fails(Prepare("rgb.png", {1, 3, 0, 8}), "not 8x0"));
+  EXPECT_TRUE(Fails(Prepare("rgb.png", {1, 3, 0, 8}), "8x0 has no pixels"));
   EXPECT_TRUE(
       Fails(Prepare("rgb.png", {1, 3, 8, 8}, {}, DType::kI64), "not i64"));
   EXPECT_TRUE(Fails(

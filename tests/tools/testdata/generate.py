@@ -6,10 +6,12 @@ expected values owe nothing to Tarn.
 
 import zipfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import onnx
-from onnx import TensorProto, helper
+import torch
+from onnx import TensorProto, helper, numpy_helper
 from PIL import Image, ImageOps
 from torchvision import transforms
 
@@ -94,6 +96,28 @@ def write_preprocessed():
     )
 
 
+def write_large_archive():
+    """The records of an archive past 2 GiB, which a lower threshold brings out."""
+    counting = np.arange(24).reshape(2, 3, 4)
+    with mock.patch.object(zipfile, "ZIP64_LIMIT", 10):
+        np.savez_compressed(HERE / "zip64_directory.npz", first=-counting, x=counting)
+
+
+def write_foreign_files():
+    """What people pass by mistake, as the real tools write it."""
+    torch.save({"x": torch.zeros(1)}, HERE / "checkpoint.foreign")
+    for kind in ("bmp", "gif", "tiff", "webp"):
+        Image.new("RGB", (2, 2)).save(HERE / f"{kind}.foreign", kind)
+    with zipfile.ZipFile(HERE / "bzip2.npz", "w") as archive:
+        archive.writestr(zipfile.ZipInfo("x.npy"), b"x" * 100, zipfile.ZIP_BZIP2)
+
+
+def write_tensor_protos():
+    counting = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
+    onnx.save_tensor(numpy_helper.from_array(counting, "x"), HERE / "raw.pb")
+    onnx.save_tensor(helper.make_tensor("", TensorProto.INT64, [], [-7]), HERE / "scalar.pb")
+
+
 def write_model(name, nodes, inputs, outputs):
     """`inputs` maps names to a shape of floats, or to a type and a shape."""
     typed = {k: v if isinstance(v, tuple) else (TensorProto.FLOAT, v) for k, v in inputs.items()}
@@ -139,4 +163,7 @@ if __name__ == "__main__":
     write_arrays()
     write_pictures()
     write_preprocessed()
+    write_large_archive()
+    write_foreign_files()
+    write_tensor_protos()
     write_models()
