@@ -3,17 +3,15 @@
 #ifndef TARN_TOOLS_CLI_NOTE_H_
 #define TARN_TOOLS_CLI_NOTE_H_
 
-#include <cstdio>
-#include <string>
-
 #include "absl/strings/str_cat.h"
+#include "tools/cli/console.h"
 
 namespace tarn {
 
 // Prints the parts as one line on stderr.
 template <class... Parts>
 void Note(const Parts&... parts) {
-  std::fputs(absl::StrCat(parts..., "\n").c_str(), stderr);
+  PrintToStderr(absl::StrCat(parts..., "\n"));
 }
 
 }  // namespace tarn

@@ -15,13 +15,6 @@ namespace {
 
 constexpr int64_t kMaxShownElements = 10;
 
-// Integers keep every digit.
-std::string FormatElement(const Tensor& tensor, int64_t index) {
-  return VisitDType(tensor.dtype(), [&]<class T>(T) {
-    return absl::StrCat(+tensor.data<T>()[index]);
-  });
-}
-
 std::string Statistics(const Tensor& tensor) {
   int64_t least = -1, greatest = -1, nans = 0;
   double low = 0, high = 0, sum = 0;
@@ -54,11 +47,16 @@ std::vector<int64_t> BestIndices(const std::vector<double>& scores,
   std::iota(indices.begin(), indices.end(), 0);
   count = std::min(count, std::ssize(indices));
   std::ranges::partial_sort(indices, indices.begin() + count, {}, rank);
-  indices.resize(count);
-  return indices;
+  return {indices.begin(), indices.begin() + count};
 }
 
 }  // namespace
+
+std::string FormatElement(const Tensor& tensor, int64_t index) {
+  return VisitDType(tensor.dtype(), [&]<class T>(T) {
+    return absl::StrCat(+tensor.data<T>()[index]);
+  });
+}
 
 std::string Summarize(const Tensor& tensor) {
   if (tensor.size() == 0) return "";
@@ -75,22 +73,30 @@ int64_t ClassCount(DimsView dims) {
   return dims.empty() ? 1 : dims.back();
 }
 
+std::vector<std::vector<int64_t>> BestClasses(const Tensor& scores,
+                                              int64_t count) {
+  std::vector<std::vector<int64_t>> rows;
+  if (scores.size() == 0) return rows;
+  std::vector<double> values(ClassCount(scores.dims()));
+  for (int64_t next = 0, size = scores.size(); next < size;) {
+    for (double& value : values) value = scores.DoubleAt(next++);
+    rows.push_back(BestIndices(values, count));
+  }
+  return rows;
+}
+
 std::string RankClasses(const Tensor& scores, int64_t count,
                         absl::Span<const std::string> labels) {
-  if (scores.size() == 0) return "";
   const int64_t classes = ClassCount(scores.dims());
-  const int64_t rows = scores.size() / classes;
+  const auto rows = BestClasses(scores, count);
   std::string text;
-  std::vector<double> values(classes);
-  for (int64_t row = 0; row < rows; ++row) {
-    for (int64_t i = 0; i < classes; ++i)
-      values[i] = scores.DoubleAt(row * classes + i);
+  for (int64_t row = 0; row < std::ssize(rows); ++row) {
     Table table("rll");
-    for (const int64_t i : BestIndices(values, count)) {
+    for (const int64_t i : rows[row]) {
       table.AddRow({absl::StrCat(i), FormatElement(scores, row * classes + i),
                     labels.empty() ? "" : Escape(labels[i])});
     }
-    if (rows > 1) absl::StrAppend(&text, "row ", row, "\n");
+    if (rows.size() > 1) absl::StrAppend(&text, "row ", row, "\n");
     text += table.Render();
   }
   return text;

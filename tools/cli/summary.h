@@ -5,11 +5,15 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "absl/types/span.h"
 #include "engine/tensor/tensor.h"
 
 namespace tarn {
+
+// Integers keep every digit.
+std::string FormatElement(const Tensor& tensor, int64_t index);
 
 // The range, the mean and the first elements.
 std::string Summarize(const Tensor& tensor);
@@ -19,7 +23,10 @@ std::string Summarize(const Tensor& tensor);
 int64_t ClassCount(DimsView dims);
 
 // The `count` best classes of each row of scores, best first. NaN ranks last.
-// `labels` is empty, or names every class.
+std::vector<std::vector<int64_t>> BestClasses(const Tensor& scores,
+                                              int64_t count);
+
+// Those in a table. `labels` is empty, or names every class.
 std::string RankClasses(const Tensor& scores, int64_t count,
                         absl::Span<const std::string> labels);
 

@@ -1,9 +1,6 @@
 // Runs the real `tarn` binary, as a user would.
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include "tests/tools/cli/command.h"
 
 #include <cmath>
 #include <cstdlib>
@@ -14,14 +11,10 @@
 #include "nlohmann/json.hpp"
 #include "tests/support/testing.h"
 #include "tests/tools/testdata/testdata.h"
-#include "tools/files/file_io.h"
-#include "tools/files/npy.h"
-#include "tools/files/npz.h"
 
 namespace tarn::test {
 namespace {
 
-using Arguments = std::vector<std::string>;
 using Json = nlohmann::json;
 using testing::AllOf;
 using testing::ContainsRegex;
@@ -31,80 +24,13 @@ using testing::MatchesRegex;
 using testing::Not;
 using testing::StartsWith;
 
-constexpr char kDigits[] = "examples/digits/digits.onnx";
-constexpr char kSeven[] = "examples/digits/seven.png";
-
-// (a, a=b/c:0) -> (out/relu:0 = relu(difference), square), all [batch,3].
-constexpr char kArithmetic[] = "tests/tools/testdata/arithmetic.onnx";
-
-std::string Scratch(const std::string& name) {
-  return testing::TempDir() + name;
-}
-
-std::string Write(const std::string& name, const std::string& bytes) {
-  EXPECT_TRUE(Succeeds(WriteFileAtomically(Scratch(name), bytes)));
-  return Scratch(name);
-}
-std::string WriteNpy(const std::string& name, const Tensor& tensor) {
-  return Write(name, EncodeNpy(tensor));
-}
-std::string WriteNpz(const std::string& name,
-                     const std::vector<NamedTensor>& tensors) {
-  return Write(name, Must(EncodeNpz(tensors)));
-}
-Tensor ReadNpy(const std::string& path) {
-  return Must(DecodeNpy(FileContent(path)));
-}
-
-struct Outcome {
-  int exit_code = -1;  // Stays so after a crash.
-  std::string out;
-  std::string err;
-};
-
-Outcome Spawn(Arguments arguments) {
-  arguments.insert(arguments.begin(), "tools/tarn");
-  std::vector<char*> argv;
-  for (std::string& argument : arguments) argv.push_back(argument.data());
-  argv.push_back(nullptr);
-
-  const std::string out = Write("stdout", ""), err = Write("stderr", "");
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, out.c_str(),
-                                   O_WRONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, err.c_str(),
-                                   O_WRONLY, 0);
-  pid_t child = 0;
-  int status = 0;
-  const bool exited = posix_spawn(&child, argv[0], &actions, nullptr,
-                                  argv.data(), environ) == 0 &&
-                      waitpid(child, &status, 0) == child && WIFEXITED(status);
-  posix_spawn_file_actions_destroy(&actions);
-  return {exited ? WEXITSTATUS(status) : -1, FileContent(out),
-          FileContent(err)};
-}
-
-// Runs a command that must succeed.
-Outcome Tarn(const Arguments& arguments) {
-  Outcome outcome = Spawn(arguments);
-  EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
-  return outcome;
-}
-
-// The message of a command that must fail, with nothing on stdout.
-std::string Refusal(const Arguments& arguments, int exit_code = 1) {
-  const Outcome outcome = Spawn(arguments);
-  EXPECT_EQ(outcome.exit_code, exit_code)
-      << testing::PrintToString(arguments) << outcome.err;
-  EXPECT_EQ(outcome.out, "");
-  return outcome.err;
-}
-
-std::string ArithmeticInputs() {
-  return WriteNpz("in.npz", {{"a=b/c:0", F32({2, 3}, {1, 1, 1, 9, 9, 1})},
-                             {"a", F32({2, 3}, {0, 2, 4, 6, 8, 10})}});
-}
+#if defined(__SANITIZE_ADDRESS__)
+constexpr bool kHasAddressSanitizer = true;
+#elif defined(__has_feature)
+constexpr bool kHasAddressSanitizer = __has_feature(address_sanitizer);
+#else
+constexpr bool kHasAddressSanitizer = false;
+#endif
 
 TEST(Run, ClassifiesTheExample) {
   const Outcome outcome = Tarn({"run", kDigits, "-i", kSeven, "--top", "3",
@@ -363,7 +289,7 @@ TEST(BadInput, InputFiles) {
               HasSubstr("no input \"picture\"; it has \"image\""));
   EXPECT_THAT(Refusal({"run", kDigits}),
               HasSubstr("no value for input \"image\""));
-  EXPECT_THAT(Refusal({"run", kDigits, "-i", kSeven, kSeven}),
+  EXPECT_THAT(Refusal({"run", kArithmetic, "-i", ArithmeticInputs(), kSeven}),
               HasSubstr("no input is left"));
   EXPECT_THAT(Refusal({"run", kArithmetic, "-i", ArithmeticInputs(),
                        ArithmeticInputs()}),
@@ -371,6 +297,68 @@ TEST(BadInput, InputFiles) {
   EXPECT_THAT(
       Refusal({"run", kArithmetic, "-i", ArithmeticInputs(), "--std", "2"}),
       HasSubstr("apply to pictures"));
+}
+
+TEST(BadInput, IsCalledByItsName) {
+  const std::pair<std::string, const char*> files[] = {
+      {Write("lfs.png", "version https://git-lfs.github.com/spec/v1\n"),
+       "git lfs pull"},
+      {Write("page.npy", "<!DOCTYPE html>\n<html>"), "an HTML page"},
+      {SamplePath("checkpoint.foreign"), "a PyTorch checkpoint"},
+      {SamplePath("bmp.foreign"), "a BMP picture"},
+      {SamplePath("gif.foreign"), "a GIF picture"},
+      {SamplePath("tiff.foreign"), "a TIFF picture"},
+      {SamplePath("webp.foreign"), "a WebP picture"},
+      {kDigits, "an ONNX model"}};
+  for (const auto& [path, name] : files) {
+    const auto names_it = AllOf(HasSubstr(path + ": "), HasSubstr(name));
+    EXPECT_THAT(Refusal({"run", kDigits, "-i", path}), names_it);
+    EXPECT_THAT(Refusal({"run", kDigits, "-i", kSeven, "--labels", path}),
+                names_it);
+    EXPECT_THAT(Refusal({"check", kDigits, "-i", kSeven, "--expect", path}),
+                names_it);
+  }
+}
+
+TEST(Limit, RefusalsNameTheFlagThatLiftsThem) {
+  for (const std::string name :
+       {"max_nodes", "max_plan_bytes", "max_plan_flops", "max_pixels"}) {
+    EXPECT_THAT(Refusal({"run", kDigits, "-i", kSeven, "--limit", name + "=2"}),
+                EndsWith("; raise it with --limit " + name + "=N\n"));
+    Tarn({"run", kDigits, "-i", kSeven, "--limit", name + "=1G"});
+  }
+  EXPECT_THAT(Refusal({"run", kDigits, "-i", SamplePath("compressed.npz"),
+                       "--limit", "max_inflated_bytes=9"}),
+              HasSubstr("--limit max_inflated_bytes=N"));
+}
+
+TEST(Process, FailsIfStdoutIsFullOrClosed) {
+  for (const Arguments& arguments :
+       {Arguments{"--version"}, Arguments{"--help"},
+        Arguments{"run", kDigits, "-i", kSeven, kSeven}}) {
+    for (const char* setup : {"exec >/dev/full", "exec >&-"}) {
+      const Outcome outcome = Spawn(arguments, setup);
+      EXPECT_EQ(outcome.exit_code, 1);
+      EXPECT_THAT(outcome.err, HasSubstr("cannot write to stdout"));
+    }
+  }
+}
+
+TEST(Process, FailsPastTheFileSizeLimit) {
+  const std::string out = Write("kept.tarn", "earlier");
+  const Outcome outcome = Spawn({"convert", kDigits, "-o", out}, "ulimit -f 2");
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.err, StartsWith(out + ": "));
+  EXPECT_EQ(FileContent(out), "earlier");
+}
+
+TEST(Process, FailsWithoutMemory) {
+  if (kHasAddressSanitizer) GTEST_SKIP() << "ASan needs all the address space";
+  const Outcome outcome = Spawn(
+      {"run", SamplePath("negate.onnx"), "-i", kSeven, "--dim", "side=16000"},
+      "ulimit -v 500000");
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_EQ(outcome.err, "out of memory\n");
 }
 
 TEST(BadInput, LeavesAnEarlierResultInPlace) {
@@ -390,12 +378,25 @@ TEST(Usage, ExitsWithTwo) {
   EXPECT_THAT(Refusal({"walk"}, 2), HasSubstr("walk"));
   EXPECT_THAT(Refusal({"run"}, 2), HasSubstr("MODEL"));
   const std::pair<const char*, const char*> kFlags[] = {
-      {"--threads", "0"},    {"--top", "x"},          {"--dim", "batch"},
-      {"--dim", "batch=-1"}, {"--shape", "image=1x"}, {"--std", "0"},
-      {"--mean", "1,2"},     {"--preset", "coco"},    {"-o", "out.txt"},
-      {"--runs", "3"}};
+      {"--threads", "0"},      {"--top", "x"},
+      {"--dim", "batch"},      {"--dim", "batch=-1"},
+      {"--shape", "image=1x"}, {"--std", "0"},
+      {"--mean", "1,2"},       {"--preset", "coco"},
+      {"-o", "out.txt"},       {"--runs", "3"},
+      {"--labels", ""},        {"--limit", "max_nodes"},
+      {"--limit", "nodes=1"},  {"--limit", "max_nodes=-1"}};
   for (const auto& [flag, value] : kFlags)
     EXPECT_THAT(Refusal({"run", kDigits, flag, value}, 2), HasSubstr(flag));
+}
+
+TEST(Usage, HelpGivesExamples) {
+  for (const std::string name :
+       {"run", "check", "convert", "inspect", "bench"}) {
+    EXPECT_THAT(Tarn({"--help"}).out, HasSubstr("\n  " + name + " "));
+    EXPECT_THAT(
+        Tarn({name, "--help"}).out,
+        AllOf(HasSubstr("--limit"), HasSubstr("Examples:\n  tarn " + name)));
+  }
 }
 
 TEST(Usage, VersionNamesTheInstructionSet) {

@@ -1,0 +1,31 @@
+// What `tarn run` has to say of one run, whether as text or as JSON.
+
+#ifndef TARN_TOOLS_CLI_RUN_REPORT_H_
+#define TARN_TOOLS_CLI_RUN_REPORT_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "tools/files/named_tensor.h"
+
+namespace tarn {
+
+struct ShownOutput {
+  NamedTensor output;
+  int top = 0;  // How many classes to rank; 0 shows the elements.
+  absl::Span<const std::string> labels;  // Empty, or one for each class.
+};
+
+struct RunReport {
+  std::optional<std::string>
+      input;  // The file that tells this run from others.
+  std::vector<ShownOutput> outputs;
+  std::string saved;  // The file that holds the outputs, if any.
+  std::string error;  // Empty unless the run failed.
+};
+
+}  // namespace tarn
+
+#endif  // TARN_TOOLS_CLI_RUN_REPORT_H_
