@@ -1,101 +1,65 @@
 #include "tools/cli/inspect.h"
 
+#include <filesystem>
 #include <memory>
-#include <vector>
 
-#include "absl/strings/str_join.h"
-#include "absl/strings/strip.h"
 #include "engine/base/quote.h"
-#include "engine/tensor/layout.h"
-#include "tools/cli/dot.h"
+#include "tools/cli/inspect/dot.h"
+#include "tools/cli/inspect/html.h"
+#include "tools/cli/inspect/outline.h"
+#include "tools/cli/inspect/text.h"
+#include "tools/cli/inspect/unsupported_model.h"
 #include "tools/cli/json.h"
-#include "tools/cli/table.h"
+#include "tools/files/file_io.h"
 
 namespace tarn {
 namespace {
 
-std::string DescribeGraph(const Graph& graph) {
-  const auto type_of = [&](const Var* var) {
-    return ToString(var->desc, graph.dim_names());
-  };
-  Table inputs("ll");
-  for (const Var* input : graph.inputs())
-    inputs.AddRow({Escape(input->name), type_of(input)});
-  Table outputs("ll");
-  for (const GraphOutput& output : graph.outputs())
-    outputs.AddRow({Escape(output.name), type_of(output.var)});
-
-  // Tensors go by the names that --output takes.
-  Table nodes("lll");
-  for (const Node& node : graph.nodes()) {
-    std::string op = ToString(node.op);
-    for (const Var* output : node.outputs) {
-      nodes.AddRow({output->name.empty() ? "-" : Escape(output->name),
-                    type_of(output), op});
-      op = "  (the same node)";
-    }
+// `plan` is null unless the options ask for one.
+std::string Print(const Outline& outline, const Plan* plan,
+                  const WorkloadOptions& workload,
+                  const InspectOptions& options) {
+  if (options.dot) return ToDot(outline);
+  if (options.json) return ToJson(outline, plan, workload.threads);
+  if (plan == nullptr) return DescribeOutline(outline);
+  if (options.html) {
+    const std::string title =
+        std::filesystem::path(workload.model_path).filename();
+    return ToHtml(title, outline, *plan, workload.threads);
   }
-  return absl::StrCat("inputs\n", inputs.Render(), "outputs\n",
-                      outputs.Render(), "nodes\n", nodes.Render());
+  return DescribeOutline(outline) +
+         DescribePlan(*plan, workload.threads, options.why);
 }
 
-std::string DescribePlacement(const Placement& place) {
-  return absl::StrCat(ToString(place.dtype, place.dims), " ",
-                      DescribeLayout(place.dims, place.strides));
-}
-
-std::string DescribeDeclined(const Plan& plan) {
-  Table table("rl");
-  for (size_t i = 0; i < plan.steps.size(); ++i) {
-    for (const std::string& reason : plan.steps[i].declined)
-      table.AddRow({absl::StrCat(i), Escape(reason)});
+absl::StatusOr<std::string> Inspect(const WorkloadOptions& workload_options,
+                                    const InspectOptions& options) {
+  const absl::StatusOr<Workload> workload = Workload::Open(workload_options);
+  if (!workload.ok()) {
+    if (options.plan) return workload.status();
+    TARN_ASSIGN_OR_RETURN(
+        const Outline outline,
+        OutlineUnsupportedModel(workload_options, workload.status()));
+    return Print(outline, /*plan=*/nullptr, workload_options, options);
   }
-  return "kernels passed over\n" + table.Render();
-}
-
-std::string DescribePlan(const Plan& plan, int threads, bool why) {
-  Table steps("rlllll");
-  for (size_t i = 0; i < plan.steps.size(); ++i) {
-    const Step& step = plan.steps[i];
-    std::vector<std::string> outputs;
-    for (const Placement& output : step.outputs)
-      outputs.push_back(DescribePlacement(output));
-    steps.AddRow(
-        {absl::StrCat(i), step.op, step.kernel, absl::StrJoin(outputs, ", "),
-         Escape(step.node),
-         std::string(absl::StripPrefix(step.op_with_parameters, step.op))});
+  TARN_ASSIGN_OR_RETURN(const Graph graph, workload->InferShapes());
+  std::shared_ptr<const Plan> plan;
+  if (options.plan) {
+    TARN_ASSIGN_OR_RETURN(plan, workload->MakePlan());
   }
-  Table memory("lrl");
-  memory.AddRow(
-      {"arena", FormatBytes(plan.ArenaBytes(threads)), "for each session"});
-  memory.AddRow({"  tensors", FormatBytes(plan.tensor_bytes),
-                 "the largest live set is " + FormatBytes(plan.live_bytes)});
-  memory.AddRow({"  scratch", FormatBytes(plan.ScratchBytes(threads)),
-                 absl::StrCat("with --threads ", threads)});
-  memory.AddRow(
-      {"weights", FormatBytes(plan.weight_bytes), "shared between sessions"});
-  return absl::StrCat("steps (", InstructionSet(), ")\n", steps.Render(),
-                      why ? DescribeDeclined(plan) : "", "memory\n",
-                      memory.Render());
+  return Print(MakeOutline(graph, workload->model().metadata()), plan.get(),
+               workload_options, options);
 }
 
 }  // namespace
 
 absl::StatusOr<std::string> InspectCommand(
     const WorkloadOptions& workload_options, const InspectOptions& options) {
-  TARN_ASSIGN_OR_RETURN(const Workload workload,
-                        Workload::Open(workload_options));
-  TARN_ASSIGN_OR_RETURN(const Graph graph, workload.InferShapes());
-  if (options.dot) return ToDot(graph);
-
-  std::shared_ptr<const Plan> plan;
-  if (options.plan) {
-    TARN_ASSIGN_OR_RETURN(plan, workload.MakePlan());
-  }
-  const int threads = workload_options.threads;
-  if (options.json) return ToJson(graph, plan.get(), threads);
-  return DescribeGraph(graph) +
-         (plan ? DescribePlan(*plan, threads, options.why) : "");
+  TARN_ASSIGN_OR_RETURN(std::string text, Inspect(workload_options, options));
+  if (options.output_path.empty()) return text;
+  TARN_RETURN_IF_ERROR(
+      WithContext(WriteFileAtomically(options.output_path, text),
+                  Escape(options.output_path)));
+  return "";
 }
 
 }  // namespace tarn

@@ -1,5 +1,6 @@
 // `tarn inspect`: shows a model's graph with the shapes that can be known, and
-// on request the plan that would run it.
+// on request the plan that would run it. Without a plan, it also shows a model
+// that Tarn cannot run, and marks why.
 
 #ifndef TARN_TOOLS_CLI_INSPECT_H_
 #define TARN_TOOLS_CLI_INSPECT_H_

@@ -29,24 +29,44 @@ Json Shape(DimsView dims, absl::Span<const std::string> dim_names = {}) {
   return shape;
 }
 
-Json Describe(const std::string& name, const TensorDesc& desc,
-              const Graph& graph) {
-  return {
-      {"name", name},
-      {"dtype", Name(desc.dtype)},
-      {"shape", desc.shape ? Shape(*desc.shape, graph.dim_names()) : Json()}};
+Json Describe(absl::Span<const Outline::Tensor> tensors,
+              const Outline& outline) {
+  Json list = Json::array();
+  for (const auto& [id, name, type, shape] : tensors) {
+    list.push_back(
+        {{"name", name},
+         {"dtype", type},
+         {"shape", shape ? Shape(*shape, outline.dim_names) : Json()}});
+  }
+  return list;
 }
 
-Json Describe(const Node& node, const Graph& graph) {
+Json Describe(const Outline::Node& node, const Outline& outline) {
   Json inputs = Json::array();
-  for (const Var* input : node.inputs) inputs.push_back(input->name);
-  Json outputs = Json::array();
-  for (const Var* output : node.outputs)
-    outputs.push_back(Describe(output->name, output->desc, graph));
-  return {{"name", node.origin.name},
-          {"op", std::string(node.op.name())},
-          {"inputs", inputs},
-          {"outputs", outputs}};
+  for (const Outline::Tensor& input : node.inputs) inputs.push_back(input.name);
+  Json json = {{"name", node.name},
+               {"op", node.op},
+               {"inputs", inputs},
+               {"outputs", Describe(node.outputs, outline)},
+               {"parameters", node.parameters},
+               {"weights", node.weights},
+               {"flops", node.flops ? Json(*node.flops) : Json()}};
+  if (!node.unsupported.empty()) json["unsupported"] = node.unsupported;
+  if (!node.checked) json["unchecked"] = true;
+  return json;
+}
+
+Json Describe(const Metadata& metadata) {
+  Json json = {{"properties", metadata.properties},
+               {"label_count", metadata.labels.size()},
+               {"preprocessing", nullptr}};
+  if (const auto& preprocessing = metadata.preprocessing) {
+    json["preprocessing"] = {{"mean", preprocessing->mean},
+                             {"std", preprocessing->deviation},
+                             {"crop_fraction", preprocessing->crop_fraction},
+                             {"open_side", preprocessing->open_side}};
+  }
+  return json;
 }
 
 Json Describe(const Step& step) {
@@ -57,25 +77,28 @@ Json Describe(const Step& step) {
          {"shape", Shape(output.dims)},
          {"layout", DescribeLayout(output.dims, output.strides)}});
   }
-  return {{"op", step.op},
-          {"kernel", step.kernel},
-          {"node", step.node},
-          {"outputs", outputs},
-          {"declined", step.declined}};
+  return {{"op", step.op},       {"kernel", step.kernel},
+          {"node", step.node},   {"outputs", outputs},
+          {"flops", step.flops}, {"declined", step.declined}};
 }
 
 }  // namespace
 
-std::string ToJson(const Graph& graph, const Plan* plan, int threads) {
-  Json json = {{"inputs", Json::array()},
-               {"outputs", Json::array()},
-               {"nodes", Json::array()}};
-  for (const Var* input : graph.inputs())
-    json["inputs"].push_back(Describe(input->name, input->desc, graph));
-  for (const GraphOutput& output : graph.outputs())
-    json["outputs"].push_back(Describe(output.name, output.var->desc, graph));
-  for (const Node& node : graph.nodes())
-    json["nodes"].push_back(Describe(node, graph));
+std::string ToJson(const Outline& outline, const Plan* plan, int threads) {
+  Json json = {
+      {"inputs", Describe(outline.inputs, outline)},
+      {"outputs", Describe(outline.outputs, outline)},
+      {"nodes", Json::array()},
+      {"weights", outline.weights},
+      {"flops", outline.knows_all_flops ? Json(outline.flops) : Json()},
+      {"unsupported", Json::array()},
+      {"metadata", Describe(outline.metadata)}};
+  for (const Outline::Node& node : outline.nodes)
+    json["nodes"].push_back(Describe(node, outline));
+  for (const auto& [what, reason, first, count] : outline.obstacles) {
+    json["unsupported"].push_back(
+        {{"op", what}, {"reason", reason}, {"count", count}, {"first", first}});
+  }
   if (plan != nullptr) {
     json["arena_bytes"] = plan->ArenaBytes(threads);
     json["scratch_bytes"] = plan->ScratchBytes(threads);

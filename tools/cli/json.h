@@ -6,14 +6,14 @@
 
 #include <string>
 
-#include "engine/graph/graph.h"
 #include "engine/runtime/plan.h"
 #include "tools/cli/bench_report.h"
+#include "tools/cli/inspect/outline.h"
 
 namespace tarn {
 
 // For `tarn inspect`. `plan` may be null.
-std::string ToJson(const Graph& graph, const Plan* plan, int threads);
+std::string ToJson(const Outline& outline, const Plan* plan, int threads);
 
 // For `tarn bench`.
 std::string ToJson(const BenchReport& report);

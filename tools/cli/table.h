@@ -18,19 +18,30 @@ class Table {
   explicit Table(absl::string_view alignment) : alignment_(alignment) {}
 
   void AddRow(std::vector<std::string> cells) {
-    rows_.push_back(std::move(cells));
+    rows_.push_back({std::move(cells)});
   }
+
+  // A line of its own, which takes no part in the columns.
+  void AddNote(std::string note) { rows_.push_back({{}, std::move(note)}); }
 
   // Indented, with a newline after each row.
   std::string Render() const;
 
  private:
+  struct Row {
+    std::vector<std::string> cells;
+    std::string note = {};
+  };
+
   std::string alignment_;
-  std::vector<std::vector<std::string>> rows_;
+  std::vector<Row> rows_;
 };
 
 // "512 B", "6.9 MiB".
 std::string FormatBytes(int64_t bytes);
+
+// "512", "25.5 M": three digits, and powers of 1000.
+std::string FormatCount(int64_t count);
 
 }  // namespace tarn
 

@@ -127,7 +127,8 @@ TEST(Inspect, ShowsOpenDimensionsByName) {
       json.at("nodes").at(0),
       Json::parse(
           R"({"name": "subtract", "op": "Elemwise", "inputs": ["a", "a=b/c:0"],
-      "outputs": [{"name": "difference", "dtype": "f32", "shape": ["batch", 3]}]})"));
+      "outputs": [{"name": "difference", "dtype": "f32", "shape": ["batch", 3]}],
+      "parameters": "mode=sub", "weights": 0, "flops": null})"));
   EXPECT_FALSE(json.contains("steps"));
 }
 
@@ -240,7 +241,7 @@ TEST(BadInput, Models) {
       Write("cut.onnx", FileContent(kDigits).substr(0, 5000));
   EXPECT_THAT(Refusal({"run", cut, "-i", kSeven}),
               AllOf(StartsWith(cut + ": "), HasSubstr("cut off")));
-  EXPECT_THAT(Refusal({"inspect", SamplePath("unknown.onnx")}),
+  EXPECT_THAT(Refusal({"inspect", SamplePath("unknown.onnx"), "--plan"}),
               AllOf(HasSubstr("unknown.onnx: "), HasSubstr("Frobnicate")));
   EXPECT_THAT(
       Refusal({"run", SamplePath("pool.onnx"), "-i", SamplePath("rgb.png")}),

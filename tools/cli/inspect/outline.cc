@@ -1,0 +1,215 @@
+#include "tools/cli/inspect/outline.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "engine/base/quote.h"
+#include "engine/graph/printer.h"
+#include "engine/io/stand_in.h"
+
+namespace tarn {
+namespace {
+
+// Shapes that no memory could hold are fine to inspect.
+int64_t SaturatingSum(int64_t a, int64_t b) {
+  return a + std::min(b, std::numeric_limits<int64_t>::max() - a);
+}
+
+std::string ParametersOf(const Op& op) {
+  const std::string text = ToString(op).substr(op.name().size());
+  return std::string(absl::StripSuffix(absl::StripPrefix(text, "{"), "}"));
+}
+
+bool IsForeignInitializer(const Node* node) {
+  const StandIn* stand_in = node == nullptr ? nullptr : node->op.As<StandIn>();
+  return stand_in != nullptr && stand_in->op_type.empty() &&
+         stand_in->reason.empty();
+}
+
+// Scalars, masks and i64 lists are a formula's constants, shapes and indices.
+int64_t WeightsIn(const Var* var) {
+  const TensorDesc& desc = var->desc;
+  const bool is_stored =
+      var->is_constant() || IsForeignInitializer(var->producer);
+  if (!is_stored || !desc.is_static() || desc.shape->empty() ||
+      desc.dtype == DType::kI64 || desc.dtype == DType::kBool) {
+    return 0;
+  }
+  return ElementCount(*desc.shape);
+}
+
+class Outliner {
+ public:
+  explicit Outliner(const Graph& graph)
+      : graph_(graph),
+        foreign_types_(graph.var_count()),
+        is_data_(graph.var_count()),
+        counted_(graph.var_count()) {}
+
+  Outline Run(const std::map<std::string, std::string>& foreign_inputs) && {
+    outline_.dim_names = graph_.dim_names();
+    for (const Var* input : graph_.inputs()) {
+      if (const auto type = foreign_inputs.find(input->name);
+          type != foreign_inputs.end()) {
+        foreign_types_[input->id] = type->second;
+        AddObstacle(
+            "input", input->name,
+            absl::StrCat("the type ", type->second, " is not supported"));
+      }
+      // A plan can be made for the value of a smaller input.
+      is_data_[input->id] =
+          input->desc.is_static() &&
+          ElementCount(*input->desc.shape) > kMaxCarriedElements;
+      outline_.inputs.push_back(Describe(input));
+    }
+    for (const Node& node : graph_.nodes()) Add(node);
+    for (const auto& [name, var] : graph_.outputs()) {
+      outline_.outputs.push_back(Describe(var));
+      outline_.outputs.back().name = name;
+    }
+    return std::move(outline_);
+  }
+
+ private:
+  Outline::Tensor Describe(const Var* var) const {
+    const std::string& foreign = foreign_types_[var->id];
+    return {var->id, var->name,
+            foreign.empty() ? Name(var->desc.dtype) : foreign, var->desc.shape};
+  }
+
+  void Add(const Node& node) {
+    Outline::Node row = {.name = node.origin.name};
+    if (const StandIn* stand_in = node.op.As<StandIn>()) {
+      for (size_t i = 0; i < node.outputs.size(); ++i) {
+        foreign_types_[node.outputs[i]->id] = stand_in->outputs[i].foreign_type;
+      }
+      if (IsForeignInitializer(&node)) return;
+      row.op = stand_in->op_type;
+      row.parameters = stand_in->attributes;
+      row.unsupported = stand_in->reason;
+      row.checked = !stand_in->reason.empty();
+    } else {
+      row.op = std::string(node.op.name());
+      row.parameters = ParametersOf(node.op);
+      Infer(node, row);
+    }
+    for (const Var* input : node.inputs) {
+      row.inputs.push_back(Describe(input));
+      row.weights = SaturatingSum(row.weights, WeightsIn(input));
+      if (counted_[input->id]) continue;
+      counted_[input->id] = true;
+      outline_.weights = SaturatingSum(outline_.weights, WeightsIn(input));
+    }
+    for (const Var* output : node.outputs)
+      row.outputs.push_back(Describe(output));
+    outline_.flops = SaturatingSum(outline_.flops, row.flops.value_or(0));
+    outline_.knows_all_flops &= row.flops.has_value();
+    if (!row.unsupported.empty()) {
+      AddObstacle(node.op.As<StandIn>() ? row.op : node.origin.op_type,
+                  row.name, row.unsupported);
+    }
+    outline_.nodes.push_back(std::move(row));
+  }
+
+  void Infer(const Node& node, Outline::Node& row) {
+    const absl::StatusOr<Inferred> inferred =
+        node.op.InferOutputAttrsFallible(node.InputDescs());
+    if (!inferred.ok()) {
+      row.unsupported = std::string(inferred.status().message());
+      return;
+    }
+    const auto is_data = [&](const Var* var) -> bool {
+      return is_data_[var->id];
+    };
+    if (inferred->validated) {
+      row.flops = static_cast<int64_t>(std::min(inferred->flops, 0x1p62));
+      const bool reads_data = std::ranges::any_of(node.inputs, is_data);
+      for (const Var* output : node.outputs) {
+        is_data_[output->id] = reads_data && !output->desc.value;
+      }
+      return;
+    }
+    for (const int index : inferred->wanted_values) {
+      if (index < std::ssize(node.inputs) && is_data(node.inputs[index])) {
+        row.unsupported = "the shape of its output depends on the data";
+      }
+    }
+  }
+
+  void AddObstacle(const std::string& what, const std::string& name,
+                   const std::string& reason) {
+    const auto [entry, is_new] =
+        obstacle_index_.try_emplace({what, reason}, outline_.obstacles.size());
+    if (is_new) outline_.obstacles.push_back({what, reason, name});
+    ++outline_.obstacles[entry->second].count;
+  }
+
+  const Graph& graph_;
+  Outline outline_;
+  std::map<std::pair<std::string, std::string>, size_t> obstacle_index_;
+
+  // By var.
+  std::vector<std::string> foreign_types_;
+  std::vector<bool> is_data_;  // Its elements are known only in a run.
+  std::vector<bool> counted_;
+};
+
+std::string Describe(const Preprocessing& preprocessing) {
+  std::vector<std::string> parts;
+  if (!preprocessing.mean.empty()) {
+    parts.push_back("mean " + absl::StrJoin(preprocessing.mean, ","));
+  }
+  if (!preprocessing.deviation.empty()) {
+    parts.push_back("std " + absl::StrJoin(preprocessing.deviation, ","));
+  }
+  parts.push_back(absl::StrCat("crop ", preprocessing.crop_fraction));
+  if (preprocessing.open_side != 0) {
+    parts.push_back(absl::StrCat("open sides ", preprocessing.open_side));
+  }
+  return absl::StrJoin(parts, "; ");
+}
+
+// Some exporters keep a whole vocabulary in a property.
+std::string Abridge(absl::string_view text) {
+  constexpr size_t kMaxShownBytes = 100;
+  if (text.size() <= kMaxShownBytes) return Escape(text);
+  size_t end = kMaxShownBytes;
+  while (end > 0 && (text[end] & 0xc0) == 0x80) --end;  // Within a character.
+  return absl::StrCat(Escape(text.substr(0, end)), "... (", text.size(),
+                      " bytes)");
+}
+
+}  // namespace
+
+std::string Outline::TypeOf(const Tensor& tensor) const {
+  return tensor.type +
+         (tensor.shape ? ToString(*tensor.shape, dim_names) : "[*]");
+}
+
+Outline MakeOutline(const Graph& graph, Metadata metadata,
+                    const std::map<std::string, std::string>& foreign_inputs) {
+  Outline outline = Outliner(graph).Run(foreign_inputs);
+  outline.metadata = std::move(metadata);
+  return outline;
+}
+
+std::vector<std::vector<std::string>> DescribeMetadata(
+    const Metadata& metadata) {
+  std::vector<std::vector<std::string>> rows;
+  if (!metadata.labels.empty()) {
+    rows.push_back({"labels", absl::StrCat(metadata.labels.size())});
+  }
+  if (metadata.preprocessing) {
+    rows.push_back({"preprocessing", Describe(*metadata.preprocessing)});
+  }
+  for (const auto& [key, value] : metadata.properties) {
+    rows.push_back({Abridge(key), Abridge(value)});
+  }
+  return rows;
+}
+
+}  // namespace tarn

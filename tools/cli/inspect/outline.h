@@ -1,0 +1,73 @@
+// What `tarn inspect` knows of a model before it is planned, as plain data that
+// each of its formats prints. Names are as the file has them: not yet escaped.
+
+#ifndef TARN_TOOLS_CLI_INSPECT_OUTLINE_H_
+#define TARN_TOOLS_CLI_INSPECT_OUTLINE_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/graph/graph.h"
+#include "engine/graph/metadata.h"
+
+namespace tarn {
+
+struct Outline {
+  struct Tensor {
+    int id = 0;  // Tells apart tensors that have no name.
+    std::string name;
+    std::string type;  // "f32", one that Tarn lacks, or "?".
+    std::optional<Dims> shape;
+  };
+
+  struct Node {
+    std::string name;
+    std::string op;
+    std::string parameters;  // Escaped: "strides=[2,2], groups=8".
+    std::vector<Tensor> inputs;
+    std::vector<Tensor> outputs;
+    int64_t weights = 0;
+    std::optional<int64_t> flops;  // Absent while a shape is open.
+    std::string unsupported;       // Why, if it is.
+    // False if an unsupported node before it leaves too little to judge it by.
+    bool checked = true;
+  };
+
+  // The inputs or nodes that cannot run for one reason.
+  struct Obstacle {
+    std::string what;  // An operator, or "input".
+    std::string reason;
+    std::string first;  // A name.
+    int64_t count = 0;
+  };
+
+  // "f32[batch,3]".
+  std::string TypeOf(const Tensor& tensor) const;
+
+  std::vector<std::string> dim_names;
+  std::vector<Tensor> inputs;
+  std::vector<Tensor> outputs;
+  std::vector<Node> nodes;
+  std::vector<Obstacle> obstacles;  // In the order of their first nodes.
+  Metadata metadata;
+
+  int64_t weights = 0;  // A shared tensor counts once.
+  int64_t flops = 0;    // Of the nodes that know theirs.
+  bool knows_all_flops = true;
+};
+
+// `graph` may hold stand-ins. `foreign_inputs` is as in ImportedOnnx.
+Outline MakeOutline(
+    const Graph& graph, Metadata metadata,
+    const std::map<std::string, std::string>& foreign_inputs = {});
+
+// Rows of a label and an escaped value; none if the model says nothing.
+std::vector<std::vector<std::string>> DescribeMetadata(
+    const Metadata& metadata);
+
+}  // namespace tarn
+
+#endif  // TARN_TOOLS_CLI_INSPECT_OUTLINE_H_
