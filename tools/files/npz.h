@@ -4,6 +4,7 @@
 #ifndef TARN_TOOLS_FILES_NPZ_H_
 #define TARN_TOOLS_FILES_NPZ_H_
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,8 @@
 #include "absl/types/span.h"
 #include "tools/files/file_limits.h"
 #include "tools/files/named_tensor.h"
-#include "tools/files/zip.h"
+
+struct zip;
 
 namespace tarn {
 
@@ -33,8 +35,7 @@ class NpzReader {
  private:
   NpzReader() = default;
 
-  absl::string_view archive_;
-  std::vector<ZipEntry> entries_;
+  std::shared_ptr<zip> archive_;
   std::vector<std::string> names_;
 };
 

@@ -11,7 +11,6 @@
 #include "tools/files/npy.h"
 #include "tools/files/npz.h"
 #include "tools/files/tensor_proto.h"
-#include "tools/files/zip.h"
 
 namespace tarn::test {
 namespace {
@@ -116,17 +115,9 @@ TEST(Npz, ReadsZip64) {
       Close(ArrayIn(SamplePath("zip64.npz"), "x"), Counting(DType::kI64), 0));
 }
 
-TEST(Npz, ReadsAndWritesTheRecordsOfLargeArchives) {
+TEST(Npz, ReadsTheRecordsOfLargeArchives) {
   EXPECT_TRUE(Close(ArrayIn(SamplePath("zip64_directory.npz"), "x"),
                     Counting(DType::kI64), 0));
-  ZipWriter writer(/*zip64_from=*/300);
-  for (const char* name : {"plain.npy", "wide.npy"})
-    EXPECT_TRUE(Succeeds(writer.Add(name, Sample("f32.npy"))));
-  const std::string bytes = std::move(writer).Finish();
-  EXPECT_THAT(bytes, testing::HasSubstr("PK\x06\x06"));
-  for (const int index : {0, 1})
-    EXPECT_TRUE(Close(Must(Must(NpzReader::Open(bytes)).Read(index)),
-                      Counting(DType::kF32), 0));
 }
 
 TEST(Npz, SurvivesAnyChangeToZip64Records) {
@@ -182,11 +173,9 @@ TEST(Npz, RefusesToInflatePastTheLimit) {
       NpzReader::Open(Sample("zip64.npz"), {.max_inflated_bytes = 0}).ok());
 }
 
-TEST(Npz, NamesWhatItCannotRead) {
+TEST(Npz, NamesAnArchiveOfSomethingElse) {
   EXPECT_TRUE(Fails(NpzReader::Open(Sample("checkpoint.foreign")),
                     "a PyTorch checkpoint; save the tensors with numpy.savez"));
-  const std::string bzip2 = Sample("bzip2.npz");
-  EXPECT_TRUE(Fails(Must(NpzReader::Open(bzip2)).Read(0), "zip method 12"));
 }
 
 TEST(Npz, MayBeEmpty) {

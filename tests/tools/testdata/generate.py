@@ -108,8 +108,6 @@ def write_foreign_files():
     torch.save({"x": torch.zeros(1)}, HERE / "checkpoint.foreign")
     for kind in ("bmp", "gif", "tiff", "webp"):
         Image.new("RGB", (2, 2)).save(HERE / f"{kind}.foreign", kind)
-    with zipfile.ZipFile(HERE / "bzip2.npz", "w") as archive:
-        archive.writestr(zipfile.ZipInfo("x.npy"), b"x" * 100, zipfile.ZIP_BZIP2)
 
 
 def write_tensor_protos():
