@@ -54,17 +54,4 @@ absl::StatusOr<Tensor> Convert(const Tensor& tensor, DType dtype) {
   return result;
 }
 
-absl::StatusOr<Tensor> TensorFromFloats(DType dtype, DimsView dims,
-                                        absl::Span<const float> values) {
-  TARN_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(dtype, dims));
-  if (tensor.size() != std::ssize(values))
-    return Invalid(values.size(), " values do not fill ",
-                   ToString(dtype, dims));
-  VisitDType(dtype, [&]<class T>(T) {
-    T* out = tensor.mutable_data<T>();
-    for (const float value : values) *out++ = static_cast<T>(value);
-  });
-  return tensor;
-}
-
 }  // namespace tarn

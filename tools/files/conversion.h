@@ -19,10 +19,6 @@ constexpr bool IsConvertible(DType from, DType to) {
 // that would not stay finite.
 absl::StatusOr<Tensor> Convert(const Tensor& tensor, DType dtype);
 
-// The elements of `values` in any type, each as static_cast makes it.
-absl::StatusOr<Tensor> TensorFromFloats(DType dtype, DimsView dims,
-                                        absl::Span<const float> values);
-
 }  // namespace tarn
 
 #endif  // TARN_TOOLS_FILES_CONVERSION_H_

@@ -12,19 +12,10 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "api/image/pixel_source.h"
 #include "tools/files/file_limits.h"
 
 namespace tarn {
-
-struct PictureSize {
-  int64_t width = 0;
-  int64_t height = 0;
-
-  bool operator==(const PictureSize&) const = default;
-};
-
-// As in "640x480": the width comes first.
-std::string ToString(PictureSize size);
 
 // Refuses an empty picture, and one of too many pixels. Decoders ask
 // before they allocate.
@@ -42,9 +33,6 @@ struct Picture {
   // What decoding changed, for telling the user: "converted from CMYK".
   std::vector<std::string> changes;
 };
-
-// Converts between grey and RGB. Grey is the luma of ITU-R BT.601.
-Picture WithChannels(Picture picture, int channels);
 
 }  // namespace tarn
 

@@ -1,5 +1,5 @@
-// Makes a model's input from a picture. The input's shape tells the size, the
-// number of channels and where they lie; a Preprocessing tells the rest.
+// Makes a model's input from a decoded picture, just as the C API does from a
+// camera frame, and tells the user how.
 
 #ifndef TARN_TOOLS_FILES_PICTURE_TENSOR_H_
 #define TARN_TOOLS_FILES_PICTURE_TENSOR_H_
@@ -19,10 +19,10 @@ struct PictureTensor {
   std::string account;
 };
 
-// `input` must be float or u8, and [1,C,H,W], [1,H,W,C], [C,H,W] or [H,W,C]
+// `desc` must be float or u8, and [1,C,H,W], [1,H,W,C], [C,H,W] or [H,W,C]
 // with 1 or 3 channels. Its dimensions may be open.
 absl::StatusOr<PictureTensor> PictureToTensor(
-    Picture picture, const TensorDesc& input,
+    const Picture& picture, const TensorDesc& desc,
     const Preprocessing& preprocessing, const FileLimits& limits = {});
 
 }  // namespace tarn

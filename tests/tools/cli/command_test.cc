@@ -359,7 +359,10 @@ TEST(Process, FailsWithoutMemory) {
       {"run", SamplePath("negate.onnx"), "-i", kSeven, "--dim", "side=16000"},
       "ulimit -v 500000");
   EXPECT_EQ(outcome.exit_code, 1);
-  EXPECT_EQ(outcome.err, "out of memory\n");
+  EXPECT_EQ(
+      outcome.err,
+      std::string(kSeven) +
+          ": input \"x\": out of memory: cannot allocate 3072000000 bytes\n");
 }
 
 TEST(BadInput, LeavesAnEarlierResultInPlace) {

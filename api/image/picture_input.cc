@@ -1,0 +1,132 @@
+#include "api/image/picture_input.h"
+
+#include <array>
+#include <cmath>
+#include <type_traits>
+#include <vector>
+
+#include "api/image/resize.h"
+#include "engine/base/status.h"
+
+namespace tarn {
+namespace {
+
+// Keeps the resizer's tables small, and its products of two sides in range.
+constexpr int64_t kMaxInputSide = 1 << 20;
+
+using PerChannel = std::array<float, 3>;
+
+bool IsChannelCount(int64_t dim) { return dim == 1 || dim == 3; }
+
+absl::StatusOr<PerChannel> Spread(const std::vector<float>& values,
+                                  int channels, float usual,
+                                  absl::string_view what) {
+  if (values.size() <= 1) {
+    const float value = values.empty() ? usual : values[0];
+    return PerChannel{value, value, value};
+  }
+  if (std::ssize(values) == channels) {
+    return PerChannel{values[0], values[1], values[2]};
+  }
+  return Invalid("the ", what, " has ", values.size(),
+                 " values, but the channel count is ", channels);
+}
+
+template <class T>
+void Normalize(const uint16_t* samples, int white, const PictureInput& input,
+               const PerChannel& mean, const PerChannel& deviation, T* to) {
+  const int64_t pixels = input.size.width * input.size.height;
+  const int64_t pixel_stride = input.channels_last ? input.channels : 1;
+  const int64_t channel_stride = input.channels_last ? 1 : pixels;
+  for (int64_t i = 0; i < pixels; ++i) {
+    for (int c = 0; c < input.channels; ++c) {
+      const float level =
+          static_cast<float>(*samples++) / static_cast<float>(white);
+      to[i * pixel_stride + c * channel_stride] = static_cast<T>(
+          std::is_integral_v<T> ? std::round(level * 255)
+                                : (level - mean[c]) / deviation[c]);
+    }
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<PictureInput> PictureInput::Of(const TensorDesc& input,
+                                              PictureSize open_sides) {
+  if (!IsFloat(input.dtype) && input.dtype != DType::kU8) {
+    return Invalid("a picture needs a float type or u8, not ",
+                   Name(input.dtype));
+  }
+  const Dims dims = input.shape.value_or(Dims(4, kOpenDim));
+  const auto unfit = [&] {
+    return Invalid(
+        "a picture needs the shape [1,C,H,W] or [1,H,W,C] with 1 or 3 "
+        "channels, not ",
+        ToString(dims));
+  };
+  PictureInput found = {.dtype = input.dtype, .batched = dims.size() == 4};
+  if (found.batched ? !MayEqual(dims[0], 1) : dims.size() != 3) return unfit();
+
+  const DimsView axes = DimsView(dims).last(3);
+  found.channels_last = !IsChannelCount(axes[0]) && IsChannelCount(axes[2]);
+  const int64_t channels = axes[found.channels_last ? 2 : 0];
+  if (!IsOpen(channels) && !IsChannelCount(channels)) return unfit();
+  found.channels = channels == 1 ? 1 : 3;
+
+  const DimsView sides = axes.subspan(found.channels_last ? 0 : 1, 2);
+  found.size = {IsOpen(sides[1]) ? open_sides.width : sides[1],
+                IsOpen(sides[0]) ? open_sides.height : sides[0]};
+  if (found.size.width < 1 || found.size.height < 1) {
+    return Invalid("a picture of ", ToString(found.size), " has no pixels");
+  }
+  if (found.size.width > kMaxInputSide || found.size.height > kMaxInputSide) {
+    return Invalid("a picture input must have sides of at most ", kMaxInputSide,
+                   " pixels, not ", ToString(found.size));
+  }
+  return found;
+}
+
+Dims PictureInput::dims() const {
+  Dims all = channels_last ? Dims{size.height, size.width, channels}
+                           : Dims{channels, size.height, size.width};
+  if (batched) all.insert(all.begin(), 1);
+  return all;
+}
+
+PictureSize PictureInput::Resized(PictureSize picture,
+                                  double crop_fraction) const {
+  const auto uncropped = [&](int64_t side) {
+    return static_cast<int64_t>(static_cast<double>(side) / crop_fraction);
+  };
+  return SizeToCover(picture, {uncropped(size.width), uncropped(size.height)});
+}
+
+absl::Status FillPictureInput(const PixelSource& picture,
+                              const PictureInput& input,
+                              const Preprocessing& preprocessing,
+                              void* elements) {
+  TARN_RETURN_IF_ERROR(preprocessing.Check());
+  if (input.dtype == DType::kU8 &&
+      (!preprocessing.mean.empty() || !preprocessing.deviation.empty())) {
+    return Invalid("a mean and a deviation do not apply to u8");
+  }
+  TARN_ASSIGN_OR_RETURN(const PerChannel mean,
+                        Spread(preprocessing.mean, input.channels, 0, "mean"));
+  TARN_ASSIGN_OR_RETURN(
+      const PerChannel deviation,
+      Spread(preprocessing.deviation, input.channels, 1, "deviation"));
+  TARN_ASSIGN_OR_RETURN(
+      const Tensor samples,
+      ResizeAndCrop(picture, input.channels,
+                    input.Resized(picture.size(), preprocessing.crop_fraction),
+                    input.size));
+  VisitDType(input.dtype, [&]<class T>(T) {
+    if constexpr (IsFloat(kDTypeOf<T>) || std::is_same_v<T, uint8_t>) {
+      Normalize(samples.data<uint16_t>(), picture.white(), input, mean,
+                deviation, static_cast<T*>(elements));
+    }
+  });
+  return absl::OkStatus();
+}
+
+}  // namespace tarn

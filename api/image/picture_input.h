@@ -1,0 +1,43 @@
+// Makes a model's input from a picture. The input's shape tells the size, the
+// number of channels and where they lie; a Preprocessing tells the rest.
+
+#ifndef TARN_API_IMAGE_PICTURE_INPUT_H_
+#define TARN_API_IMAGE_PICTURE_INPUT_H_
+
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "api/image/pixel_source.h"
+#include "engine/graph/metadata.h"
+#include "engine/tensor/tensor_desc.h"
+
+namespace tarn {
+
+// How a model takes a picture.
+struct PictureInput {
+  // `input` must be float or u8, and [1,C,H,W], [1,H,W,C], [C,H,W] or [H,W,C]
+  // with 1 or 3 channels. Its open sides become those of `open_sides`.
+  static absl::StatusOr<PictureInput> Of(const TensorDesc& input,
+                                         PictureSize open_sides);
+
+  Dims dims() const;
+
+  // What `picture` is resized to, before its centre is cropped to `size`.
+  PictureSize Resized(PictureSize picture, double crop_fraction) const;
+
+  DType dtype = DType::kF32;
+  bool batched = true;
+  bool channels_last = false;
+  int channels = 3;
+  PictureSize size = {};
+};
+
+// Writes the whole of `input` to `elements`.
+absl::Status FillPictureInput(const PixelSource& picture,
+                              const PictureInput& input,
+                              const Preprocessing& preprocessing,
+                              void* elements);
+
+}  // namespace tarn
+
+#endif  // TARN_API_IMAGE_PICTURE_INPUT_H_
