@@ -7,6 +7,7 @@
 
 namespace tarn {
 
+// A lean build links its own; see api/c/defs.bzl.
 const Catalog& BuiltinCatalog();
 
 }  // namespace tarn

@@ -4,8 +4,10 @@
 
 namespace tarn {
 
+Catalog::Entry AttentionEntry() { return {Attention{}}; }
+
 void AddAttentionFamily(Catalog& catalog) {
-  catalog.operators.push_back({Attention{}});
+  catalog.operators.push_back(AttentionEntry());
 }
 
 }  // namespace tarn

@@ -4,9 +4,13 @@
 
 namespace tarn {
 
+Catalog::Entry GuardEntry() { return {Guard{}}; }
+
+Catalog::Entry ChooseEntry() { return {Choose{}}; }
+
 void AddControlFamily(Catalog& catalog) {
-  catalog.operators.push_back({Guard{}});
-  catalog.operators.push_back({Choose{}});
+  catalog.operators.insert(catalog.operators.end(),
+                           {GuardEntry(), ChooseEntry()});
 }
 
 }  // namespace tarn

@@ -7,9 +7,15 @@
 
 namespace tarn {
 
+Catalog::Entry ConvolutionEntry() {
+  return {Convolution{}, ConvolutionKernels()};
+}
+
+Catalog::Entry ChainEntry() { return {Chain{}, {kBandByBand}}; }
+
 void AddConvolutionFamily(Catalog& catalog) {
-  catalog.operators.push_back({Convolution{}, ConvolutionKernels()});
-  catalog.operators.push_back({Chain{}, {kBandByBand}});
+  catalog.operators.insert(catalog.operators.end(),
+                           {ConvolutionEntry(), ChainEntry()});
 }
 
 }  // namespace tarn

@@ -4,8 +4,10 @@
 
 namespace tarn {
 
+Catalog::Entry EinsumEntry() { return {Einsum{}}; }
+
 void AddEinsumFamily(Catalog& catalog) {
-  catalog.operators.push_back({Einsum{}});
+  catalog.operators.push_back(EinsumEntry());
 }
 
 }  // namespace tarn

@@ -7,12 +7,19 @@
 
 namespace tarn {
 
+Catalog::Entry ElemwiseEntry() {
+  return {Elemwise{}, {kVectorElementwise, kScalarElementwise}};
+}
+
+Catalog::Entry CastEntry() {
+  return {Cast{}, {kVectorElementwise, kScalarElementwise}};
+}
+
+Catalog::Entry BitCastEntry() { return {BitCast{}}; }
+
 void AddElementwiseFamily(Catalog& catalog) {
-  catalog.operators.push_back(
-      {Elemwise{}, {kVectorElementwise, kScalarElementwise}});
-  catalog.operators.push_back(
-      {Cast{}, {kVectorElementwise, kScalarElementwise}});
-  catalog.operators.push_back({BitCast{}});
+  catalog.operators.insert(catalog.operators.end(),
+                           {ElemwiseEntry(), CastEntry(), BitCastEntry()});
 }
 
 }  // namespace tarn

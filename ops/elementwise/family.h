@@ -8,6 +8,11 @@ namespace tarn {
 // Adds the elementwise operators and casts, with their kernels.
 void AddElementwiseFamily(Catalog& catalog);
 
+// One at a time, for a lean build.
+Catalog::Entry ElemwiseEntry();
+Catalog::Entry CastEntry();
+Catalog::Entry BitCastEntry();
+
 }  // namespace tarn
 
 #endif  // TARN_OPS_ELEMENTWISE_FAMILY_H_

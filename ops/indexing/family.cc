@@ -12,18 +12,27 @@
 
 namespace tarn {
 
+Catalog::Entry FoldEntry() { return {Fold{}}; }
+
+Catalog::Entry GatherEntry() { return {Gather{}, {kGatherKernel}}; }
+
+Catalog::Entry OneHotEntry() { return {OneHot{}}; }
+
+Catalog::Entry OverwriteEntry() { return {Overwrite{}, {kUpdateKernel}}; }
+
+Catalog::Entry RangeEntry() { return {Range{}}; }
+
+Catalog::Entry ReverseSequenceEntry() { return {ReverseSequence{}}; }
+
+Catalog::Entry ScatterEntry() { return {Scatter{}, {kUpdateKernel}}; }
+
+Catalog::Entry TriangleEntry() { return {Triangle{}}; }
+
 void AddIndexingFamily(Catalog& catalog) {
-  catalog.operators.insert(catalog.operators.end(),
-                           {
-                               {Fold{}},
-                               {Gather{}, {kGatherKernel}},
-                               {OneHot{}},
-                               {Overwrite{}, {kUpdateKernel}},
-                               {Range{}},
-                               {ReverseSequence{}},
-                               {Scatter{}, {kUpdateKernel}},
-                               {Triangle{}},
-                           });
+  catalog.operators.insert(
+      catalog.operators.end(),
+      {FoldEntry(), GatherEntry(), OneHotEntry(), OverwriteEntry(),
+       RangeEntry(), ReverseSequenceEntry(), ScatterEntry(), TriangleEntry()});
 }
 
 }  // namespace tarn

@@ -8,6 +8,16 @@ namespace tarn {
 // Adds the gathers and scatters, with their kernels.
 void AddIndexingFamily(Catalog& catalog);
 
+// One at a time, for a lean build.
+Catalog::Entry FoldEntry();
+Catalog::Entry GatherEntry();
+Catalog::Entry OneHotEntry();
+Catalog::Entry OverwriteEntry();
+Catalog::Entry RangeEntry();
+Catalog::Entry ReverseSequenceEntry();
+Catalog::Entry ScatterEntry();
+Catalog::Entry TriangleEntry();
+
 }  // namespace tarn
 
 #endif  // TARN_OPS_INDEXING_FAMILY_H_

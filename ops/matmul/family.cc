@@ -5,8 +5,12 @@
 
 namespace tarn {
 
+Catalog::Entry MatMulEntry() {
+  return {MatMul{}, {kFullyConnected, kBatchedGemm}};
+}
+
 void AddMatMulFamily(Catalog& catalog) {
-  catalog.operators.push_back({MatMul{}, {kFullyConnected, kBatchedGemm}});
+  catalog.operators.push_back(MatMulEntry());
 }
 
 }  // namespace tarn

@@ -8,6 +8,9 @@ namespace tarn {
 // Adds the matrix products and attention, with their kernels.
 void AddMatMulFamily(Catalog& catalog);
 
+// One at a time, for a lean build.
+Catalog::Entry MatMulEntry();
+
 }  // namespace tarn
 
 #endif  // TARN_OPS_MATMUL_FAMILY_H_

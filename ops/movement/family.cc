@@ -16,21 +16,35 @@
 
 namespace tarn {
 
+Catalog::Entry ConcatEntry() {
+  return {Concat{}, {kInterleaveKernel, kConcatKernel}};
+}
+
+Catalog::Entry ExpandEntry() { return {Expand{}, {kExpandView}}; }
+
+Catalog::Entry ReshapeEntry() { return {Reshape{}, {kReshapeView}}; }
+
+Catalog::Entry ShapeEntry() { return {Shape{}}; }
+
+Catalog::Entry SliceEntry() { return {Slice{}, {kSliceView}}; }
+
+Catalog::Entry SplitEntry() { return {Split{}, {kSplitView}}; }
+
+Catalog::Entry SqueezeEntry() { return {Squeeze{}, {kReshapeView}}; }
+
+Catalog::Entry TileEntry() { return {Tile{}, {kTileKernel}}; }
+
+Catalog::Entry TransposeEntry() { return {Transpose{}, {kTransposeView}}; }
+
+Catalog::Entry UnsqueezeEntry() { return {Unsqueeze{}, {kReshapeView}}; }
+
 void AddMovementFamily(Catalog& catalog) {
   catalog.copy = CopyTensor;
-  catalog.operators.insert(catalog.operators.end(),
-                           {
-                               {Concat{}, {kInterleaveKernel, kConcatKernel}},
-                               {Expand{}, {kExpandView}},
-                               {Reshape{}, {kReshapeView}},
-                               {Shape{}},
-                               {Slice{}, {kSliceView}},
-                               {Split{}, {kSplitView}},
-                               {Squeeze{}, {kReshapeView}},
-                               {Tile{}, {kTileKernel}},
-                               {Transpose{}, {kTransposeView}},
-                               {Unsqueeze{}, {kReshapeView}},
-                           });
+  catalog.operators.insert(
+      catalog.operators.end(),
+      {ConcatEntry(), ExpandEntry(), ReshapeEntry(), ShapeEntry(), SliceEntry(),
+       SplitEntry(), SqueezeEntry(), TileEntry(), TransposeEntry(),
+       UnsqueezeEntry()});
 }
 
 }  // namespace tarn

@@ -9,13 +9,22 @@
 
 namespace tarn {
 
+Catalog::Entry SoftmaxEntry() { return {Softmax{}, {kSoftmaxInLayout}}; }
+
+Catalog::Entry HardmaxEntry() { return {Hardmax{}}; }
+
+Catalog::Entry LayerNormEntry() { return {LayerNorm{}, {kLayerNormInLayout}}; }
+
+Catalog::Entry GroupNormEntry() { return {GroupNorm{}, {kGroupNormInLayout}}; }
+
+Catalog::Entry LocalResponseNormEntry() {
+  return {LocalResponseNorm{}, {kLocalResponseNormInLayout}};
+}
+
 void AddNormalizationFamily(Catalog& catalog) {
-  catalog.operators.push_back({Softmax{}, {kSoftmaxInLayout}});
-  catalog.operators.push_back({Hardmax{}});
-  catalog.operators.push_back({LayerNorm{}, {kLayerNormInLayout}});
-  catalog.operators.push_back({GroupNorm{}, {kGroupNormInLayout}});
-  catalog.operators.push_back(
-      {LocalResponseNorm{}, {kLocalResponseNormInLayout}});
+  catalog.operators.insert(catalog.operators.end(),
+                           {SoftmaxEntry(), HardmaxEntry(), LayerNormEntry(),
+                            GroupNormEntry(), LocalResponseNormEntry()});
 }
 
 }  // namespace tarn

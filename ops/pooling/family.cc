@@ -9,16 +9,32 @@
 #include "ops/pooling/pooling.h"
 
 namespace tarn {
+namespace {
+
+std::vector<KernelCandidate> Kernels() {
+  return {pooling::GlobalAverageCandidate(), pooling::VectorCandidate(),
+          pooling::IndicesCandidate(), pooling::ScalarCandidate()};
+}
+
+}  // namespace
+
+Catalog::Entry PoolingEntry() { return {Pooling{}, Kernels()}; }
+
+Catalog::Entry AdaptivePoolingEntry() { return {AdaptivePooling{}, Kernels()}; }
+
+Catalog::Entry PoolingBackwardEntry() { return {PoolingBackward{}}; }
+
+Catalog::Entry AdaptivePoolingBackwardEntry() {
+  return {AdaptivePoolingBackward{}};
+}
+
+Catalog::Entry MaxUnpoolEntry() { return {MaxUnpool{}}; }
 
 void AddPoolingFamily(Catalog& catalog) {
-  const std::vector<KernelCandidate> kernels = {
-      pooling::GlobalAverageCandidate(), pooling::VectorCandidate(),
-      pooling::IndicesCandidate(), pooling::ScalarCandidate()};
-  catalog.operators.push_back({Pooling{}, kernels});
-  catalog.operators.push_back({AdaptivePooling{}, kernels});
-  catalog.operators.push_back({PoolingBackward{}});
-  catalog.operators.push_back({AdaptivePoolingBackward{}});
-  catalog.operators.push_back({MaxUnpool{}});
+  catalog.operators.insert(
+      catalog.operators.end(),
+      {PoolingEntry(), AdaptivePoolingEntry(), PoolingBackwardEntry(),
+       AdaptivePoolingBackwardEntry(), MaxUnpoolEntry()});
 }
 
 }  // namespace tarn

@@ -8,6 +8,13 @@ namespace tarn {
 // Adds the pooling operators, with their kernels.
 void AddPoolingFamily(Catalog& catalog);
 
+// One at a time, for a lean build.
+Catalog::Entry PoolingEntry();
+Catalog::Entry AdaptivePoolingEntry();
+Catalog::Entry PoolingBackwardEntry();
+Catalog::Entry AdaptivePoolingBackwardEntry();
+Catalog::Entry MaxUnpoolEntry();
+
 }  // namespace tarn
 
 #endif  // TARN_OPS_POOLING_FAMILY_H_

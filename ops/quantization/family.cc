@@ -6,12 +6,20 @@
 
 namespace tarn {
 
+Catalog::Entry QuantizeEntry() { return {Quantize{}, {kConvertQuantized}}; }
+
+Catalog::Entry DequantizeEntry() { return {Dequantize{}, {kConvertQuantized}}; }
+
+Catalog::Entry DynamicQuantizeEntry() {
+  return {DynamicQuantize{}, {kConvertQuantized}};
+}
+
+Catalog::Entry IntegerMatMulEntry() { return {IntegerMatMul{}, {kBytePanels}}; }
+
 void AddQuantizationFamily(Catalog& catalog) {
   catalog.operators.insert(catalog.operators.end(),
-                           {{Quantize{}, {kConvertQuantized}},
-                            {Dequantize{}, {kConvertQuantized}},
-                            {DynamicQuantize{}, {kConvertQuantized}},
-                            {IntegerMatMul{}, {kBytePanels}}});
+                           {QuantizeEntry(), DequantizeEntry(),
+                            DynamicQuantizeEntry(), IntegerMatMulEntry()});
 }
 
 }  // namespace tarn

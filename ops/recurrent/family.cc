@@ -5,8 +5,10 @@
 
 namespace tarn {
 
+Catalog::Entry RecurrentEntry() { return {Recurrent{}, {kRecurrentSweep}}; }
+
 void AddRecurrentFamily(Catalog& catalog) {
-  catalog.operators.push_back({Recurrent{}, {kRecurrentSweep}});
+  catalog.operators.push_back(RecurrentEntry());
 }
 
 }  // namespace tarn

@@ -8,11 +8,18 @@
 
 namespace tarn {
 
+Catalog::Entry ReduceEntry() { return {Reduce{}, {kReduceInLayout}}; }
+
+Catalog::Entry ArgReduceEntry() { return {ArgReduce{}, {kArgReduceInLayout}}; }
+
+Catalog::Entry TopKEntry() { return {TopK{}}; }
+
+Catalog::Entry CumulativeEntry() { return {Cumulative{}}; }
+
 void AddReductionFamily(Catalog& catalog) {
-  catalog.operators.push_back({Reduce{}, {kReduceInLayout}});
-  catalog.operators.push_back({ArgReduce{}, {kArgReduceInLayout}});
-  catalog.operators.push_back({TopK{}});
-  catalog.operators.push_back({Cumulative{}});
+  catalog.operators.insert(
+      catalog.operators.end(),
+      {ReduceEntry(), ArgReduceEntry(), TopKEntry(), CumulativeEntry()});
 }
 
 }  // namespace tarn

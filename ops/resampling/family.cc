@@ -9,16 +9,22 @@
 
 namespace tarn {
 
+Catalog::Entry AffineGridEntry() { return {AffineGrid{}}; }
+
+Catalog::Entry GridSampleEntry() { return {GridSample{}, {kSampleKernel}}; }
+
+Catalog::Entry PadEntry() { return {Pad{}, {kPadKernel}}; }
+
+Catalog::Entry ResizeEntry() {
+  return {Resize{}, {kResizeChannelsLast, kResizeChannelsFirst}};
+}
+
+Catalog::Entry RoiAlignEntry() { return {RoiAlign{}, {kSampleKernel}}; }
+
 void AddResamplingFamily(Catalog& catalog) {
-  catalog.operators.insert(
-      catalog.operators.end(),
-      {
-          {AffineGrid{}},
-          {GridSample{}, {kSampleKernel}},
-          {Pad{}, {kPadKernel}},
-          {Resize{}, {kResizeChannelsLast, kResizeChannelsFirst}},
-          {RoiAlign{}, {kSampleKernel}},
-      });
+  catalog.operators.insert(catalog.operators.end(),
+                           {AffineGridEntry(), GridSampleEntry(), PadEntry(),
+                            ResizeEntry(), RoiAlignEntry()});
 }
 
 }  // namespace tarn

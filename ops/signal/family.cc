@@ -4,9 +4,13 @@
 
 namespace tarn {
 
+Catalog::Entry FourierEntry() { return {Fourier{}}; }
+
+Catalog::Entry FramesEntry() { return {Frames{}}; }
+
 void AddSignalFamily(Catalog& catalog) {
-  catalog.operators.push_back({Fourier{}});
-  catalog.operators.push_back({Frames{}});
+  catalog.operators.insert(catalog.operators.end(),
+                           {FourierEntry(), FramesEntry()});
 }
 
 }  // namespace tarn

@@ -8,6 +8,10 @@ namespace tarn {
 // Adds the Fourier transforms.
 void AddSignalFamily(Catalog& catalog);
 
+// One at a time, for a lean build.
+Catalog::Entry FourierEntry();
+Catalog::Entry FramesEntry();
+
 }  // namespace tarn
 
 #endif  // TARN_OPS_SIGNAL_FAMILY_H_

@@ -6,11 +6,18 @@
 
 namespace tarn {
 
+Catalog::Entry TransposedConvolutionEntry() {
+  return {TransposedConvolution{}};
+}
+
+Catalog::Entry InterleaveEntry() {
+  return {Interleave{}, {kInterleaveView, kInterleaveCopy}};
+}
+
 void AddTransposedConvolutionFamily(Catalog& catalog) {
-  catalog.operators.push_back({TransposedConvolution{}});
-  catalog.operators.push_back(
-      {Interleave{}, {kInterleaveView, kInterleaveCopy}});
   catalog.rewrites.push_back(kHoistIntoPhases);
+  catalog.operators.insert(catalog.operators.end(),
+                           {TransposedConvolutionEntry(), InterleaveEntry()});
 }
 
 }  // namespace tarn

@@ -22,8 +22,6 @@ bool IsFiniteForEachChannel(const Var* constant, const Var* x) {
          AllElements(constant, [](double v) { return std::isfinite(v); });
 }
 
-}  // namespace
-
 Vars AbsorbIntoGroupNorm(const Node& node, GraphBuilder& builder) {
   const bool scales = Computes(node, Mode::kMul);
   if (!scales && !Computes(node, Mode::kAdd)) return {};
@@ -43,5 +41,10 @@ Vars AbsorbIntoGroupNorm(const Node& node, GraphBuilder& builder) {
   }
   return {};
 }
+
+}  // namespace
+
+constexpr Rewrite kAbsorbIntoGroupNorm = {
+    "absorb_into_group_norm", Stage::kSimplify, AbsorbIntoGroupNorm};
 
 }  // namespace tarn

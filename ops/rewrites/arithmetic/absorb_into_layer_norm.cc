@@ -6,6 +6,7 @@
 #include "ops/rewrites/arithmetic/rewrites.h"
 
 namespace tarn {
+namespace {
 
 Vars AbsorbIntoLayerNorm(const Node& node, GraphBuilder& builder) {
   const bool scales = Computes(node, Mode::kMul);
@@ -28,5 +29,10 @@ Vars AbsorbIntoLayerNorm(const Node& node, GraphBuilder& builder) {
   }
   return {};
 }
+
+}  // namespace
+
+constexpr Rewrite kAbsorbIntoLayerNorm = {
+    "absorb_into_layer_norm", Stage::kSimplify, AbsorbIntoLayerNorm};
 
 }  // namespace tarn

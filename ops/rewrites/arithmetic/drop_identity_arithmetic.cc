@@ -4,6 +4,7 @@
 #include "ops/rewrites/arithmetic/rewrites.h"
 
 namespace tarn {
+namespace {
 
 Vars DropIdentityArithmetic(const Node& node, GraphBuilder& /*builder*/) {
   const bool adds = Computes(node, Mode::kAdd);
@@ -23,5 +24,10 @@ Vars DropIdentityArithmetic(const Node& node, GraphBuilder& /*builder*/) {
   }
   return {};
 }
+
+}  // namespace
+
+constexpr Rewrite kDropIdentityArithmetic = {
+    "drop_identity_arithmetic", Stage::kSimplify, DropIdentityArithmetic};
 
 }  // namespace tarn

@@ -16,8 +16,6 @@ bool HoldsEveryValue(DType wide, DType narrow) {
   return wide == DType::kI64 && SizeOf(narrow) < SizeOf(wide);
 }
 
-}  // namespace
-
 Vars DropIdentityCast(const Node& node, GraphBuilder& builder) {
   const auto* cast = node.op.As<Cast>();
   if (cast == nullptr) return {};
@@ -28,5 +26,10 @@ Vars DropIdentityCast(const Node& node, GraphBuilder& builder) {
   if (!HoldsEveryValue(x->desc.dtype, source->desc.dtype)) return {};
   return {Formula(builder, source).To(cast->to)};
 }
+
+}  // namespace
+
+constexpr Rewrite kDropIdentityCast = {"drop_identity_cast", Stage::kSimplify,
+                                       DropIdentityCast};
 
 }  // namespace tarn

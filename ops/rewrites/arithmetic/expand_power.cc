@@ -7,6 +7,7 @@
 #include "ops/rewrites/arithmetic/rewrites.h"
 
 namespace tarn {
+namespace {
 
 Vars ExpandPower(const Node& node, GraphBuilder& builder) {
   if (!Computes(node, Mode::kPow) || !GivesF32(node)) return {};
@@ -21,5 +22,10 @@ Vars ExpandPower(const Node& node, GraphBuilder& builder) {
   if (exponent == -0.5) return {x.Then(Mode::kSqrt).Then(Mode::kReciprocal)};
   return {};
 }
+
+}  // namespace
+
+constexpr Rewrite kExpandPower = {"expand_power", Stage::kSimplify,
+                                  ExpandPower};
 
 }  // namespace tarn

@@ -7,6 +7,7 @@
 #include "ops/rewrites/arithmetic/rewrites.h"
 
 namespace tarn {
+namespace {
 
 Vars FuseArithmeticActivation(const Node& node, GraphBuilder& builder) {
   const auto* op = node.op.As<Elemwise>();
@@ -26,5 +27,10 @@ Vars FuseArithmeticActivation(const Node& node, GraphBuilder& builder) {
   if (arithmetic == nullptr || x->producer->inputs.size() < 2) return {};
   return fused(*arithmetic);
 }
+
+}  // namespace
+
+constexpr Rewrite kFuseArithmeticActivation = {
+    "fuse_arithmetic_activation", Stage::kFuse, FuseArithmeticActivation};
 
 }  // namespace tarn

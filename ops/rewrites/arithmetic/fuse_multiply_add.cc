@@ -6,6 +6,7 @@
 #include "ops/rewrites/arithmetic/rewrites.h"
 
 namespace tarn {
+namespace {
 
 Vars FuseMultiplyAdd(const Node& node, GraphBuilder& builder) {
   if (!Computes(node, Mode::kAdd) || !GivesF32(node)) return {};
@@ -21,5 +22,10 @@ Vars FuseMultiplyAdd(const Node& node, GraphBuilder& builder) {
   }
   return {};
 }
+
+}  // namespace
+
+constexpr Rewrite kFuseMultiplyAdd = {"fuse_multiply_add", Stage::kFuse,
+                                      FuseMultiplyAdd};
 
 }  // namespace tarn

@@ -8,6 +8,7 @@
 #include "ops/rewrites/arithmetic/rewrites.h"
 
 namespace tarn {
+namespace {
 
 Vars InvertConstant(const Node& node, GraphBuilder& builder) {
   const bool subtracts = Computes(node, Mode::kSub);
@@ -24,5 +25,10 @@ Vars InvertConstant(const Node& node, GraphBuilder& builder) {
   if (!invertible || !MayRoundDifferently(node)) return {};
   return {x * constant.Then(Mode::kReciprocal)};
 }
+
+}  // namespace
+
+constexpr Rewrite kInvertConstant = {"invert_constant", Stage::kSimplify,
+                                     InvertConstant};
 
 }  // namespace tarn

@@ -47,8 +47,6 @@ std::optional<Step> StepBefore(const Var* var, Mode mode, const Var* next) {
              : std::nullopt;
 }
 
-}  // namespace
-
 Vars MergeConstants(const Node& node, GraphBuilder& builder) {
   const Mode mode = Computes(node, Mode::kMul) ? Mode::kMul : Mode::kAdd;
   if (!Computes(node, mode) || !GivesF32(node)) return {};
@@ -65,5 +63,10 @@ Vars MergeConstants(const Node& node, GraphBuilder& builder) {
   return {Formula(builder, product->x) * (c * product->constant) +
           c * sum->constant};
 }
+
+}  // namespace
+
+constexpr Rewrite kMergeConstants = {"merge_constants", Stage::kSimplify,
+                                     MergeConstants};
 
 }  // namespace tarn

@@ -46,8 +46,6 @@ std::optional<Clamp> AsClamp(const Node& node) {
   return std::nullopt;
 }
 
-}  // namespace
-
 Vars RecognizeClamp(const Node& node, GraphBuilder& builder) {
   std::optional<Clamp> clamp = AsClamp(node);
   if (!clamp) return {};
@@ -67,5 +65,10 @@ Vars RecognizeClamp(const Node& node, GraphBuilder& builder) {
       ToElemwise({Activation::Kind::kClamp, clamp->low, clamp->high}),
       {clamp->x})};
 }
+
+}  // namespace
+
+constexpr Rewrite kRecognizeClamp = {"recognize_clamp", Stage::kSimplify,
+                                     RecognizeClamp};
 
 }  // namespace tarn

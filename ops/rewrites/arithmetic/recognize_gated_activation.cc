@@ -115,8 +115,6 @@ Formula Scaled(const Formula& x, double factor) {
   return IsNear(factor, 1) ? x : x * factor;
 }
 
-}  // namespace
-
 Vars RecognizeGatedActivation(const Node& node, GraphBuilder& builder) {
   if (!Computes(node, Mode::kMul) || !GivesF32(node)) return {};
   for (const auto& [first, second] : BothOrders(node)) {
@@ -133,5 +131,10 @@ Vars RecognizeGatedActivation(const Node& node, GraphBuilder& builder) {
   }
   return {};
 }
+
+}  // namespace
+
+constexpr Rewrite kRecognizeGatedActivation = {
+    "recognize_gated_activation", Stage::kSimplify, RecognizeGatedActivation};
 
 }  // namespace tarn

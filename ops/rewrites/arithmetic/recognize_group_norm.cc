@@ -8,6 +8,7 @@
 #include "ops/rewrites/arithmetic/rewrites.h"
 
 namespace tarn {
+namespace {
 
 Vars RecognizeGroupNorm(const Node& node, GraphBuilder& builder) {
   if (node.op.As<Reshape>() == nullptr) return {};
@@ -43,5 +44,10 @@ Vars RecognizeGroupNorm(const Node& node, GraphBuilder& builder) {
   return {builder.Apply(
       op, {x, for_each_channel(inputs[1]), for_each_channel(inputs[2])})};
 }
+
+}  // namespace
+
+constexpr Rewrite kRecognizeGroupNorm = {"recognize_group_norm",
+                                         Stage::kSimplify, RecognizeGroupNorm};
 
 }  // namespace tarn

@@ -16,8 +16,6 @@ Vars HardSigmoidOf(const Affine& line, double height, GraphBuilder& builder) {
       builder.Apply(Elemwise{Mode::kHardSigmoid, alpha, beta}, {line.base})};
 }
 
-}  // namespace
-
 Vars RecognizeHardSigmoid(const Node& node, GraphBuilder& builder) {
   if (!GivesF32(node)) return {};
   if (Computes(node, Mode::kClamp)) {
@@ -42,5 +40,10 @@ Vars RecognizeHardSigmoid(const Node& node, GraphBuilder& builder) {
   }
   return {};
 }
+
+}  // namespace
+
+constexpr Rewrite kRecognizeHardSigmoid = {
+    "recognize_hard_sigmoid", Stage::kSimplify, RecognizeHardSigmoid};
 
 }  // namespace tarn

@@ -76,8 +76,6 @@ Vars RecognizeQuotient(Var* numerator, const Var* deviation,
   return {builder.Apply(op, {numerator})};
 }
 
-}  // namespace
-
 Vars RecognizeLayerNorm(const Node& node, GraphBuilder& builder) {
   if (!GivesF32(node)) return {};
   if (Computes(node, Mode::kDiv)) {
@@ -91,5 +89,10 @@ Vars RecognizeLayerNorm(const Node& node, GraphBuilder& builder) {
   }
   return {};
 }
+
+}  // namespace
+
+constexpr Rewrite kRecognizeLayerNorm = {"recognize_layer_norm",
+                                         Stage::kSimplify, RecognizeLayerNorm};
 
 }  // namespace tarn

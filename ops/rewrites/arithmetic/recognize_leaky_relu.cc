@@ -7,6 +7,7 @@
 #include "ops/rewrites/arithmetic/rewrites.h"
 
 namespace tarn {
+namespace {
 
 Vars RecognizeLeakyRelu(const Node& node, GraphBuilder& builder) {
   if (!Computes(node, Mode::kPRelu) || !GivesF32(node)) return {};
@@ -15,5 +16,10 @@ Vars RecognizeLeakyRelu(const Node& node, GraphBuilder& builder) {
   return {builder.Apply(Elemwise{Mode::kLeakyRelu, static_cast<float>(*slope)},
                         {node.inputs[0]})};
 }
+
+}  // namespace
+
+constexpr Rewrite kRecognizeLeakyRelu = {"recognize_leaky_relu",
+                                         Stage::kSimplify, RecognizeLeakyRelu};
 
 }  // namespace tarn

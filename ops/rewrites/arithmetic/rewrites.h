@@ -7,21 +7,21 @@
 
 namespace tarn {
 
-Vars DropIdentityArithmetic(const Node& node, GraphBuilder& builder);
-Vars DropIdentityCast(const Node& node, GraphBuilder& builder);
-Vars ExpandPower(const Node& node, GraphBuilder& builder);
-Vars InvertConstant(const Node& node, GraphBuilder& builder);
-Vars RecognizeClamp(const Node& node, GraphBuilder& builder);
-Vars RecognizeLeakyRelu(const Node& node, GraphBuilder& builder);
-Vars RecognizeHardSigmoid(const Node& node, GraphBuilder& builder);
-Vars RecognizeGatedActivation(const Node& node, GraphBuilder& builder);
-Vars RecognizeLayerNorm(const Node& node, GraphBuilder& builder);
-Vars RecognizeGroupNorm(const Node& node, GraphBuilder& builder);
-Vars AbsorbIntoLayerNorm(const Node& node, GraphBuilder& builder);
-Vars AbsorbIntoGroupNorm(const Node& node, GraphBuilder& builder);
-Vars MergeConstants(const Node& node, GraphBuilder& builder);
-Vars FuseMultiplyAdd(const Node& node, GraphBuilder& builder);
-Vars FuseArithmeticActivation(const Node& node, GraphBuilder& builder);
+extern const Rewrite kDropIdentityArithmetic;
+extern const Rewrite kDropIdentityCast;
+extern const Rewrite kExpandPower;
+extern const Rewrite kInvertConstant;
+extern const Rewrite kRecognizeClamp;
+extern const Rewrite kRecognizeLeakyRelu;
+extern const Rewrite kRecognizeHardSigmoid;
+extern const Rewrite kRecognizeGatedActivation;
+extern const Rewrite kRecognizeLayerNorm;
+extern const Rewrite kRecognizeGroupNorm;
+extern const Rewrite kAbsorbIntoLayerNorm;
+extern const Rewrite kAbsorbIntoGroupNorm;
+extern const Rewrite kMergeConstants;
+extern const Rewrite kFuseMultiplyAdd;
+extern const Rewrite kFuseArithmeticActivation;
 
 }  // namespace tarn
 

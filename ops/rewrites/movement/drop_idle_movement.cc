@@ -44,8 +44,6 @@ bool KeepsElements(const Node& node) {
       node.op);
 }
 
-}  // namespace
-
 Vars DropIdleMovement(const Node& node, GraphBuilder& /*builder*/) {
   if (node.inputs.empty() || node.outputs.size() != 1) return {};
   Var* x = node.inputs[0];
@@ -60,5 +58,10 @@ Vars DropIdleMovement(const Node& node, GraphBuilder& /*builder*/) {
                        KeepsElements(node);
   return is_idle ? Vars{x} : Vars{};
 }
+
+}  // namespace
+
+constexpr Rewrite kDropIdleMovement = {"drop_idle_movement", Stage::kSimplify,
+                                       DropIdleMovement};
 
 }  // namespace tarn

@@ -40,8 +40,6 @@ size_t CoveredParts(const Node* earlier, VarsView parts, int axis) {
   return 0;
 }
 
-}  // namespace
-
 Vars ExtendConcat(const Node& node, GraphBuilder& builder) {
   const int axis = ConcatAxis(&node);
   if (axis < 0 || node.inputs.size() < 3) return {};
@@ -60,5 +58,10 @@ Vars ExtendConcat(const Node& node, GraphBuilder& builder) {
   }
   return {};
 }
+
+}  // namespace
+
+constexpr Rewrite kExtendConcat = {"extend_concat", Stage::kSimplify,
+                                   ExtendConcat};
 
 }  // namespace tarn

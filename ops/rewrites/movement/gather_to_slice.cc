@@ -10,6 +10,7 @@
 #include "ops/rewrites/movement/rewrites.h"
 
 namespace tarn {
+namespace {
 
 Vars GatherToSlice(const Node& node, GraphBuilder& builder) {
   const auto* gather = node.op.As<Gather>();
@@ -41,5 +42,10 @@ Vars GatherToSlice(const Node& node, GraphBuilder& builder) {
   return {builder.Apply(Reshape{.allow_zero = true},
                         {slice, builder.Ints(*node.outputs[0]->desc.shape)})};
 }
+
+}  // namespace
+
+constexpr Rewrite kGatherToSlice = {"gather_to_slice", Stage::kSimplify,
+                                    GatherToSlice};
 
 }  // namespace tarn

@@ -15,8 +15,6 @@ bool OnlyReshapes(const Node* node) {
           node->op.As<Unsqueeze>());
 }
 
-}  // namespace
-
 Vars MergeReshapes(const Node& node, GraphBuilder& builder) {
   if (!OnlyReshapes(&node)) return {};
   // If others read the shape between, any copy is made already and is shared.
@@ -26,5 +24,10 @@ Vars MergeReshapes(const Node& node, GraphBuilder& builder) {
                         {between->producer->inputs[0],
                          builder.Ints(*node.outputs[0]->desc.shape)})};
 }
+
+}  // namespace
+
+constexpr Rewrite kMergeReshapes = {"merge_reshapes", Stage::kSimplify,
+                                    MergeReshapes};
 
 }  // namespace tarn

@@ -6,6 +6,7 @@
 #include "ops/rewrites/movement/rewrites.h"
 
 namespace tarn {
+namespace {
 
 Vars MergeTransposes(const Node& node, GraphBuilder& builder) {
   const auto* second = node.op.As<Transpose>();
@@ -18,5 +19,10 @@ Vars MergeTransposes(const Node& node, GraphBuilder& builder) {
   return {builder.Apply(
       Transpose{Permuted(Permuted(axes, first->perm), second->perm)}, {x})};
 }
+
+}  // namespace
+
+constexpr Rewrite kMergeTransposes = {"merge_transposes", Stage::kSimplify,
+                                      MergeTransposes};
 
 }  // namespace tarn

@@ -56,8 +56,6 @@ Var* FirstFactorLast(Var* values, DimsView factors, GraphBuilder& builder) {
                                    builder.Ints(dims)});
 }
 
-}  // namespace
-
 Vars ReorderShuffledFilters(const Node& node, GraphBuilder& builder) {
   const auto* transpose = node.op.As<Transpose>();
   if (transpose == nullptr || transpose->perm.size() < 2 ||
@@ -93,5 +91,10 @@ Vars ReorderShuffledFilters(const Node& node, GraphBuilder& builder) {
       Transpose{perm},
       {builder.Apply(Reshape{}, {reordered, builder.Ints(dims)})})};
 }
+
+}  // namespace
+
+constexpr Rewrite kReorderShuffledFilters = {
+    "reorder_shuffled_filters", Stage::kSimplify, ReorderShuffledFilters};
 
 }  // namespace tarn

@@ -7,13 +7,13 @@
 
 namespace tarn {
 
-Vars DropIdleMovement(const Node& node, GraphBuilder& builder);
-Vars ExtendConcat(const Node& node, GraphBuilder& builder);
-Vars GatherToSlice(const Node& node, GraphBuilder& builder);
-Vars MergeReshapes(const Node& node, GraphBuilder& builder);
-Vars MergeTransposes(const Node& node, GraphBuilder& builder);
-Vars ReorderShuffledFilters(const Node& node, GraphBuilder& builder);
-Vars ShuffleWhileJoining(const Node& node, GraphBuilder& builder);
+extern const Rewrite kDropIdleMovement;
+extern const Rewrite kExtendConcat;
+extern const Rewrite kGatherToSlice;
+extern const Rewrite kMergeReshapes;
+extern const Rewrite kMergeTransposes;
+extern const Rewrite kReorderShuffledFilters;
+extern const Rewrite kShuffleWhileJoining;
 
 }  // namespace tarn
 

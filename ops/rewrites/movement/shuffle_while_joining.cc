@@ -38,8 +38,6 @@ int PartAxis(const Node& concat, DimsView dims) {
   return -1;
 }
 
-}  // namespace
-
 Vars ShuffleWhileJoining(const Node& node, GraphBuilder& builder) {
   const auto* transpose = node.op.As<Transpose>();
   if (transpose == nullptr) return {};
@@ -71,5 +69,10 @@ Vars ShuffleWhileJoining(const Node& node, GraphBuilder& builder) {
   }
   return {builder.Apply(Concat{place - perm.begin()}, parts)};
 }
+
+}  // namespace
+
+constexpr Rewrite kShuffleWhileJoining = {"shuffle_while_joining", Stage::kFuse,
+                                          ShuffleWhileJoining};
 
 }  // namespace tarn

@@ -1,7 +1,9 @@
 #include "ops/pooling/problem.h"
 #include "ops/rewrites/pooling/rewrites.h"
 
-namespace tarn::pooling {
+namespace tarn {
+namespace pooling {
+namespace {
 
 Vars AdaptiveToPooling(const Node& node, GraphBuilder& builder) {
   const auto* adaptive = node.op.As<AdaptivePooling>();
@@ -20,4 +22,10 @@ Vars AdaptiveToPooling(const Node& node, GraphBuilder& builder) {
   return builder.ApplyAll(op, {x}).value_or(Vars{});
 }
 
-}  // namespace tarn::pooling
+}  // namespace
+}  // namespace pooling
+
+constexpr Rewrite kAdaptiveToPooling = {"adaptive_to_pooling", Stage::kFuse,
+                                        pooling::AdaptiveToPooling};
+
+}  // namespace tarn

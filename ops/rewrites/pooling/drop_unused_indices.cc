@@ -2,7 +2,9 @@
 #include "ops/pooling/pooling.h"
 #include "ops/rewrites/pooling/rewrites.h"
 
-namespace tarn::pooling {
+namespace tarn {
+namespace pooling {
+namespace {
 
 Vars DropUnusedIndices(const Node& node, GraphBuilder& builder) {
   if (node.outputs.size() != 2 || node.outputs[1]->is_used()) return {};
@@ -16,4 +18,10 @@ Vars DropUnusedIndices(const Node& node, GraphBuilder& builder) {
   return {};
 }
 
-}  // namespace tarn::pooling
+}  // namespace
+}  // namespace pooling
+
+constexpr Rewrite kDropUnusedIndices = {"drop_unused_indices", Stage::kSimplify,
+                                        pooling::DropUnusedIndices};
+
+}  // namespace tarn

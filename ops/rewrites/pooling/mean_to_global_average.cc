@@ -11,7 +11,8 @@
 #include "ops/reduction/reduce.h"
 #include "ops/rewrites/pooling/rewrites.h"
 
-namespace tarn::pooling {
+namespace tarn {
+namespace pooling {
 namespace {
 
 // The mean of `x` over the axes from `begin` up to `end`.
@@ -90,8 +91,6 @@ bool HasSequel(const Var* y) {
   return both && IsPool(*both);
 }
 
-}  // namespace
-
 Vars MeanToGlobalAverage(const Node& node, GraphBuilder& builder) {
   std::optional<Mean> mean = AsMean(&node);
   if (!mean || mean->x->desc.dtype != DType::kF32 ||
@@ -109,4 +108,10 @@ Vars MeanToGlobalAverage(const Node& node, GraphBuilder& builder) {
   return {builder.Apply(Reshape{}, {y, builder.Ints(shape)})};
 }
 
-}  // namespace tarn::pooling
+}  // namespace
+}  // namespace pooling
+
+constexpr Rewrite kMeanToGlobalAverage = {
+    "mean_to_global_average", Stage::kFuse, pooling::MeanToGlobalAverage};
+
+}  // namespace tarn

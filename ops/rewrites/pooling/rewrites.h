@@ -5,17 +5,17 @@
 
 #include "engine/compiler/rewrite.h"
 
-namespace tarn::pooling {
+namespace tarn {
 
 // A max pool whose indices nobody reads becomes one without them.
-Vars DropUnusedIndices(const Node& node, GraphBuilder& builder);
+extern const Rewrite kDropUnusedIndices;
 
 // An adaptive pool whose windows are regular becomes a Pooling.
-Vars AdaptiveToPooling(const Node& node, GraphBuilder& builder);
+extern const Rewrite kAdaptiveToPooling;
 
 // An f32 mean over the spatial axes becomes a global average pool.
-Vars MeanToGlobalAverage(const Node& node, GraphBuilder& builder);
+extern const Rewrite kMeanToGlobalAverage;
 
-}  // namespace tarn::pooling
+}  // namespace tarn
 
 #endif  // TARN_OPS_REWRITES_POOLING_REWRITES_H_
