@@ -1,4 +1,5 @@
-// What becomes of a file that is not a .tarn file.
+// What becomes of a file that is not a .tarn file. A lean build links
+// no_onnx_loader.cc instead of onnx_loader.cc.
 
 #ifndef TARN_API_ONNX_LOADER_H_
 #define TARN_API_ONNX_LOADER_H_

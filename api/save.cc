@@ -3,6 +3,7 @@
 #include "absl/strings/str_join.h"
 #include "api/narrow_weights.h"
 #include "api/tarn.h"
+#include "api/usual_shapes.h"
 #include "engine/base/atomic_file.h"
 #include "engine/base/quote.h"
 #include "engine/compiler/packed_weights.h"
@@ -22,30 +23,10 @@ Bindings ShapesOf(const Bindings& bindings) {
   return shapes;
 }
 
-// Sizes to pack for where the file leaves them open: one picture of the usual
-// side, or one sequence. A bad guess costs only time, since a plan packs what
-// it does not find.
-Bindings GuessOpenDims(const Graph& graph) {
-  constexpr int64_t kUsualLength = 224;
-  Bindings guess;
-  std::map<int64_t, int64_t> named;
-  for (const Var* input : graph.inputs()) {
-    if (!input->desc.shape) continue;
-    Dims& dims = guess.shapes[input->name] = *input->desc.shape;
-    for (size_t axis = 0; axis < dims.size(); ++axis) {
-      if (!IsOpen(dims[axis])) continue;
-      const int64_t size = axis == 0 ? 1 : kUsualLength;
-      dims[axis] = dims[axis] == kOpenDim
-                       ? size
-                       : named.emplace(dims[axis], size).first->second;
-    }
-  }
-  return guess;
-}
-
 absl::Status Pack(const Model& model, const Bindings& given,
                   PackedWeights& packed) {
-  Bindings bindings = GuessOpenDims(model.graph());
+  // A bad guess costs only time, since a plan packs what it does not find.
+  Bindings bindings = UsualShapes(model.graph());
   bindings.values = given.values;
   const absl::Status status = model.Pack(bindings, packed);
   for (const Var* input : model.graph().inputs()) {

@@ -20,7 +20,6 @@
 namespace tarn {
 namespace {
 
-constexpr char kVersion[] = "0.1.0";
 constexpr int kMaxRuns = 10'000'000;
 
 constexpr char kExamples[] = R"(Examples:
@@ -360,7 +359,7 @@ absl::StatusOr<CommandLine> ParseCommandLine(int argc, char** argv) {
   app.set_version_flag(
       "--version",
       [] {
-        return absl::StrCat("tarn ", kVersion, " (", InstructionSet(), ")");
+        return absl::StrCat("tarn ", TARN_VERSION, " (", InstructionSet(), ")");
       },
       "Show the version and the instruction set in use");
 

@@ -1,0 +1,49 @@
+"""The libraries that an app links: libtarn.so and libtarn.a."""
+
+load(":static_library.bzl", "static_library")
+
+def tarn_libraries(name, operators = None, **kwargs):
+    """Declares NAME, a cc_library of the C API, and from it libtarn.so and libtarn.a.
+
+    libtarn.a is the output of the target NAME_static.
+
+    Args:
+      name: The cc_library's name. A package can hold one.
+      operators: For a lean build, the source that //tools/lean:lean_catalog wrote.
+        The libraries then read only .tarn files, and hold only those operators.
+      **kwargs: For all the targets, such as their visibility.
+    """
+    lean = [Label("//api:no_onnx_loader"), Label("//ops:lean_parts")]
+    native.cc_library(
+        name = name,
+        srcs = operators or [],
+        copts = ["-Os", "-fno-exceptions", "-fno-rtti"],
+        implementation_deps = lean if operators != None else [Label("//api:onnx_loader")],
+        deps = [Label("//api/c:functions")],
+        alwayslink = True,
+        **kwargs
+    )
+    exports = Label("//api/c:exports.map")
+    native.cc_binary(
+        name = "libtarn.so",
+        additional_linker_inputs = [exports],
+        linkopts = [
+            "-Wl,--version-script=$(execpath {})".format(exports),
+            "-Wl,-soname,libtarn.so",
+            # The libraries that it needs may lie beside it.
+            "-Wl,-rpath,$$ORIGIN",
+            # Android 15 and later may have pages of 16 KB.
+            "-Wl,-z,max-page-size=16384",
+            "-Wl,--gc-sections",
+        ],
+        linkshared = True,
+        # do not sort
+        deps = [Label("//third_party:absl_shared"), name],
+        **kwargs
+    )
+    static_library(
+        name = name + "_static",
+        archive_name = "libtarn.a",
+        deps = [name],
+        **kwargs
+    )

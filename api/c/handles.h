@@ -1,0 +1,39 @@
+// What lies behind the handles that more than one file needs.
+
+#ifndef TARN_API_C_HANDLES_H_
+#define TARN_API_C_HANDLES_H_
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "api/c/tensor_info.h"
+#include "api/tarn.h"
+#include "tarn/tarn.h"
+
+namespace tarn::c {
+
+// A plan as C sees it. Its sessions keep it alive.
+struct DescribedPlan {
+  std::shared_ptr<const Plan> plan;
+  TensorInfos inputs;
+  TensorInfos outputs;
+};
+
+}  // namespace tarn::c
+
+// NOLINTBEGIN(readability-identifier-naming): these are C's names.
+struct tarn_model {
+  tarn::Model model;
+  std::string source = {};  // How errors name its file, if it has one.
+  tarn::c::TensorInfos inputs = {};
+  tarn::c::TensorInfos outputs = {};
+  std::optional<tarn_preprocessing> preprocessing = std::nullopt;
+};
+
+struct tarn_plan {
+  std::shared_ptr<const tarn::c::DescribedPlan> described;
+};
+// NOLINTEND(readability-identifier-naming)
+
+#endif  // TARN_API_C_HANDLES_H_

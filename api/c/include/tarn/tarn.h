@@ -1,0 +1,343 @@
+/* Tarn's C API (C99). All of it is public: a program built against one release
+ * keeps working, unchanged, with every later library. See docs/embedding.md.
+ *
+ *   model    A graph and its weights.              Any number of threads.
+ *   plan     A model decided for one set of shapes. Any number of threads.
+ *   session  A plan with memory to run in.          One thread at a time.
+ *
+ * Handles. Each keeps alive what it needs, so destroy them in any order.
+ * Destroying NULL does nothing. A pointer that a handle gives is valid until
+ * that handle is destroyed.
+ *
+ * Errors. A function that can fail returns a tarn_status, and leaves NULL in
+ * its result if it does. Nothing aborts, throws or prints.
+ *
+ * Options. Start a struct from its TARN_..._INIT, which sets `struct_size` and
+ * leaves zeros, and zero always means the default. Later releases add fields
+ * at the end. NULL stands for all the defaults.
+ */
+
+#ifndef TARN_TARN_H_
+#define TARN_TARN_H_
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* NOLINTBEGIN: this is C, with C's names. */
+
+/* Rises with each release that adds to this header. */
+#define TARN_API_VERSION 1
+
+/* ---- The library ---- */
+
+/* Such as "0.1.0". */
+const char* tarn_version(void);
+
+/* What kernels use here: "avx512", "avx2", "sse4" or "neon". */
+const char* tarn_instruction_set(void);
+
+typedef enum tarn_status {
+  TARN_OK = 0,
+  /* The model, an input or an argument breaks a rule. */
+  TARN_ERROR_INVALID = 1,
+  TARN_ERROR_NOT_FOUND = 2,
+  /* Legal, but not for this release or this build. */
+  TARN_ERROR_UNSUPPORTED = 3,
+  /* Out of memory or threads, or past one of the limits. */
+  TARN_ERROR_EXHAUSTED = 4,
+  TARN_ERROR_CANCELLED = 5,
+  TARN_ERROR_INTERNAL = 6,
+  TARN_STATUS_FORCE_32_BITS = 0x7fffffff
+} tarn_status;
+
+/* "ok", "invalid" and so on. */
+const char* tarn_status_name(tarn_status status);
+
+/* What went wrong in this thread's last failed call, in UTF-8. It names the
+ * file, the node or the tensor, the rule and the values. Never NULL; valid
+ * until the thread's next failure. */
+const char* tarn_last_error(void);
+
+typedef enum tarn_log_level {
+  TARN_LOG_INFO = 0,    /* A plan's size, and any step on a slow kernel. */
+  TARN_LOG_WARNING = 1, /* What is odd about a model, but no obstacle. */
+  TARN_LOG_ERROR = 2,   /* The message of each failure. */
+  TARN_LOG_FORCE_32_BITS = 0x7fffffff
+} tarn_log_level;
+
+typedef void (*tarn_log_function)(void* context, tarn_log_level level,
+                                  const char* message);
+
+/* Routes the process's log; NULL, the default, drops it. `function` gets one
+ * message at a time, on the thread that caused it. Once this returns, the
+ * previous function is not called again. */
+void tarn_set_log(tarn_log_function function, void* context);
+
+/* ---- Tensors ---- */
+
+typedef enum tarn_dtype {
+  TARN_F32 = 0,
+  TARN_F64 = 1,
+  TARN_F16 = 2,
+  TARN_BF16 = 3,
+  TARN_I8 = 4,
+  TARN_I16 = 5,
+  TARN_I32 = 6,
+  TARN_I64 = 7,
+  TARN_U8 = 8,
+  TARN_U16 = 9,
+  TARN_U32 = 10,
+  TARN_U64 = 11,
+  TARN_BOOL = 12, /* One byte, 0 or 1. */
+  TARN_DTYPE_FORCE_32_BITS = 0x7fffffff
+} tarn_dtype;
+
+/* "f32" and 4, and so on; NULL and 0 for what is no type. */
+const char* tarn_dtype_name(tarn_dtype dtype);
+size_t tarn_dtype_size(tarn_dtype dtype);
+
+/* An input or an output. Its elements are dense and row-major. Only the library
+ * makes these, so the struct may grow. */
+typedef struct tarn_tensor_info {
+  const char* name;
+  tarn_dtype dtype;
+  int32_t rank;                 /* -1 if even that is open. */
+  const int64_t* shape;         /* -1 for an open dimension. */
+  const char* const* dim_names; /* For each axis; NULL unless open and named. */
+  size_t bytes;                 /* 0 while anything is open. */
+} tarn_tensor_info;
+
+/* ---- Models ---- */
+
+typedef struct tarn_model tarn_model;
+
+typedef struct tarn_load_options {
+  size_t struct_size;
+  /* Not 0: skip the checksums of a .tarn file's weights, and so their reading.
+   * The graph is always checked. */
+  int64_t trust_weights;
+  /* Tensors to give instead of the model's outputs. */
+  const char* const* outputs;
+  size_t output_count;
+  /* What a model may ask for; docs/api.md has the defaults. */
+  int64_t max_nodes;
+  int64_t max_graph_nesting;
+  int64_t max_call_depth;
+  int64_t max_folded_bytes;
+  int64_t max_folded_flops;
+  int64_t max_plan_bytes;
+  int64_t max_plan_flops;
+} tarn_load_options;
+
+#define TARN_LOAD_OPTIONS_INIT \
+  {sizeof(tarn_load_options), 0, NULL, 0, 0, 0, 0, 0, 0, 0, 0}
+
+/* Reads a .tarn or an ONNX file, which is mapped and must not change while the
+ * model, or a plan or session of it, lives. */
+tarn_status tarn_model_load_file(const char* path,
+                                 const tarn_load_options* options,
+                                 tarn_model** model);
+
+/* The same from memory, which is NOT copied and must live as long. */
+tarn_status tarn_model_load_buffer(const void* data, size_t size,
+                                   const tarn_load_options* options,
+                                   tarn_model** model);
+
+/* The same from `size` bytes of an open file, such as an asset stored in an
+ * APK; -1 stands for all that follow `offset`. The descriptor stays yours, and
+ * may be closed at once. */
+tarn_status tarn_model_load_descriptor(int descriptor, int64_t offset,
+                                       int64_t size,
+                                       const tarn_load_options* options,
+                                       tarn_model** model);
+
+void tarn_model_destroy(tarn_model* model);
+
+/* Here and below, an index past the count gives NULL. */
+size_t tarn_model_input_count(const tarn_model* model);
+size_t tarn_model_output_count(const tarn_model* model);
+const tarn_tensor_info* tarn_model_input(const tarn_model* model, size_t index);
+const tarn_tensor_info* tarn_model_output(const tarn_model* model,
+                                          size_t index);
+
+/* The names of a classifier's classes, if the file has them. */
+size_t tarn_model_label_count(const tarn_model* model);
+const char* tarn_model_label(const tarn_model* model, size_t index);
+
+/* Free text that the file holds under `key`, or NULL. */
+const char* tarn_model_property(const tarn_model* model, const char* key);
+
+/* ---- Plans ---- */
+
+/* What closes a model's open dimensions. It copies what it is given. */
+typedef struct tarn_bindings tarn_bindings;
+
+tarn_status tarn_bindings_create(tarn_bindings** bindings);
+void tarn_bindings_destroy(tarn_bindings* bindings);
+
+/* By a dimension's name. */
+tarn_status tarn_bindings_set_dim(tarn_bindings* bindings, const char* name,
+                                  int64_t size);
+
+/* By an input's whole shape. */
+tarn_status tarn_bindings_set_shape(tarn_bindings* bindings, const char* input,
+                                    const int64_t* shape, size_t rank);
+
+/* By the input itself, where its value decides a shape, as a Reshape's target
+ * does. Runs of the plan then accept no other value. */
+tarn_status tarn_bindings_set_value(tarn_bindings* bindings, const char* input,
+                                    tarn_dtype dtype, const int64_t* shape,
+                                    size_t rank, const void* data,
+                                    size_t bytes);
+
+typedef struct tarn_plan tarn_plan;
+
+/* Decides every shape, byte and kernel, and packs the weights unless an earlier
+ * plan or the file has. `bindings` may be NULL. */
+tarn_status tarn_plan_create(const tarn_model* model,
+                             const tarn_bindings* bindings, tarn_plan** plan);
+void tarn_plan_destroy(tarn_plan* plan);
+
+/* The model's inputs and outputs, in its order, with nothing open. */
+const tarn_tensor_info* tarn_plan_input(const tarn_plan* plan, size_t index);
+const tarn_tensor_info* tarn_plan_output(const tarn_plan* plan, size_t index);
+
+/* The working memory that a session on `threads` threads will take, or must be
+ * lent. 0 if there can be no such session. */
+size_t tarn_plan_arena_bytes(const tarn_plan* plan, int32_t threads);
+
+/* What each session holds beside its arena: the weights that XNNPACK packs. */
+size_t tarn_plan_session_bytes(const tarn_plan* plan);
+
+/* The weights, which all sessions share, and all plans of the model. */
+size_t tarn_plan_weight_bytes(const tarn_plan* plan);
+
+/* ---- Sessions ---- */
+
+/* Threads for several sessions, which then take turns. `threads`, from 1 to
+ * 256, counts the one that calls tarn_session_run. */
+typedef struct tarn_thread_pool tarn_thread_pool;
+
+tarn_status tarn_thread_pool_create(int32_t threads, tarn_thread_pool** pool);
+void tarn_thread_pool_destroy(tarn_thread_pool* pool);
+
+typedef struct tarn_session tarn_session;
+
+typedef struct tarn_session_options {
+  size_t struct_size;
+  int64_t threads;               /* The default is 1, which starts none. */
+  tarn_thread_pool* thread_pool; /* In place of `threads`. */
+  /* Your memory to run in: tarn_plan_arena_bytes of it, at any address. It
+   * holds nothing between runs, so sessions that never run at once may share
+   * it. */
+  void* arena;
+  size_t arena_bytes;
+} tarn_session_options;
+
+#define TARN_SESSION_OPTIONS_INIT \
+  {sizeof(tarn_session_options), 0, NULL, NULL, 0}
+
+tarn_status tarn_session_create(const tarn_plan* plan,
+                                const tarn_session_options* options,
+                                tarn_session** session);
+
+/* Not while it runs: cancel, and wait for the run to return. */
+void tarn_session_destroy(tarn_session* session);
+
+/* Your buffers, aligned to their type. An input has exactly its tensor's bytes,
+ * and an output at least as many. No output may overlap another buffer. */
+typedef struct tarn_input {
+  const void* data;
+  size_t bytes;
+} tarn_input;
+
+typedef struct tarn_output {
+  void* data;
+  size_t bytes;
+} tarn_output;
+
+/* Runs on buffers in the model's order. Allocates nothing. After a failure the
+ * outputs hold garbage, and the session can run again. */
+tarn_status tarn_session_run(tarn_session* session, const tarn_input* inputs,
+                             size_t input_count, const tarn_output* outputs,
+                             size_t output_count);
+
+/* From any thread: makes the run in progress return TARN_ERROR_CANCELLED before
+ * its next step. Without one it does nothing. */
+void tarn_session_cancel(tarn_session* session);
+
+/* An output as the last run left it. Today that is always as it was planned;
+ * ask here, and outputs whose size depends on the data will need no change. */
+const tarn_tensor_info* tarn_session_output(const tarn_session* session,
+                                            size_t index);
+
+/* ---- Pictures ---- */
+
+typedef enum tarn_pixel_format {
+  TARN_PIXELS_RGBA = 0, /* Android's ARGB_8888. Alpha is ignored. */
+  TARN_PIXELS_BGRA = 1, /* Apple's 32BGRA. */
+  TARN_PIXELS_RGB = 2,
+  TARN_PIXELS_GREY = 3,
+  /* Full-range BT.601: a plane of Y, and one of V,U pairs at half the size. */
+  TARN_PIXELS_NV21 = 4,
+  TARN_PIXELS_NV12 = 5, /* The same with U,V pairs. */
+  TARN_PIXELS_FORCE_32_BITS = 0x7fffffff
+} tarn_pixel_format;
+
+/* A camera frame or a bitmap, with 8 bits a sample. */
+typedef struct tarn_image {
+  size_t struct_size;
+  tarn_pixel_format format;
+  int32_t width; /* As it lies in memory. */
+  int32_t height;
+  int32_t
+      rotation; /* Degrees clockwise that make it upright: 0, 90, 180, 270. */
+  const void* pixels;
+  size_t bytes;
+  size_t row_stride; /* In bytes. By default, rows have no padding. */
+  /* The second plane of NV21 and NV12. By default it follows the first, within
+   * `pixels`, and has the same stride, rounded up to whole pairs. */
+  const void* chroma;
+  size_t chroma_bytes;
+  size_t chroma_row_stride;
+} tarn_image;
+
+#define TARN_IMAGE_INIT \
+  {sizeof(tarn_image), TARN_PIXELS_RGBA, 0, 0, 0, NULL, 0, 0, NULL, 0, 0}
+
+/* A float input gets (sample / 255 - mean) / deviation, for R, G and B; a grey
+ * one uses the first of each. A u8 input gets the samples. */
+typedef struct tarn_preprocessing {
+  size_t struct_size;
+  float mean[3];
+  float deviation[3];   /* The default is 1. */
+  double crop_fraction; /* Of the shorter side. The default is 1. */
+} tarn_preprocessing;
+
+#define TARN_PREPROCESSING_INIT \
+  {sizeof(tarn_preprocessing), {0, 0, 0}, {0, 0, 0}, 0}
+
+/* What the model's file says of its pictures, or NULL. */
+const tarn_preprocessing* tarn_model_preprocessing(const tarn_model* model);
+
+/* Turns `image` upright, resizes it until it just covers `input`, crops the
+ * centre, normalizes, and writes `input->bytes` bytes to `data`: the very
+ * values that `tarn run` makes of that picture. `input` comes from
+ * tarn_plan_input, and is [1,C,H,W] or [1,H,W,C] with 1 or 3 channels; the
+ * batch axis is optional. */
+tarn_status tarn_image_to_tensor(const tarn_image* image,
+                                 const tarn_preprocessing* preprocessing,
+                                 const tarn_tensor_info* input, void* data,
+                                 size_t bytes);
+
+/* NOLINTEND */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* TARN_TARN_H_ */

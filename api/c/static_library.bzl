@@ -1,0 +1,65 @@
+"""A static library that, like the shared one, shows only the C API.
+
+Tarn's objects and Abseil's archives become one object, in which every other
+symbol is local. So an app may hold an Abseil of its own, of any version.
+"""
+
+load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
+
+# Without --force-group-allocation, an app's copy of a template would displace
+# ours, which is local by then. The first objcopy turns GCC's "unique" symbols
+# into weak ones, so that the second can hide them.
+_COMMAND = """
+set -e
+cc=$1 objcopy=$2 ar=$3 header=$4 archive=$5
+shift 5
+object=${archive%/*}/tarn.o
+roots=$(grep -o 'tarn_[a-z0-9_]*(' "$header" | sed 's/\\(.*\\)(/-Wl,-u,\\1/')
+"$cc" -r -nostdlib -Wl,--gc-sections -Wl,--force-group-allocation $roots -o "$object" "$@"
+"$objcopy" --wildcard --weaken-symbol='_Z*' "$object"
+"$objcopy" --wildcard --keep-global-symbol='tarn_*' --strip-unneeded "$object"
+"$ar" rcsD "$archive" "$object"
+rm "$object"
+"""
+
+def _static_library_impl(ctx):
+    toolchain = find_cpp_toolchain(ctx)
+    merged = cc_common.merge_cc_infos(cc_infos = [dep[CcInfo] for dep in ctx.attr.deps])
+    objects = []
+    archives = []
+    for linker_input in merged.linking_context.linker_inputs.to_list():
+        for library in linker_input.libraries:
+            objects += library.pic_objects or library.objects or []
+        archives += [flag for flag in linker_input.user_link_flags if "/libabsl_" in flag and flag.endswith(".a")]
+
+    archive = ctx.actions.declare_file(ctx.attr.archive_name)
+    arguments = ctx.actions.args()
+    arguments.add_all([
+        toolchain.compiler_executable,
+        toolchain.objcopy_executable,
+        toolchain.ar_executable,
+        ctx.file._header,
+        archive,
+    ])
+    arguments.add_all(objects)
+    arguments.add_all(["-Wl,--start-group"] + archives + ["-Wl,--end-group"])
+    ctx.actions.run_shell(
+        command = _COMMAND,
+        arguments = [arguments],
+        inputs = depset(objects + [ctx.file._header], transitive = [toolchain.all_files]),
+        outputs = [archive],
+        mnemonic = "StaticLibrary",
+        use_default_shell_env = True,
+    )
+    return [DefaultInfo(files = depset([archive]))]
+
+static_library = rule(
+    implementation = _static_library_impl,
+    attrs = {
+        "archive_name": attr.string(mandatory = True),
+        "deps": attr.label_list(providers = [CcInfo]),
+        "_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain"),
+        "_header": attr.label(default = ":include/tarn/tarn.h", allow_single_file = True),
+    },
+    toolchains = use_cpp_toolchain(),
+)

@@ -1,0 +1,21 @@
+#include "api/onnx_loader.h"
+#include "engine/io/foreign_file.h"
+
+namespace tarn {
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): its twin keeps the file.
+absl::StatusOr<Model> LoadOnnx(std::shared_ptr<Buffer> file,
+                               const std::string& /*folder*/,
+                               const LoadOptions& /*options*/) {
+  if (file->size() == 0) return Invalid("the file is empty");
+  if (const auto description =
+          DescribeForeignFile({reinterpret_cast<const char*>(file->data()),
+                               static_cast<size_t>(file->size())})) {
+    return Invalid("this is not a .tarn file: it is ", *description);
+  }
+  return Unsupported(
+      "this is not a .tarn file, and a lean build reads no other; convert an "
+      "ONNX model with `tarn convert`");
+}
+
+}  // namespace tarn

@@ -1,0 +1,116 @@
+// Run these under ThreadSanitizer too: --config=tsan.
+
+#include <atomic>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "tests/api/c/handles.h"
+#include "tests/support/testing.h"
+
+namespace tarn::test {
+namespace {
+
+constexpr int kThreads = 8;
+constexpr size_t kInputSize = size_t{3} * 32 * 32;
+
+const std::string& File() {
+  static const std::string& file = *new std::string(FileOf(R"(
+    input x: f32[n,3,32,32]
+    const w1: f32[16,3,3,3]
+    const w2: f32[16,16,3,3]
+    const w3: f32[16,1,3,3]
+    const w4: f32[32,16,1,1]
+    const w5: f32[32,10]
+    a = Convolution{pads=[1,1,1,1]}(x, w1)
+    b = Convolution{pads=[1,1,1,1]}(a, w2)
+    c = Pooling{mode=max, window=[2,2], strides=[2,2]}(b)
+    d = Convolution{groups=16}(c, w3)
+    e = Convolution(d, w4)
+    f = Elemwise{mode=tanh}(e)
+    g = Reduce{mode=mean, axes=[2,3], keep_dims=false}(f)
+    h = MatMul(g, w5)
+    y = Softmax(h)
+    output y)"));
+  return file;
+}
+
+std::vector<float> InputFor(int seed, int64_t batch = 1) {
+  const Tensor values = RandomTensor(DType::kF32, {batch, kInputSize}, seed);
+  return {values.data<float>(), values.data<float>() + values.size()};
+}
+
+void OnEachThread(absl::FunctionRef<void(int)> body) {
+  std::vector<std::thread> threads;
+  threads.reserve(kThreads);
+  for (int i = 0; i < kThreads; ++i) threads.emplace_back(body, i);
+  for (std::thread& thread : threads) thread.join();
+}
+
+TEST(Threads, RunTheirOwnSessionsOnOnePlan) {
+  const auto plan = PlanOf(Load(File()).get(), 1);
+  std::vector<std::vector<float>> expected;
+  expected.reserve(kThreads);
+  for (int i = 0; i < kThreads; ++i) {
+    expected.push_back(RunOn(SessionOf(plan.get()).get(), InputFor(i)));
+  }
+  ASSERT_NE(expected[0], expected[1]);
+  OnEachThread([&](int i) {
+    const auto session = SessionOf(plan.get());
+    for (int run = 0; run < 20; ++run) {
+      EXPECT_EQ(RunOn(session.get(), InputFor(i)), expected[i]);
+    }
+  });
+}
+
+TEST(Threads, PlanOneModelAndKeepTheirOwnErrors) {
+  const auto model = Load(File());
+  OnEachThread([&](int i) {
+    const auto session = SessionOf(PlanOf(model.get(), i + 1).get());
+    std::vector<float> output;
+    EXPECT_EQ(RunInto(session.get(), {}, output), TARN_ERROR_INVALID);
+    EXPECT_EQ(RunOn(session.get(), InputFor(i, i + 1)).size(), 10 * (i + 1));
+    EXPECT_THAT(tarn_last_error(),
+                testing::HasSubstr(absl::StrCat("f32[", i + 1, ",3,32,32]")));
+  });
+}
+
+TEST(Threads, CancelTheRunInProgressAndNoOther) {
+  const auto session = SessionOf(PlanOf(Load(File()).get(), 4).get());
+  const std::vector<float> input = InputFor(0, 4);
+  tarn_session_cancel(session.get());
+  const std::vector<float> expected = RunOn(session.get(), input);
+
+  std::atomic<bool> done = false;
+  std::thread canceller([&] {
+    while (!done) tarn_session_cancel(session.get());
+  });
+  std::vector<float> output;
+  tarn_status status = TARN_OK;
+  while (status == TARN_OK) status = RunInto(session.get(), input, output);
+  done = true;
+  canceller.join();
+  EXPECT_TRUE(Gives(status, TARN_ERROR_CANCELLED, "the run was cancelled"));
+  EXPECT_EQ(RunOn(session.get(), input), expected);
+}
+
+TEST(Threads, ThatShareASessionAreRefusedAndNeverWrong) {
+  const auto session = SessionOf(PlanOf(Load(File()).get(), 1).get());
+  const std::vector<float> input = InputFor(0);
+  const std::vector<float> expected = RunOn(session.get(), input);
+  std::atomic<bool> refused = false;
+  OnEachThread([&](int /*i*/) {
+    for (std::vector<float> output; !refused;) {
+      const tarn_status status = RunInto(session.get(), input, output);
+      if (status == TARN_OK) {
+        EXPECT_EQ(output, expected);
+      } else {
+        EXPECT_TRUE(Gives(status, TARN_ERROR_INVALID, "already running"));
+        refused = true;
+      }
+    }
+  });
+}
+
+}  // namespace
+}  // namespace tarn::test
