@@ -17,7 +17,7 @@ def tarn_libraries(name, operators = None, **kwargs):
     native.cc_library(
         name = name,
         srcs = operators or [],
-        copts = ["-Os", "-fno-exceptions", "-fno-rtti"],
+        copts = ["-fno-exceptions", "-fno-rtti"],
         implementation_deps = lean if operators != None else [Label("//api:onnx_loader")],
         deps = [Label("//api/c:functions")],
         alwayslink = True,
@@ -35,6 +35,7 @@ def tarn_libraries(name, operators = None, **kwargs):
             # Android 15 and later may have pages of 16 KB.
             "-Wl,-z,max-page-size=16384",
             "-Wl,--gc-sections",
+            "-Wl,--icf=all",
         ],
         linkshared = True,
         # do not sort
