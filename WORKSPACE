@@ -2,9 +2,13 @@ workspace(name = "tarn")
 
 load("//tests/onnx:wheel.bzl", "onnx_wheel")
 load("//third_party:prefix.bzl", "prefix_repository")
+load("//third_party/cross:repository.bzl", "cross_repository")
 
 # Every library that Tarn uses. Targets reach it through //third_party alone.
 prefix_repository(name = "prefix")
+
+# The compiler and the libraries of --config=arm64, android or ios.
+cross_repository(name = "cross")
 
 # Fetched only when ONNX's node tests are built.
 onnx_wheel(name = "onnx_wheel")
