@@ -1,0 +1,321 @@
+// The native methods of dev.tarn.Native, on the C API alone. They only convert:
+// checks and lifetimes are Java's business.
+
+#include <jni.h>
+
+#include <array>
+#include <iterator>
+#include <string>
+#include <vector>
+
+#include "api/java/jni/java_values.h"
+#include "tarn/tarn.h"
+
+namespace tarn::jni {
+namespace {
+
+// Calls a function whose last parameter receives a new T.
+template <class T, class Function, class... Arguments>
+jlong Create(JNIEnv* env, Function function, Arguments... arguments) {
+  T* object = nullptr;
+  Check(env, function(arguments..., &object));
+  return ToAddress(object);
+}
+
+template <class T, void (*kFunction)(T*)>
+void Call(JNIEnv*, jclass, jlong object) {
+  kFunction(FromAddress<T>(object));
+}
+
+template <const char* (*kFunction)()>
+jbyteArray GetText(JNIEnv* env, jclass) {
+  return NewText(env, kFunction());
+}
+
+template <class T, const tarn_tensor_info* (*kFunction)(const T*, size_t)>
+jobject GetTensor(JNIEnv* env, jclass, jlong owner, jint index) {
+  return NewTensorInfo(env, kFunction(FromAddress<T>(owner), index));
+}
+
+void RouteLog(JNIEnv*, jclass) { tarn_set_log(LogToJava, nullptr); }
+
+// Calls one of the loaders on `source`, with Java's LoadOptions.
+template <class Loader, class... Source>
+jlong Load(JNIEnv* env, jboolean trust, jobjectArray outputs, jlongArray limits,
+           Loader loader, Source... source) {
+  std::vector<std::string> names(env->GetArrayLength(outputs));
+  std::vector<const char*> pointers;
+  for (std::string& name : names) {
+    const jobject element = env->GetObjectArrayElement(
+        outputs, static_cast<jsize>(pointers.size()));
+    name = ReadBytes(env, static_cast<jbyteArray>(element));
+    env->DeleteLocalRef(element);
+    pointers.push_back(name.c_str());
+  }
+  const std::vector<int64_t> limit = ReadLongs(env, limits);
+  const tarn_load_options options = {.struct_size = sizeof(options),
+                                     .trust_weights = trust,
+                                     .outputs = pointers.data(),
+                                     .output_count = pointers.size(),
+                                     .max_nodes = limit[0],
+                                     .max_graph_nesting = limit[1],
+                                     .max_call_depth = limit[2],
+                                     .max_folded_bytes = limit[3],
+                                     .max_folded_flops = limit[4],
+                                     .max_plan_bytes = limit[5],
+                                     .max_plan_flops = limit[6]};
+  return Create<tarn_model>(env, loader, source..., &options);
+}
+
+jlong LoadFile(JNIEnv* env, jclass, jbyteArray path, jboolean trust,
+               jobjectArray outputs, jlongArray limits) {
+  return Load(env, trust, outputs, limits, tarn_model_load_file,
+              ReadBytes(env, path).c_str());
+}
+
+jlong LoadBuffer(JNIEnv* env, jclass, jobject buffer, jboolean trust,
+                 jobjectArray outputs, jlongArray limits) {
+  const Memory file = MemoryOf(env, buffer);
+  return Load(env, trust, outputs, limits, tarn_model_load_buffer, file.data,
+              file.bytes);
+}
+
+jlong LoadDescriptor(JNIEnv* env, jclass, jint descriptor, jlong offset,
+                     jlong size, jboolean trust, jobjectArray outputs,
+                     jlongArray limits) {
+  return Load(env, trust, outputs, limits, tarn_model_load_descriptor,
+              descriptor, offset, size);
+}
+
+jbyteArray ModelLabel(JNIEnv* env, jclass, jlong model, jint index) {
+  return NewText(env, tarn_model_label(FromAddress<tarn_model>(model), index));
+}
+
+jbyteArray ModelProperty(JNIEnv* env, jclass, jlong model, jbyteArray key) {
+  return NewText(env, tarn_model_property(FromAddress<tarn_model>(model),
+                                          ReadBytes(env, key).c_str()));
+}
+
+// Three means, three deviations and the crop fraction.
+using PackedPreprocessing = std::array<jdouble, 7>;
+
+jdoubleArray ModelPreprocessing(JNIEnv* env, jclass, jlong model) {
+  const tarn_preprocessing* stored =
+      tarn_model_preprocessing(FromAddress<tarn_model>(model));
+  if (stored == nullptr) return nullptr;
+  PackedPreprocessing packed;
+  for (int c = 0; c < 3; ++c) {
+    packed[c] = stored->mean[c];
+    packed[3 + c] = stored->deviation[c];
+  }
+  packed[6] = stored->crop_fraction;
+  const jdoubleArray array = env->NewDoubleArray(packed.size());
+  if (array == nullptr) return nullptr;
+  env->SetDoubleArrayRegion(array, 0, packed.size(), packed.data());
+  return array;
+}
+
+tarn_preprocessing ReadPreprocessing(JNIEnv* env, jdoubleArray array) {
+  PackedPreprocessing packed;
+  env->GetDoubleArrayRegion(array, 0, packed.size(), packed.data());
+  tarn_preprocessing read = TARN_PREPROCESSING_INIT;
+  for (int c = 0; c < 3; ++c) {
+    read.mean[c] = static_cast<float>(packed[c]);
+    read.deviation[c] = static_cast<float>(packed[3 + c]);
+  }
+  read.crop_fraction = packed[6];
+  return read;
+}
+
+jlong CreateBindings(JNIEnv* env, jclass) {
+  return Create<tarn_bindings>(env, tarn_bindings_create);
+}
+
+void BindDim(JNIEnv* env, jclass, jlong bindings, jbyteArray name, jlong size) {
+  Check(env, tarn_bindings_set_dim(FromAddress<tarn_bindings>(bindings),
+                                   ReadBytes(env, name).c_str(), size));
+}
+
+void BindShape(JNIEnv* env, jclass, jlong bindings, jbyteArray input,
+               jlongArray shape) {
+  const std::vector<int64_t> sizes = ReadLongs(env, shape);
+  Check(env, tarn_bindings_set_shape(FromAddress<tarn_bindings>(bindings),
+                                     ReadBytes(env, input).c_str(),
+                                     sizes.data(), sizes.size()));
+}
+
+void BindValue(JNIEnv* env, jclass, jlong bindings, jbyteArray input, jint type,
+               jlongArray shape, jbyteArray data) {
+  const std::vector<int64_t> sizes = ReadLongs(env, shape);
+  const std::string bytes = ReadBytes(env, data);
+  Check(env, tarn_bindings_set_value(
+                 FromAddress<tarn_bindings>(bindings),
+                 ReadBytes(env, input).c_str(), static_cast<tarn_dtype>(type),
+                 sizes.data(), sizes.size(), bytes.data(), bytes.size()));
+}
+
+jlong CreatePlan(JNIEnv* env, jclass, jlong model, jlong bindings) {
+  return Create<tarn_plan>(env, tarn_plan_create,
+                           FromAddress<tarn_model>(model),
+                           FromAddress<tarn_bindings>(bindings));
+}
+
+jlong PlanArenaBytes(JNIEnv*, jclass, jlong plan, jint threads) {
+  return static_cast<jlong>(
+      tarn_plan_arena_bytes(FromAddress<tarn_plan>(plan), threads));
+}
+
+jlong PlanWeightBytes(JNIEnv*, jclass, jlong plan) {
+  return static_cast<jlong>(
+      tarn_plan_weight_bytes(FromAddress<tarn_plan>(plan)));
+}
+
+jlong CreatePool(JNIEnv* env, jclass, jint threads) {
+  return Create<tarn_thread_pool>(env, tarn_thread_pool_create, threads);
+}
+
+jlong CreateSession(JNIEnv* env, jclass, jlong plan, jint threads, jlong pool,
+                    jobject lent) {
+  const Memory arena = MemoryOf(env, lent);
+  const tarn_session_options options = {
+      .struct_size = sizeof(options),
+      .threads = threads,
+      .thread_pool = FromAddress<tarn_thread_pool>(pool),
+      .arena = arena.data,
+      .arena_bytes = arena.bytes};
+  return Create<tarn_session>(env, tarn_session_create,
+                              FromAddress<tarn_plan>(plan), &options);
+}
+
+// The part of buffers[index] from its position to its limit. The array keeps
+// the buffer alive.
+Memory RemainderOf(JNIEnv* env, jobjectArray buffers, jintArray ranges,
+                   jsize index) {
+  const jobject buffer = env->GetObjectArrayElement(buffers, index);
+  const Memory whole = MemoryOf(env, buffer);
+  env->DeleteLocalRef(buffer);
+  jint range[2];
+  env->GetIntArrayRegion(ranges, 2 * index, 2, range);
+  const auto [position, limit] = range;
+  // The two cross if another thread was moving them.
+  if (whole.data == nullptr || position > limit) return {};
+  return {whole.data + position, static_cast<size_t>(limit - position)};
+}
+
+void Run(JNIEnv* env, jclass, jlong session, jobjectArray buffers,
+         jintArray ranges, jint input_count) {
+  std::vector<tarn_input> inputs(input_count);
+  std::vector<tarn_output> outputs(env->GetArrayLength(buffers) - input_count);
+  jsize index = 0;
+  for (tarn_input& input : inputs) {
+    const Memory memory = RemainderOf(env, buffers, ranges, index++);
+    input = {memory.data, memory.bytes};
+  }
+  for (tarn_output& output : outputs) {
+    const Memory memory = RemainderOf(env, buffers, ranges, index++);
+    output = {memory.data, memory.bytes};
+  }
+  Check(env, tarn_session_run(FromAddress<tarn_session>(session), inputs.data(),
+                              inputs.size(), outputs.data(), outputs.size()));
+}
+
+void FrameToTensor(JNIEnv* env, jclass, jintArray geometry, jobject pixels,
+                   jobject chroma, jdoubleArray packed, jlong plan, jint input,
+                   jobject tensor) {
+  jint numbers[6];
+  env->GetIntArrayRegion(geometry, 0, std::size(numbers), numbers);
+  const auto [format, width, height, rotation, stride, chroma_stride] = numbers;
+  const Memory first = MemoryOf(env, pixels);
+  const Memory second = MemoryOf(env, chroma);
+  const tarn_image image = {
+      .struct_size = sizeof(image),
+      .format = static_cast<tarn_pixel_format>(format),
+      .width = width,
+      .height = height,
+      .rotation = rotation,
+      .pixels = first.data,
+      .bytes = first.bytes,
+      .row_stride = static_cast<size_t>(stride),
+      .chroma = second.data,
+      .chroma_bytes = second.bytes,
+      .chroma_row_stride = static_cast<size_t>(chroma_stride)};
+  const tarn_preprocessing preprocessing = ReadPreprocessing(env, packed);
+  const Memory result = MemoryOf(env, tensor);
+  Check(env, tarn_image_to_tensor(
+                 &image, &preprocessing,
+                 tarn_plan_input(FromAddress<tarn_plan>(plan), input),
+                 result.data, result.bytes));
+}
+
+// The JDK's struct lacks the `const` that Android's has.
+template <class Function>
+JNINativeMethod Method(const char* name, const char* signature,
+                       Function* function) {
+  return {const_cast<char*>(name), const_cast<char*>(signature),
+          reinterpret_cast<void*>(function)};
+}
+
+#define TARN_BUFFER "Ljava/nio/ByteBuffer;"
+#define TARN_OPTIONS "Z[[B[J"
+
+bool Register(JNIEnv* env, jclass native) {
+  constexpr char kTensor[] = "(JI)Ldev/tarn/TensorInfo;";
+  const JNINativeMethod methods[] = {
+      Method("version", "()[B", GetText<tarn_version>),
+      Method("instructionSet", "()[B", GetText<tarn_instruction_set>),
+      Method("routeLog", "()V", RouteLog),
+
+      Method("loadFile", "([B" TARN_OPTIONS ")J", LoadFile),
+      Method("loadBuffer", "(" TARN_BUFFER TARN_OPTIONS ")J", LoadBuffer),
+      Method("loadDescriptor", "(IJJ" TARN_OPTIONS ")J", LoadDescriptor),
+      Method("destroyModel", "(J)V", Call<tarn_model, tarn_model_destroy>),
+      Method("modelInput", kTensor, GetTensor<tarn_model, tarn_model_input>),
+      Method("modelOutput", kTensor, GetTensor<tarn_model, tarn_model_output>),
+      Method("modelLabel", "(JI)[B", ModelLabel),
+      Method("modelProperty", "(J[B)[B", ModelProperty),
+      Method("modelPreprocessing", "(J)[D", ModelPreprocessing),
+
+      Method("createBindings", "()J", CreateBindings),
+      Method("destroyBindings", "(J)V",
+             Call<tarn_bindings, tarn_bindings_destroy>),
+      Method("bindDim", "(J[BJ)V", BindDim),
+      Method("bindShape", "(J[B[J)V", BindShape),
+      Method("bindValue", "(J[BI[J[B)V", BindValue),
+
+      Method("createPlan", "(JJ)J", CreatePlan),
+      Method("destroyPlan", "(J)V", Call<tarn_plan, tarn_plan_destroy>),
+      Method("planInput", kTensor, GetTensor<tarn_plan, tarn_plan_input>),
+      Method("planOutput", kTensor, GetTensor<tarn_plan, tarn_plan_output>),
+      Method("planArenaBytes", "(JI)J", PlanArenaBytes),
+      Method("planWeightBytes", "(J)J", PlanWeightBytes),
+
+      Method("createPool", "(I)J", CreatePool),
+      Method("destroyPool", "(J)V",
+             Call<tarn_thread_pool, tarn_thread_pool_destroy>),
+      Method("createSession", "(JIJ" TARN_BUFFER ")J", CreateSession),
+      Method("destroySession", "(J)V",
+             Call<tarn_session, tarn_session_destroy>),
+      Method("run", "(J[" TARN_BUFFER "[II)V", Run),
+      Method("cancel", "(J)V", Call<tarn_session, tarn_session_cancel>),
+      Method("sessionOutput", kTensor,
+             GetTensor<tarn_session, tarn_session_output>),
+
+      Method("frameToTensor",
+             "([I" TARN_BUFFER TARN_BUFFER "[DJI" TARN_BUFFER ")V",
+             FrameToTensor),
+  };
+  return env->RegisterNatives(native, methods, std::size(methods)) == JNI_OK;
+}
+
+}  // namespace
+}  // namespace tarn::jni
+
+extern "C" JNIEXPORT jint JNI_OnLoad(JavaVM* vm, void* /*reserved*/) {
+  JNIEnv* env = nullptr;
+  if (vm->GetEnv(reinterpret_cast<void**>(&env), JNI_VERSION_1_6) != JNI_OK) {
+    return JNI_ERR;
+  }
+  const jclass native = tarn::jni::FindNativeClass(vm, env);
+  return native != nullptr && tarn::jni::Register(env, native) ? JNI_VERSION_1_6
+                                                               : JNI_ERR;
+}

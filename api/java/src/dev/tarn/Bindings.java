@@ -1,0 +1,61 @@
+package dev.tarn;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * What closes a model's open dimensions. It copies what it is given, and each setter returns this
+ * object.
+ */
+public final class Bindings {
+  private interface Binding {
+    void addTo(long bindings);
+  }
+
+  private final List<Binding> all = new ArrayList<>();
+
+  public Bindings() {}
+
+  /** By a dimension's name. */
+  public Bindings dim(String name, long size) {
+    byte[] key = Utf8.encode(name, "the dimension's name");
+    all.add(bindings -> Native.bindDim(bindings, key, size));
+    return this;
+  }
+
+  /** By an input's whole shape. */
+  public Bindings shape(String input, long... shape) {
+    byte[] key = Utf8.encode(input, "the input's name");
+    long[] sizes = shape.clone();
+    all.add(bindings -> Native.bindShape(bindings, key, sizes));
+    return this;
+  }
+
+  /**
+   * By the input itself, where its value decides a shape, as a Reshape's target does. Runs of the
+   * plan then accept no other value.
+   */
+  public Bindings value(String input, DType type, ByteBuffer elements, long... shape) {
+    byte[] key = Utf8.encode(input, "the input's name");
+    Buffers.require(Buffers.tensorFault(elements, type, false), "the value");
+    byte[] bytes = new byte[elements.remaining()];
+    elements.duplicate().get(bytes);
+    long[] sizes = shape.clone();
+    all.add(bindings -> Native.bindValue(bindings, key, type.ordinal(), sizes, bytes));
+    return this;
+  }
+
+  /** Makes a tarn_plan of a tarn_model. */
+  long plan(long model) {
+    long bindings = Native.createBindings();
+    try {
+      for (Binding binding : all) {
+        binding.addTo(bindings);
+      }
+      return Native.createPlan(model, bindings);
+    } finally {
+      Native.destroyBindings(bindings);
+    }
+  }
+}

@@ -1,0 +1,125 @@
+package dev.tarn;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/**
+ * The C API, nearly function for function, and all that libtarn_jni.so calls back. Arguments are
+ * checked before they get here. A long is an object's address, a byte array is {@link Utf8}, and a
+ * buffer is direct and stands for its whole capacity, except in {@link #run}.
+ */
+final class Native {
+  /** One of the C API's lists, which give null past their end. */
+  interface Elements<T> {
+    T at(long owner, int index);
+  }
+
+  static {
+    System.loadLibrary("tarn_jni");
+  }
+
+  private Native() {}
+
+  static <T> List<T> list(Elements<T> elements, long owner) {
+    List<T> list = new ArrayList<>();
+    for (T element; (element = elements.at(owner, list.size())) != null; ) {
+      list.add(element);
+    }
+    return Collections.unmodifiableList(list);
+  }
+
+  static native byte[] version();
+
+  static native byte[] instructionSet();
+
+  static native void routeLog();
+
+  static native long loadFile(byte[] path, boolean trust, byte[][] outputs, long[] limits);
+
+  static native long loadBuffer(ByteBuffer file, boolean trust, byte[][] outputs, long[] limits);
+
+  static native long loadDescriptor(
+      int descriptor, long offset, long size, boolean trust, byte[][] outputs, long[] limits);
+
+  static native void destroyModel(long model);
+
+  static native TensorInfo modelInput(long model, int index);
+
+  static native TensorInfo modelOutput(long model, int index);
+
+  static native byte[] modelLabel(long model, int index);
+
+  static native byte[] modelProperty(long model, byte[] key);
+
+  static native double[] modelPreprocessing(long model);
+
+  static native long createBindings();
+
+  static native void destroyBindings(long bindings);
+
+  static native void bindDim(long bindings, byte[] name, long size);
+
+  static native void bindShape(long bindings, byte[] input, long[] shape);
+
+  static native void bindValue(long bindings, byte[] input, int type, long[] shape, byte[] data);
+
+  static native long createPlan(long model, long bindings);
+
+  static native void destroyPlan(long plan);
+
+  static native TensorInfo planInput(long plan, int index);
+
+  static native TensorInfo planOutput(long plan, int index);
+
+  static native long planArenaBytes(long plan, int threads);
+
+  static native long planWeightBytes(long plan);
+
+  static native long createPool(int threads);
+
+  static native void destroyPool(long pool);
+
+  static native long createSession(long plan, int threads, long pool, ByteBuffer arena);
+
+  static native void destroySession(long session);
+
+  static native void run(long session, ByteBuffer[] buffers, int[] ranges, int inputCount);
+
+  static native void cancel(long session);
+
+  static native TensorInfo sessionOutput(long session, int index);
+
+  static native void frameToTensor(
+      int[] geometry,
+      ByteBuffer pixels,
+      ByteBuffer chroma,
+      double[] preprocessing,
+      long plan,
+      int input,
+      ByteBuffer tensor);
+
+  private static void fail(int status, byte[] message) {
+    TarnException.Code[] codes = TarnException.Code.values(); // In tarn_status's order, from 1.
+    throw new TarnException(
+        status <= codes.length ? codes[status - 1] : TarnException.Code.INTERNAL,
+        Utf8.decode(message));
+  }
+
+  private static void log(int level, byte[] message) {
+    Tarn.Logger logger = Tarn.logger;
+    if (logger != null) {
+      logger.log(Tarn.LogLevel.values()[level], Utf8.decode(message));
+    }
+  }
+
+  private static TensorInfo describe(
+      byte[] name, int type, long[] shape, byte[][] dimNames, long bytes) {
+    String[] names = new String[dimNames.length];
+    for (int axis = 0; axis < names.length; axis++) {
+      names[axis] = Utf8.decode(dimNames[axis]);
+    }
+    return new TensorInfo(Utf8.decode(name), DType.values()[type], shape, names, bytes);
+  }
+}

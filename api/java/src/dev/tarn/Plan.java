@@ -1,0 +1,80 @@
+package dev.tarn;
+
+import java.nio.ByteBuffer;
+import java.util.List;
+
+/** A model decided for one set of shapes. Any number of threads may use it. */
+public final class Plan implements AutoCloseable {
+  final Handle handle;
+  private final List<TensorInfo> inputs;
+  private final List<TensorInfo> outputs;
+  private final long weightBytes;
+
+  Plan(long plan, Object modelFile) {
+    handle = new Handle("plan", plan, Native::destroyPlan, modelFile);
+    inputs = Native.list(Native::planInput, plan);
+    outputs = Native.list(Native::planOutput, plan);
+    weightBytes = Native.planWeightBytes(plan);
+  }
+
+  /** The model's inputs, in its order, with nothing open. */
+  public List<TensorInfo> getInputs() {
+    return inputs;
+  }
+
+  public List<TensorInfo> getOutputs() {
+    return outputs;
+  }
+
+  /**
+   * The working memory that a session on so many threads will take, or must be lent. It is 0 if
+   * there can be no such session.
+   */
+  public long arenaBytes(int threads) {
+    long plan = handle.acquire();
+    try {
+      return Native.planArenaBytes(plan, threads);
+    } finally {
+      handle.release();
+    }
+  }
+
+  /** The weights, which all of its sessions share. */
+  public long getWeightBytes() {
+    return weightBytes;
+  }
+
+  /** A session that runs on the caller's thread alone. */
+  public Session newSession() {
+    return newSession(new SessionOptions());
+  }
+
+  public Session newSession(SessionOptions options) {
+    ThreadPool pool = options.pool;
+    long plan = handle.acquire();
+    try {
+      if (pool == null) {
+        return newSession(plan, options.threads, 0, options.arena);
+      }
+      long threads = pool.handle.acquire();
+      try {
+        return newSession(plan, 0, threads, options.arena);
+      } finally {
+        pool.handle.release();
+      }
+    } finally {
+      handle.release();
+    }
+  }
+
+  private Session newSession(long plan, int threads, long pool, ByteBuffer arena) {
+    long session = Native.createSession(plan, threads, pool, arena);
+    return new Session(session, inputs, outputs, new Object[] {handle.borrowed(), arena});
+  }
+
+  /** Its sessions go on working. */
+  @Override
+  public void close() {
+    handle.close();
+  }
+}

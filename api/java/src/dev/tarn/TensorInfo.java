@@ -1,0 +1,79 @@
+package dev.tarn;
+
+import java.nio.ByteBuffer;
+import java.util.Locale;
+
+/** An input or an output, whose elements are dense and row-major. Immutable. */
+public final class TensorInfo {
+  private final String name;
+  private final DType type;
+  private final long[] shape;
+  private final String[] dimNames;
+  private final long bytes;
+
+  TensorInfo(String name, DType type, long[] shape, String[] dimNames, long bytes) {
+    this.name = name;
+    this.type = type;
+    this.shape = shape;
+    this.dimNames = dimNames;
+    this.bytes = bytes;
+  }
+
+  public String getName() {
+    return name;
+  }
+
+  public DType getType() {
+    return type;
+  }
+
+  /** Has -1 for an open dimension, and is null if even the rank is open. A plan has neither. */
+  public long[] getShape() {
+    return shape == null ? null : shape.clone();
+  }
+
+  /** The name that {@link Bindings#dim} takes, or null unless the axis is open and named. */
+  public String dimName(int axis) {
+    return dimNames[axis];
+  }
+
+  /** The size of all the elements; 0 while anything is open. */
+  public long getBytes() {
+    return bytes;
+  }
+
+  /** A buffer of zeros that {@link Session#run} takes for this tensor. */
+  public ByteBuffer allocate() {
+    if (isOpen()) {
+      throw new IllegalStateException(this + " has no size yet; ask a Plan, not the Model");
+    }
+    return Tarn.allocate(bytes);
+  }
+
+  /** As in {@code image: f32[batch,3,?,?]}. */
+  @Override
+  public String toString() {
+    StringBuilder text = new StringBuilder(name + ": " + type.name().toLowerCase(Locale.ROOT));
+    if (shape == null) {
+      return text.append("[...]").toString();
+    }
+    text.append('[');
+    for (int axis = 0; axis < shape.length; axis++) {
+      String open = dimNames[axis] == null ? "?" : dimNames[axis];
+      text.append(axis == 0 ? "" : ",").append(shape[axis] < 0 ? open : Long.toString(shape[axis]));
+    }
+    return text.append(']').toString();
+  }
+
+  private boolean isOpen() {
+    if (shape == null) {
+      return true;
+    }
+    for (long size : shape) {
+      if (size < 0) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,32 @@
+"""Declares the repositories that Tarn needs, for its own WORKSPACE and for a dependent project's."""
+
+load("//api/java:jdk.bzl", "jdk_repository")
+load("//third_party:prefix.bzl", "prefix_repository")
+load("//third_party/cross:repository.bzl", "cross_repository")
+
+def _stand_in_impl(ctx):
+    folder = ctx.path(Label("//third_party:BUILD.bazel")).dirname.get_child("native_rules")
+    for entry in folder.readdir():
+        ctx.symlink(entry, entry.basename)
+
+_stand_in = repository_rule(implementation = _stand_in_impl, local = True)
+
+# buildifier: disable=unnamed-macro
+def tarn_repositories(offline = False):
+    """Declares them. Each is fetched only if a target needs it, and none from the network.
+
+    Args:
+      offline: Bazel's own packages load rules_cc, rules_python and Skylib, and so
+        download them. True puts stand-ins for the native rules in their place.
+    """
+
+    # Every library that Tarn uses. Targets reach it through //third_party alone.
+    prefix_repository(name = "prefix")
+
+    # The compiler and the libraries of --config=arm64, android or ios.
+    cross_repository(name = "cross")
+
+    jdk_repository(name = "tarn_jdk")
+    if offline:
+        for name in ["bazel_skylib", "rules_cc", "rules_python"]:
+            _stand_in(name = name)

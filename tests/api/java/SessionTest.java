@@ -1,0 +1,123 @@
+package dev.tarn.test;
+
+import static dev.tarn.TarnException.Code.INVALID;
+import static dev.tarn.test.Checks.assertFails;
+import static dev.tarn.test.Checks.assertRefused;
+import static dev.tarn.test.Checks.buffers;
+import static dev.tarn.test.Checks.floats;
+import static dev.tarn.test.Checks.valuesOf;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.tarn.Bindings;
+import dev.tarn.Model;
+import dev.tarn.Plan;
+import dev.tarn.Session;
+import dev.tarn.SessionOptions;
+import dev.tarn.Tarn;
+import dev.tarn.ThreadPool;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+final class SessionTest {
+  private final Plan plan = Checks.plan(Onnx.subtraction(), new Bindings().dim("batch", 1));
+  private final Session session = plan.newSession();
+  private final ByteBuffer a = floats(5, 1, 9);
+  private final ByteBuffer b = floats(2, 4, 8);
+  private final ByteBuffer difference = floats(0, 0, 0);
+  private final ByteBuffer positive = floats(0, 0, 0);
+
+  @AfterEach
+  void close() {
+    session.close();
+    plan.close();
+  }
+
+  @Test
+  void runs() {
+    session.run(buffers(a.asReadOnlyBuffer().order(a.order()), b), buffers(difference, positive));
+    assertArrayEquals(new float[] {3, -3, 1}, valuesOf(difference));
+    assertArrayEquals(new float[] {3, 0, 1}, valuesOf(positive));
+    assertEquals("[difference: f32[1,3], positive: f32[1,3]]", session.getOutputs().toString());
+  }
+
+  @Test
+  void keepsToPositionAndLimit() {
+    ByteBuffer in = floats(7, 5, 1, 9, 7);
+    ByteBuffer out = floats(7, 7, 7, 7, 7, 7);
+    in.position(4).limit(16);
+    out.position(8);
+    session.run(buffers(in, b), buffers(out, positive));
+    assertEquals(4, in.position());
+    assertEquals(8, out.position());
+    out.clear();
+    assertArrayEquals(new float[] {7, 7, 3, -3, 1, 7}, valuesOf(out));
+    out.limit(8);
+    assertRefused(INVALID, "has 8", () -> session.run(buffers(a, b), buffers(out, positive)));
+  }
+
+  @Test
+  void namesTheFaultOfABuffer() {
+    assertOutputFault("is null", null);
+    assertOutputFault("is on the Java heap", ByteBuffer.allocate(12).order(a.order()));
+    assertOutputFault("is read-only", positive.asReadOnlyBuffer().order(a.order()));
+    assertOutputFault("is BIG_ENDIAN", ByteBuffer.allocateDirect(12).order(ByteOrder.BIG_ENDIAN));
+    assertFails(IllegalArgumentException.class, "buffers is 1", () -> session.run(a, difference));
+
+    ByteBuffer[] outputs = buffers(difference, positive);
+    assertRefused(INVALID, "takes 12 bytes", () -> session.run(buffers(a, floats(1)), outputs));
+    ByteBuffer odd = Tarn.allocate(13);
+    odd.position(1);
+    assertRefused(INVALID, "align", () -> session.run(buffers(a, odd), outputs));
+    assertRefused(INVALID, "overlap", () -> session.run(buffers(a, positive), outputs));
+    runs();
+  }
+
+  @Test
+  void runsOnAnEmptyBatch() {
+    try (Plan empty = Checks.plan(Onnx.subtraction(), new Bindings().dim("batch", 0));
+        Session nothing = empty.newSession()) {
+      ByteBuffer none = empty.getInputs().get(0).allocate();
+      nothing.run(buffers(none, floats()), buffers(floats(), floats()));
+      assertArrayEquals(new long[] {0, 3}, nothing.getOutputs().get(0).getShape());
+    }
+  }
+
+  @Test
+  void runsOnSharedThreadsInALentArena() {
+    try (Model model = Model.load(Checks.DIGITS);
+        Plan digits = model.plan();
+        ThreadPool pool = new ThreadPool(2);
+        Session usual = digits.newSession(new SessionOptions().threads(3))) {
+      ByteBuffer arena = Tarn.allocate(digits.arenaBytes(2));
+      float[] ink = new float[256];
+      Arrays.fill(ink, 100, 150, 1);
+      ByteBuffer expected = Tarn.allocate(40);
+      ByteBuffer actual = Tarn.allocate(40);
+      usual.run(floats(ink), expected);
+      try (Session lent = digits.newSession(new SessionOptions().threadPool(pool).arena(arena))) {
+        lent.run(floats(ink), actual);
+      }
+      assertEquals(expected, actual);
+      assertFalse(arena.equals(Tarn.allocate(arena.capacity())), "the arena was not used");
+      assertTrue(digits.getWeightBytes() > 0);
+
+      arena.limit(64);
+      assertRefused(INVALID, "arena", () -> digits.newSession(new SessionOptions().arena(arena)));
+    }
+    assertRefused(INVALID, "257", () -> new ThreadPool(257));
+    assertFails(IllegalArgumentException.class, "2147483648", () -> Tarn.allocate(1L << 31));
+  }
+
+  private void assertOutputFault(String fault, ByteBuffer output) {
+    assertFails(
+        IllegalArgumentException.class,
+        "the buffer of output \"positive\" " + fault,
+        () -> session.run(buffers(a, b), buffers(difference, output)));
+  }
+}
