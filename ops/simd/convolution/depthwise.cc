@@ -158,13 +158,26 @@ class UnrolledTile {
  public:
   static void Run(const Depthwise& job, const Place& place, Range channels) {
     const int64_t left = job.x.Start(place.x);
+    if (kMiddle != 0 && left + kMargin >= 0 &&
+        left + kInputs - kMargin <= job.x.input) {
+      return RunKnowing<kMiddle>(job, place, channels);
+    }
+    RunKnowing<0>(job, place, channels);
+  }
+
+ private:
+  // `kInside` has a bit for each pixel that is known not to be padding.
+  template <uint32_t kInside>
+  static HWY_NOINLINE void RunKnowing(const Depthwise& job, const Place& place,
+                                      Range channels) {
+    const int64_t left = job.x.Start(place.x);
     const int64_t top = job.y.Start(place.y);
     const int64_t pixel_stride = job.input.pixel_stride;
     const int64_t row_stride = job.input.row_stride;
     const int64_t span = job.y.span();
     const int64_t first = std::clamp<int64_t>(-left, 0, kInputs);
     const int64_t end = std::clamp<int64_t>(job.x.input - left, 0, kInputs);
-    const uint32_t inside = ((1U << end) - 1) >> first << first;
+    const uint32_t inside = ((1U << end) - 1) >> first << first | kInside;
     const Range rows = {
         std::max<int64_t>(0, -top),
         std::min(span + (place.rows - 1) * kStride, job.y.input - top)};
@@ -179,8 +192,9 @@ class UnrolledTile {
       for (int64_t k = place.planes.begin; k < place.planes.end; ++k) {
         const float* row =
             job.input.At(InputPlane(job, k), top + rows.begin, left) + c;
+        const float* weights = WeightsOf(job, c, 0, k);
         for (int64_t j = rows.begin; j < rows.end; ++j, row += row_stride) {
-          const Line line{row, pixel_stride, inside, lanes, c, k, j};
+          const Line line{row, pixel_stride, inside, lanes, weights, j};
           const bool upper = serves(j);
           if (kTileRows > 1 && serves(j - kStride)) {
             upper ? Add<0, kTileRows>(job, line, sums)
@@ -194,10 +208,19 @@ class UnrolledTile {
     }
   }
 
- private:
   using TileSums = Sums<kTileRows, kColumns, kMasksAreFree>;
   static constexpr int kInputs =
       (kColumns - 1) * kStride + (kWindow - 1) * kDilation + 1;
+
+  // A core that runs in order, as a phone's small ones do, waits for every load
+  // that follows a branch. So on Arm a tile with no padding among these pixels,
+  // which is the usual kind, has code that does not test them. With 7 taps,
+  // the loads that move up would spill.
+  static constexpr int kMargin = kWindow / 2 * kDilation;
+  static constexpr uint32_t kMiddle =
+      HWY_TARGET == HWY_NEON && kWindow < 7
+          ? ((1U << (kInputs - kMargin)) - 1) >> kMargin << kMargin
+          : 0;
 
   // One row of input under the tile.
   struct Line {
@@ -205,9 +228,8 @@ class UnrolledTile {
     int64_t pixel_stride;
     uint32_t inside;  // A bit for each pixel that is not padding.
     int64_t lanes;
-    int64_t channel;
-    int64_t plane_tap;
-    int64_t offset;  // Rows below the top of the tile's first window.
+    const float* weights;  // Of its plane, for each group's first input.
+    int64_t offset;        // Rows below the top of the tile's first window.
   };
 
   // Adds the line to output rows [kFirst, kEnd).
@@ -216,9 +238,9 @@ class UnrolledTile {
                              TileSums& sums) {
     for (int64_t member = 0; member < (kGrouped ? job.group_inputs : 1);
          ++member) {
-      AddMember<kFirst, kEnd>(
-          line, WeightsOf(job, line.channel, member, line.plane_tap),
-          Spreading(job, member), sums);
+      const int64_t taps = job.z.window * job.y.window * kWindow;
+      AddMember<kFirst, kEnd>(line, line.weights + member * taps * kLanes,
+                              Spreading(job, member), sums);
     }
   }
 

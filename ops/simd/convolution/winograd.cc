@@ -176,6 +176,40 @@ void Input(const WinogradTiles& tiles, const Image& input, int64_t channels,
   }
 }
 
+// The whole vectors of a whole tile, without a test for each pixel. Returns how
+// many channels that was.
+template <int kM, bool kAddsResidual>
+HWY_NOINLINE int64_t OutputWhole(const float* tile, int64_t position_stride,
+                                 int64_t channels, const OutputRows output,
+                                 int64_t width) {
+  const bool clamps = output.activation.kind == Activation::Kind::kClamp;
+  const Vec low = Splat(clamps ? output.activation.alpha : -kInfinity);
+  const Vec high = Splat(clamps ? output.activation.beta : kInfinity);
+  int64_t c = 0;
+  for (; c + kLanes <= channels; c += kLanes) {
+    const Vec bias = output.bias == nullptr
+                         ? hn::Zero(kFloats)
+                         : hn::LoadU(kFloats, output.bias + c);
+    TransformSquare<kM + 2, kM, Transforms<kM>::Output>(
+        [&](int y, int x) TARN_INLINE_LAMBDA {
+          return hn::Load(kFloats,
+                          tile + (y * (kM + 2) + x) * position_stride + c);
+        },
+        [&](int y, int x, Vec value) TARN_INLINE_LAMBDA {
+          const int64_t pixel = y * width + x;
+          value = hn::Add(value, bias);
+          if (kAddsResidual) {
+            const float* from =
+                output.residual + pixel * output.residual_stride;
+            value = hn::Add(value, hn::LoadU(kFloats, from + c));
+          }
+          hn::StoreU(Within(value, low, high), kFloats,
+                     output.data + pixel * output.stride + c);
+        });
+  }
+  return c;
+}
+
 // `rows` by `columns` of the tile's outputs exist.
 template <int kM>
 void OutputTile(const float* tile, int64_t position_stride, int64_t channels,
@@ -184,7 +218,15 @@ void OutputTile(const float* tile, int64_t position_stride, int64_t channels,
   const bool clamps = output.activation.kind == Activation::Kind::kClamp;
   const Vec low = Splat(output.activation.alpha);
   const Vec high = Splat(output.activation.beta);
-  for (int64_t c = 0; c < channels; c += kLanes) {
+  int64_t c = 0;
+  // On a core that runs in order, the tests below cost more than the sums.
+  if (HWY_TARGET == HWY_NEON && rows == kM && columns == kM) {
+    c = (output.residual == nullptr
+             ? OutputWhole<kM, false>
+             : OutputWhole<kM, true>)(tile, position_stride, channels, output,
+                                      width);
+  }
+  for (; c < channels; c += kLanes) {
     const int64_t lanes = std::min<int64_t>(kLanes, channels - c);
     const Vec bias = output.bias == nullptr
                          ? hn::Zero(kFloats)

@@ -20,9 +20,12 @@ namespace tarn::simd::HWY_NAMESPACE {
 namespace {
 
 // A tile's sums, a row of its panel and one element of a fill the registers.
+// NEON multiplies by any lane of a register, so there each row of a has one.
+constexpr bool kMultipliesByLane = HWY_TARGET == HWY_NEON;
 constexpr int kMaxVectors = kRegisters / 8;
 constexpr int kMaxRows = 8;  // Each takes a pointer.
 constexpr int RowsOfTile(int vectors) {
+  if (kMultipliesByLane) return vectors < 3 ? kMaxRows : 9 - vectors;
   return vectors == kMaxVectors ? 6 : kMaxRows;
 }
 
@@ -91,6 +94,19 @@ class Tile {
                              int64_t prefetch_step) {
     constexpr int kLines = CeilDiv(kVectors * sizeof(Vec), kCacheLine);
     int64_t k = 0;
+#if HWY_TARGET == HWY_NEON
+    for (; k + kLanes <= depth;
+         k += kLanes, prefetch += kLines * prefetch_step) {
+      __builtin_prefetch(prefetch, 0, 2);
+      Vec x[kRows];
+      TARN_UNROLL
+      for (int r = 0; r < kRows; ++r) x[r] = hn::LoadU(kFloats, a[r] + k);
+      StepByLane<0>(x, b);
+      StepByLane<1>(x, b);
+      StepByLane<2>(x, b);
+      StepByLane<3>(x, b);
+    }
+#else
     for (; k + kUnroll <= depth; k += kUnroll) {
       TARN_UNROLL
       for (int u = 0; u < kUnroll; ++u) {
@@ -101,6 +117,7 @@ class Tile {
         Step(a, k + u, b);
       }
     }
+#endif
     for (; k < depth; ++k) Step(a, k, b);
   }
 
@@ -158,6 +175,21 @@ class Tile {
       }
     }
   }
+
+#if HWY_TARGET == HWY_NEON
+  template <int kLane>
+  HWY_INLINE void StepByLane(const Vec (&x)[kRows], const float*& b) {
+    TARN_UNROLL
+    for (int v = 0; v < kVectors; ++v, b += kLanes) {
+      const Vec weights = hn::Load(kFloats, b);
+      TARN_UNROLL
+      for (int r = 0; r < kRows; ++r) {
+        Vec& sum = sums_[r][v];
+        sum.raw = vfmaq_laneq_f32(sum.raw, weights.raw, x[r].raw, kLane);
+      }
+    }
+  }
+#endif
 
   Vec sums_[kRows][kVectors];
 };
