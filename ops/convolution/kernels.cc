@@ -151,7 +151,7 @@ absl::StatusOr<std::unique_ptr<Kernel>> PreparePointwise(
 
 }  // namespace
 
-std::vector<KernelCandidate> ConvolutionKernels() {
+std::vector<KernelCandidate> OwnConvolutionKernels() {
   return {{"pointwise", MatchPointwise, PreparePointwise},
           InBands<kDepthwise>("depthwise"),
           InBands<kDirect>("direct"),

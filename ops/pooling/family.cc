@@ -7,13 +7,19 @@
 #include "ops/pooling/kernels.h"
 #include "ops/pooling/max_unpool.h"
 #include "ops/pooling/pooling.h"
+#include "ops/xnnpack/role.h"
 
 namespace tarn {
 namespace {
 
 std::vector<KernelCandidate> Kernels() {
-  return {pooling::GlobalAverageCandidate(), pooling::VectorCandidate(),
-          pooling::IndicesCandidate(), pooling::ScalarCandidate()};
+  std::vector<KernelCandidate> kernels = {pooling::VectorCandidate(),
+                                          pooling::IndicesCandidate(),
+                                          pooling::ScalarCandidate()};
+  if constexpr (xnnpack::kIsBuilt) {
+    kernels.insert(kernels.begin(), pooling::GlobalAverageCandidate());
+  }
+  return kernels;
 }
 
 }  // namespace

@@ -6,7 +6,8 @@
 #include <string>
 
 #include "engine/graph/eager.h"
-#include "ops/convolution/kernels.h"
+#include "ops/convolution/family.h"
+#include "ops/xnnpack/role.h"
 #include "tests/support/kernel_check.h"
 #include "tests/support/testing.h"
 
@@ -70,11 +71,16 @@ class RandomCases {
       check.inputs.push_back(Seeded({filters[0]}));
       check.constant_inputs.insert(2);
     }
-    if (op.epilogue.bias) check.inputs.push_back(Seeded({filters[0]}));
+    if (op.epilogue.bias) {
+      check.inputs.push_back(Seeded({filters[0]}));
+      if (filters[0] % 3 != 0)
+        check.constant_inputs.insert(op.epilogue.bias_index());
+    }
     if (op.epilogue.residual)
       check.inputs.push_back(Seeded(*inferred->outputs[0].shape));
     check.op = op;
-    for (const std::string& name : CheckKernels(ConvolutionKernels(), check)) {
+    for (const std::string& name :
+         CheckKernels(ConvolutionEntry().kernels, check)) {
       ++matches[name];
     }
   }
@@ -107,6 +113,7 @@ TEST(ConvolutionKernels, AgreeOnAnyGeometry) {
   }
   EXPECT_GT(cases.matches["direct"], 100);
   EXPECT_GT(cases.matches["stem"], 30);
+  EXPECT_EQ(cases.matches["convolution_xnnpack"] > 60, xnnpack::kIsBuilt);
 }
 
 TEST(ConvolutionKernels, AgreeOnPointwise) {
@@ -197,7 +204,7 @@ TEST(ConvolutionKernels, AgreeWhereBandsAreCut) {
 TEST(ConvolutionKernels, PassNanThroughARelu) {
   const Convolution op{
       .epilogue = {.activation = {Activation::Kind::kClamp, 0, INFINITY}}};
-  EXPECT_THAT(CheckKernels(ConvolutionKernels(),
+  EXPECT_THAT(CheckKernels(ConvolutionEntry().kernels,
                            {.op = op,
                             .inputs = {F32({1, 1, 1, 3}, {-1, NAN, 2}),
                                        F32({1, 1, 1, 1}, {3})},

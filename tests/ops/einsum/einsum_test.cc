@@ -139,8 +139,8 @@ TEST(Einsum, UsualProductsTakeOneStep) {
             "batched_gemm");
   EXPECT_EQ(kernels("bhwc,hkc->bhwk", {{1, 3, 4, 5}, {3, 6, 5}}, 2),
             "batched_gemm");
-  EXPECT_EQ(kernels("bsd,hed->bshe", {{2, 5, 4}, {3, 6, 4}}, 1),
-            "fully_connected");
+  EXPECT_THAT(kernels("bsd,hed->bshe", {{2, 5, 4}, {3, 6, 4}}, 1),
+              testing::AnyOf("fully_connected", "fully_connected_xnnpack"));
 }
 
 TEST(Einsum, AvoidsLargeIntermediates) {

@@ -3,7 +3,9 @@
 #include <random>
 
 #include "engine/graph/eager.h"
+#include "ops/matmul/family.h"
 #include "ops/matmul/matmul_kernels.h"
+#include "ops/xnnpack/role.h"
 #include "tests/support/kernel_check.h"
 #include "tests/support/testing.h"
 
@@ -78,8 +80,9 @@ TEST(MatMulKernels, AgreeWithThePlainHook) {
       check.constant_inputs.insert(2);
       check.op = op;
     }
-    EXPECT_EQ(CheckKernels({kFullyConnected, kBatchedGemm}, check).size(),
-              b.size() == 2 ? 2 : 1);
+    const int for_one_matrix = xnnpack::kIsBuilt ? 3 : 2;
+    EXPECT_EQ(CheckKernels(MatMulEntry().kernels, check).size(),
+              b.size() == 2 ? for_one_matrix : 1);
   }
   EXPECT_THAT(CheckKernels({kBatchedGemm},
                            {MatMul{}, {seeded({3, 9, 5}), seeded({5})}}),

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "ops/builtin.h"
 #include "ops/rewrites/pooling/list.h"
+#include "tests/ops/pooling/global_average.h"
 #include "tests/support/graph_check.h"
 #include "tests/support/testing.h"
 
@@ -23,7 +24,7 @@ std::string After(absl::string_view input, absl::string_view nodes) {
   return Rewritten(Text(input, nodes), BuiltinCatalog(), PoolingRewrites());
 }
 
-TEST(PoolingPlan, EverySpellingOfAGlobalAverageRunsOnXnnpack) {
+TEST(PoolingPlan, EverySpellingOfAGlobalAverageRunsOnItsKernel) {
   for (const char* nodes : {
            "y = AdaptivePooling{mode=average, output_size=[1]}(x)",
            "y = AdaptivePooling{mode=average, rule=exact, output_size=[1], "
@@ -42,8 +43,7 @@ TEST(PoolingPlan, EverySpellingOfAGlobalAverageRunsOnXnnpack) {
            "const s: i64[3] = [2,5,42]\na = Reshape(x, s)\ny = "
            "Reduce{mode=mean, axes=[2]}(a)",
        }) {
-    EXPECT_EQ(Kernels("f32[2,5,6,7]", nodes), "global_average_xnnpack")
-        << nodes;
+    EXPECT_EQ(Kernels("f32[2,5,6,7]", nodes), kGlobalAverageKernel) << nodes;
   }
 }
 

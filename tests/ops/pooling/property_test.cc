@@ -12,6 +12,7 @@
 #include "engine/graph/printer.h"
 #include "ops/pooling/backward.h"
 #include "ops/pooling/family.h"
+#include "tests/ops/pooling/global_average.h"
 #include "tests/ops/pooling/reference.h"
 #include "tests/support/kernel_check.h"
 #include "tests/support/testing.h"
@@ -213,7 +214,7 @@ void CheckCases(uint64_t& seed, const Scale& scale) {
   EXPECT_GT(counts["pool_scalar"], scale.cases / 2);
   EXPECT_GT(counts["pool_vector"], scale.cases / 3);
   EXPECT_GT(counts["pool_indices"], 0);
-  EXPECT_GT(counts["global_average_xnnpack"], 0);
+  EXPECT_GT(counts[kGlobalAverageKernel], 0);
 }
 
 // Short windows at a stride of 2 have a loop of their own, with many edges.
@@ -269,7 +270,7 @@ TEST(PoolingProperty, LargeGlobalAverages) {
     values[size + 5] = std::nan("");
     CheckCase<AdaptivePoolingBackward>(op, F32({3, size}, values), counts);
   }
-  EXPECT_EQ(counts["global_average_xnnpack"], 4);
+  EXPECT_EQ(counts[kGlobalAverageKernel], 4);
 }
 
 TEST(PoolingProperty, SmallTensors) {

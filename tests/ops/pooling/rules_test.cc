@@ -8,6 +8,7 @@
 #include "ops/pooling/backward.h"
 #include "ops/pooling/family.h"
 #include "ops/pooling/max_unpool.h"
+#include "tests/ops/pooling/global_average.h"
 #include "tests/support/kernel_check.h"
 #include "tests/support/testing.h"
 
@@ -211,7 +212,7 @@ TEST(PoolingAccuracy, LargeConstantPlanes) {
   for (const int64_t side : {1024, 331}) {
     EXPECT_THAT(Expect(global, {filled(DType::kF32, {1, 2, side, side}, 0.1)},
                        {filled(DType::kF32, {1, 2, 1, 1}, 0.1)}),
-                testing::Contains("global_average_xnnpack"));
+                testing::Contains(kGlobalAverageKernel));
   }
   Expect(global, {filled(DType::kF16, {1, 1, 1024, 1024}, 60000)},
          {filled(DType::kF16, {1, 1, 1, 1}, 60000)});
@@ -226,13 +227,13 @@ TEST(PoolingAccuracy, LongSlidingWindowsDoNotDrift) {
          {F32({1, 17, 21}, Values(17 * 21, 0.1))});
 }
 
-TEST(PoolingAccuracy, XnnpackKeepsNanAndInfinities) {
+TEST(PoolingAccuracy, AGlobalAverageKeepsNanAndInfinities) {
   const Tensor x =
       F32({1, 5, 2}, {1, kNan, kInf, 1, -kInf, 1, kInf, -kInf, 1, 2});
   EXPECT_THAT(
       Expect(Pooling{.mode = Mode::kAverage, .window = {2}, .spatial_rank = 1},
              {x}, {F32({1, 5, 1}, {kNan, kInf, -kInf, kNan, 1.5})}),
-      testing::Contains("global_average_xnnpack"));
+      testing::Contains(kGlobalAverageKernel));
 }
 
 TEST(PoolingBackwardRules, IndicesAreFollowedAndChecked) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "nlohmann/json.hpp"
+#include "ops/xnnpack/role.h"
 #include "tests/support/testing.h"
 #include "tests/tools/testdata/testdata.h"
 
@@ -153,7 +154,8 @@ TEST(Inspect, ShowsThePlan) {
     kernels.push_back(step.at("kernel"));
   }
   EXPECT_THAT(ops, testing::Contains("Convolution").Times(3));
-  EXPECT_THAT(kernels, testing::Contains(HasSubstr("xnnpack")));
+  EXPECT_THAT(kernels, testing::Contains(HasSubstr(
+                           xnnpack::kIsBuilt ? "xnnpack" : "pool_vector")));
 }
 
 TEST(Inspect, KeepsNamesText) {

@@ -6,6 +6,7 @@
 #include "engine/compiler/model.h"
 #include "ops/builtin.h"
 #include "ops/rewrites/linear/list.h"
+#include "ops/xnnpack/role.h"
 #include "tests/support/graph_check.h"
 #include "tests/support/testing.h"
 
@@ -171,7 +172,13 @@ std::string InvertedResidual(int64_t height, absl::string_view window,
                           height, window, tail);
 }
 
-TEST(FormChain, JoinsOnlyAcrossLargePrivateTensors) {
+class Chains : public testing::Test {
+  void SetUp() override {
+    if (xnnpack::kLeads) GTEST_SKIP() << "none is formed where XNNPACK leads";
+  }
+};
+
+TEST_F(Chains, JoinOnlyAcrossLargePrivateTensors) {
   EXPECT_EQ(Fused(InvertedResidual(TooTall(45), "pads=[1]")),
             "Chain{stages=3}");
   EXPECT_EQ(Fused(InvertedResidual(TooTall(45), "pads=[1]", "output mixed")),
@@ -179,7 +186,7 @@ TEST(FormChain, JoinsOnlyAcrossLargePrivateTensors) {
   ExpectLeftAlone(InvertedResidual(3, "pads=[1]"));
 }
 
-TEST(Chain, AgreesWithItsStagesOnAnyWindow) {
+TEST_F(Chains, AgreeWithTheirStagesOnAnyWindow) {
   for (const char* window : {"pads=[1]", "strides=[2]", "pads=[9,0,9,2]",
                              "dilations=[3], pads=[2]", "strides=[5,1]"}) {
     const auto plan =
@@ -189,7 +196,7 @@ TEST(Chain, AgreesWithItsStagesOnAnyWindow) {
   }
 }
 
-TEST(Chain, NeverFallsBackToThePlainHook) {
+TEST_F(Chains, NeverFallBackToThePlainHook) {
   // With eight channels, the stem and Winograd are a close call.
   for (const char* shape :
        {"1,3,10,2400", "1,3,6,4000", "512,3,7,7", "1,3,5,4800"}) {
@@ -211,7 +218,7 @@ TEST(Chain, NeverFallsBackToThePlainHook) {
   }
 }
 
-TEST(FormChain, LeavesImagesWithEndlessSides) {
+TEST_F(Chains, LeaveImagesWithEndlessSides) {
   Graph graph = Must(ParseGraph(R"(
       input x: f32[1,1,4,4]
       const w: f32[1,1,1,1]
@@ -224,7 +231,7 @@ TEST(FormChain, LeavesImagesWithEndlessSides) {
   EXPECT_EQ(graph.nodes().size(), 2);
 }
 
-TEST(Chain, TakesOnlySmallPools) {
+TEST_F(Chains, TakeOnlySmallPools) {
   const auto pooled = [](absl::string_view pool) {
     return absl::Substitute(R"(
         input x: f32[2,3,$0,37]
@@ -249,7 +256,7 @@ TEST(Chain, TakesOnlySmallPools) {
   ExpectLeftAlone(pooled("window=[2], dilations=[2]"));
 }
 
-TEST(Chain, TakesAStemAGateAndAResidual) {
+TEST_F(Chains, TakeAStemAGateAndAResidual) {
   const std::string text = absl::Substitute(R"(
       input x: f32[2,3,$0,37]
       input gate: f32[2,20,1,1]
