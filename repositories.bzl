@@ -1,6 +1,7 @@
 """Declares the repositories that Tarn needs, for its own WORKSPACE and for a dependent project's."""
 
 load("//api/java:jdk.bzl", "jdk_repository")
+load("//api/python:headers.bzl", "python_repository")
 load("//third_party:prefix.bzl", "prefix_repository")
 load("//third_party/cross:repository.bzl", "cross_repository")
 
@@ -27,6 +28,7 @@ def tarn_repositories(offline = False):
     cross_repository(name = "cross")
 
     jdk_repository(name = "tarn_jdk")
+    python_repository(name = "tarn_python")
     if offline:
         for name in ["bazel_skylib", "rules_cc", "rules_python"]:
             _stand_in(name = name)

@@ -1,0 +1,306 @@
+// The module tarn._engine: thin functions over the C++ API, whose objects
+// travel in capsules. tarn/_engine.pyi describes each of them.
+
+#include <Python.h>
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "api/python/native/objects.h"
+#include "api/python/native/parameters.h"
+#include "api/python/native/runner.h"
+#include "api/python/native/without_gil.h"
+#include "api/tarn.h"
+
+namespace tarn::python {
+namespace {
+
+using Texts = std::vector<std::string>;
+
+struct HeldModel {
+  static constexpr char kCapsule[] = "tarn.Model";
+
+  Owned bytes;  // What the weights point into, unless that is a file.
+  Model model;
+};
+
+struct HeldPlan {
+  static constexpr char kCapsule[] = "tarn.Plan";
+
+  Owned bytes;
+  std::shared_ptr<const Plan> plan;
+};
+
+PyObject* NewModel(const absl::StatusOr<Model>& model,
+                   PyObject* bytes = nullptr) {
+  if (!model.ok()) return Raise(model.status());
+  return NewCapsule(
+      std::make_unique<HeldModel>(Owned(Py_XNewRef(bytes)), *model));
+}
+
+PyObject* NoneOrRaise(const absl::Status& status) {
+  return status.ok() ? Py_NewRef(Py_None) : Raise(status);
+}
+
+PyObject* Load(PyObject*, PyObject* args) {
+  PyObject* source = nullptr;
+  int is_path = 0;
+  LoadOptions options;
+  if (!PyArg_ParseTuple(args, "SpO&O&", &source, &is_path, As<Texts>,
+                        &options.outputs, As<Limits>, &options.limits)) {
+    return nullptr;
+  }
+  const char* data = PyBytes_AsString(source);
+  const absl::Span bytes(reinterpret_cast<const std::byte*>(data),
+                         PyBytes_Size(source));
+  return NewModel(WithoutGil([&] {
+                    return is_path ? LoadModel(data, options)
+                                   : LoadModelFromBuffer(bytes, options);
+                  }),
+                  source);
+}
+
+absl::StatusOr<Model> BuildOneNode(const Op& op, Descs inputs) {
+  Graph graph;
+  GraphBuilder builder(graph);
+  Vars operands;
+  for (const TensorDesc& input : inputs)
+    operands.push_back(builder.Input(absl::StrCat(operands.size()), input));
+  TARN_RETURN_IF_ERROR(builder.status());
+  builder.SetOrigin({.op_type = std::string(op.name())});
+  TARN_ASSIGN_OR_RETURN(const Vars results, builder.ApplyAll(op, operands));
+  for (size_t i = 0; i < results.size(); ++i)
+    builder.Output(absl::StrCat("y", i), results[i]);
+  TARN_RETURN_IF_ERROR(builder.status());
+  return BuildModel(std::move(graph));
+}
+
+PyObject* Build(PyObject*, PyObject* args) {
+  const char* name = nullptr;
+  PyObject* parameters = nullptr;
+  std::vector<TensorDesc> inputs;
+  if (!PyArg_ParseTuple(args, "sO!O&", &name, &PyDict_Type, &parameters,
+                        As<decltype(inputs)>, &inputs)) {
+    return nullptr;
+  }
+  const std::optional<Op> op = ReadOp(name, parameters);
+  if (!op) return nullptr;
+  return NewModel(WithoutGil([&] { return BuildOneNode(*op, inputs); }));
+}
+
+PyObject* NewInputs(const Graph& graph) {
+  return NewTuple(graph.inputs(), [&](const Var* input) {
+    return NewTensorInfo(input->name, input->desc, graph.dim_names());
+  });
+}
+
+PyObject* NewOutputs(const Graph& graph) {
+  return NewTuple(graph.outputs(), [&](const GraphOutput& output) {
+    return NewTensorInfo(output.name, output.var->desc, graph.dim_names());
+  });
+}
+
+PyObject* Describe(PyObject*, PyObject* capsule) {
+  HeldModel* held = nullptr;
+  if (!InCapsule<HeldModel>(capsule, static_cast<void*>(&held))) return nullptr;
+  const Model& model = held->model;
+  const auto new_property = [](const auto& entry) {
+    return Py_BuildValue("NN", NewText(entry.first), NewText(entry.second));
+  };
+  long long weight_bytes = 0;
+  for (const Var& var : model.graph().vars()) {
+    if (var.desc.value) weight_bytes += var.desc.value->bytes();
+  }
+  return Py_BuildValue(
+      "{sN sN sN sN sN sL}", "inputs", NewInputs(model.graph()), "outputs",
+      NewOutputs(model.graph()), "metadata",
+      NewTuple(model.metadata().properties, new_property), "labels",
+      NewTuple(model.metadata().labels, NewText), "warnings",
+      NewTuple(model.warnings(), NewText), "weight_bytes", weight_bytes);
+}
+
+PyObject* Infer(PyObject*, PyObject* args) {
+  HeldModel* held = nullptr;
+  Bindings bindings;
+  if (!PyArg_ParseTuple(args, "O&O&", InCapsule<HeldModel>, &held, As<Bindings>,
+                        &bindings)) {
+    return nullptr;
+  }
+  const absl::StatusOr<Graph> graph =
+      WithoutGil([&] { return held->model.InferShapes(bindings); });
+  if (!graph.ok()) return Raise(graph.status());
+  const auto new_var = [&](const Var& var) {
+    return NewTensorInfo(var.name, var.desc, graph->dim_names());
+  };
+  return Py_BuildValue("NN", NewTuple(graph->vars(), new_var),
+                       NewOutputs(*graph));
+}
+
+PyObject* Save(PyObject*, PyObject* args) {
+  HeldModel* held = nullptr;
+  const char* path = nullptr;
+  SaveOptions options;
+  int pack = 0;
+  int fp16_weights = 0;
+  Metadata given;
+  if (!PyArg_ParseTuple(args, "O&yO&ppO&O&", InCapsule<HeldModel>, &held, &path,
+                        As<Bindings>, &options.bindings, &pack, &fp16_weights,
+                        As<decltype(given.properties)>, &given.properties,
+                        As<Texts>, &given.labels)) {
+    return nullptr;
+  }
+  options.pack = pack;
+  options.fp16_weights = fp16_weights;
+  given.preprocessing = held->model.metadata().preprocessing;
+  options.metadata = std::move(given);
+  return NoneOrRaise(
+      WithoutGil([&] { return SaveModel(held->model, path, options); }));
+}
+
+PyObject* Serialize(PyObject*, PyObject* capsule) {
+  HeldModel* held = nullptr;
+  if (!InCapsule<HeldModel>(capsule, static_cast<void*>(&held))) return nullptr;
+  const absl::StatusOr<std::string> bytes =
+      WithoutGil([&] { return SerializeModel(held->model); });
+  if (!bytes.ok()) return Raise(bytes.status());
+  return PyBytes_FromStringAndSize(bytes->data(), std::ssize(*bytes));
+}
+
+PyObject* MakePlan(PyObject*, PyObject* args) {
+  HeldModel* held = nullptr;
+  Bindings bindings;
+  if (!PyArg_ParseTuple(args, "O&O&", InCapsule<HeldModel>, &held, As<Bindings>,
+                        &bindings)) {
+    return nullptr;
+  }
+  const auto made = WithoutGil([&] { return held->model.MakePlan(bindings); });
+  if (!made.ok()) return Raise(made.status());
+  const Plan& plan = **made;
+  double flops = 0;
+  double bytes = 0;
+  for (const Step& step : plan.steps) {
+    flops += static_cast<double>(step.flops);
+    bytes += static_cast<double>(step.bytes);
+  }
+  const auto new_output = [](const Port& port) {
+    return NewTensorInfo(port.name, {port.dtype, port.dims});
+  };
+  const auto new_is_bound = [](const Port& port) {
+    return PyBool_FromLong(port.bound_value.has_value());
+  };
+  return Py_BuildValue("NNNdd",
+                       NewCapsule(std::make_unique<HeldPlan>(
+                           Owned(Py_XNewRef(held->bytes.get())), *made)),
+                       NewTuple(plan.outputs, new_output),
+                       NewTuple(plan.inputs, new_is_bound), flops, bytes);
+}
+
+PyObject* NewRunner(PyObject*, PyObject* args) {
+  int threads = 0;
+  if (!PyArg_ParseTuple(args, "i", &threads)) return nullptr;
+  return NewCapsule(std::make_unique<Runner>(threads));
+}
+
+// The memory of a list of arrays, held in place while this lives.
+class Buffers {
+ public:
+  Buffers() = default;
+  Buffers(const Buffers&) = delete;
+  Buffers& operator=(const Buffers&) = delete;
+  ~Buffers() {
+    for (Py_buffer& buffer : buffers_) PyBuffer_Release(&buffer);
+  }
+
+  bool Hold(PyObject* arrays, absl::Span<const Port> ports, int flags) {
+    buffers_.resize(ports.size());
+    for (Py_ssize_t i = 0; i < std::ssize(ports); ++i) {
+      PyObject* array = PyList_GetItem(arrays, i);
+      Py_buffer& buffer = buffers_[i];
+      if (array == nullptr || PyObject_GetBuffer(array, &buffer, flags) != 0)
+        return false;
+      views_.push_back(
+          TensorView::Plain(ports[i].dtype, ports[i].dims, buffer.buf));
+      if (buffer.len != views_.back().bytes()) {
+        PyErr_SetString(PyExc_TypeError, "a buffer does not fit the plan");
+        return false;
+      }
+    }
+    return true;
+  }
+
+  absl::Span<const TensorView> views() const { return views_; }
+
+ private:
+  absl::InlinedVector<Py_buffer, 4> buffers_;
+  absl::InlinedVector<TensorView, 4> views_;
+};
+
+PyObject* Run(PyObject*, PyObject* args) {
+  Runner* runner = nullptr;
+  HeldPlan* held = nullptr;
+  PyObject* input_arrays = nullptr;
+  PyObject* output_arrays = nullptr;
+  Buffers inputs;
+  Buffers outputs;
+  if (!PyArg_ParseTuple(args, "O&O&OO", InCapsule<Runner>, &runner,
+                        InCapsule<HeldPlan>, &held, &input_arrays,
+                        &output_arrays) ||
+      !inputs.Hold(input_arrays, held->plan->inputs, PyBUF_SIMPLE) ||
+      !outputs.Hold(output_arrays, held->plan->outputs, PyBUF_WRITABLE)) {
+    return nullptr;
+  }
+  return NoneOrRaise(WithoutGil([&] {
+    return runner->Run(held->plan, inputs.views(), outputs.views());
+  }));
+}
+
+PyObject* Cancel(PyObject*, PyObject* capsule) {
+  Runner* runner = nullptr;
+  if (!InCapsule<Runner>(capsule, static_cast<void*>(&runner))) return nullptr;
+  runner->Cancel();
+  Py_RETURN_NONE;
+}
+
+PyMethodDef functions[] = {
+    {"build", Build, METH_VARARGS},
+    {"cancel", Cancel, METH_O},
+    {"describe", Describe, METH_O},
+    {"infer", Infer, METH_VARARGS},
+    {"load", Load, METH_VARARGS},
+    {"make_plan", MakePlan, METH_VARARGS},
+    {"new_runner", NewRunner, METH_VARARGS},
+    {"run", Run, METH_VARARGS},
+    {"save", Save, METH_VARARGS},
+    {"serialize", Serialize, METH_O},
+    {},
+};
+
+PyModuleDef definition = {.m_base = PyModuleDef_HEAD_INIT,
+                          .m_name = "tarn._engine",
+                          .m_size = -1,
+                          .m_methods = functions};
+
+PyObject* NewModule() {
+  if (!WatchForks()) return PyErr_NoMemory();
+  Owned module(PyModule_Create(&definition));
+  if (module == nullptr ||
+      PyModule_AddStringConstant(module.get(), "VERSION", TARN_VERSION) != 0 ||
+      PyModule_AddIntConstant(module.get(), "MAX_THREADS",
+                              ThreadPool::kMaxThreads) != 0 ||
+      PyModule_AddIntConstant(module.get(), "MAX_BOUND_ELEMENTS",
+                              kMaxCarriedElements) != 0) {
+    return nullptr;
+  }
+  return module.release();
+}
+
+}  // namespace
+}  // namespace tarn::python
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+PyMODINIT_FUNC PyInit__engine() { return tarn::python::NewModule(); }

@@ -1,0 +1,143 @@
+#include "api/python/native/objects.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "engine/base/quote.h"
+
+namespace tarn::python {
+
+// Leaves room in 64 bits for a few bytes of each thing counted.
+constexpr int64_t kMaxLimit = 1'000'000'000'000'000'000;
+
+PyObject* Raise(const absl::Status& status) {
+  const Owned errors(PyImport_ImportModule("tarn._errors"));
+  if (errors == nullptr) return nullptr;
+  const Owned error(
+      PyObject_CallMethod(errors.get(), "from_status", "sN",
+                          absl::StatusCodeToString(status.code()).c_str(),
+                          NewText(status.message())));
+  if (error != nullptr) {
+    const Owned type(PyObject_Type(error.get()));
+    PyErr_SetObject(type.get(), error.get());
+  }
+  return nullptr;
+}
+
+bool Read(PyObject* object, int64_t& value) {
+  value = PyLong_AsLongLong(object);
+  if (PyErr_Occurred() == nullptr) return true;
+  if (PyErr_ExceptionMatches(PyExc_OverflowError)) {
+    PyErr_Clear();
+    Raise(Invalid("an integer does not fit in 64 bits"));
+  }
+  return false;
+}
+
+bool Read(PyObject* object, float& value) {
+  value = static_cast<float>(PyFloat_AsDouble(object));
+  return PyErr_Occurred() == nullptr;
+}
+
+bool Read(PyObject* object, std::string& text) {
+  const Owned bytes(
+      PyUnicode_Check(object)
+          ? PyUnicode_AsEncodedString(object, "utf-8", "surrogateescape")
+          : Py_NewRef(object));
+  if (bytes == nullptr) return false;
+  if (!PyBytes_Check(bytes.get())) {
+    PyErr_Format(PyExc_TypeError, "expected a str, not %R", object);
+    return false;
+  }
+  text.assign(PyBytes_AsString(bytes.get()), PyBytes_Size(bytes.get()));
+  return true;
+}
+
+bool Read(PyObject* object, DType& dtype) {
+  std::string name;
+  if (!Read(object, name)) return false;
+  const auto* found = std::ranges::find(kDTypeNames, name);
+  if (found == std::end(kDTypeNames)) {
+    PyErr_Format(PyExc_TypeError, "%R is no element type", object);
+    return false;
+  }
+  dtype = static_cast<DType>(found - kDTypeNames);
+  return true;
+}
+
+bool Read(PyObject* object, TensorDesc& desc) {
+  return PyArg_ParseTuple(object, "O&O&", As<DType>, &desc.dtype, As<Dims>,
+                          &desc.shape.emplace());
+}
+
+bool Read(PyObject* object, Tensor& tensor) {
+  DType dtype = {};
+  Dims dims;
+  const char* data = nullptr;
+  Py_ssize_t size = 0;
+  if (!PyArg_ParseTuple(object, "O&O&y#", As<DType>, &dtype, As<Dims>, &dims,
+                        &data, &size)) {
+    return false;
+  }
+  const absl::StatusOr<Tensor> copy = Tensor::Copy(dtype, dims, data, size);
+  if (!copy.ok()) {
+    Raise(copy.status());
+    return false;
+  }
+  tensor = *copy;
+  return true;
+}
+
+bool Read(PyObject* object, Bindings& bindings) {
+  return PyArg_ParseTuple(object, "O&O&O&", As<decltype(bindings.dims)>,
+                          &bindings.dims, As<decltype(bindings.shapes)>,
+                          &bindings.shapes, As<decltype(bindings.values)>,
+                          &bindings.values);
+}
+
+bool Read(PyObject* object, Limits& limits) {
+  const std::map<std::string, int64_t*> fields = {
+      {"max_nodes", &limits.max_nodes},
+      {"max_graph_nesting", &limits.max_graph_nesting},
+      {"max_call_depth", &limits.max_call_depth},
+      {"max_folded_bytes", &limits.max_folded_bytes},
+      {"max_folded_flops", &limits.max_folded_flops},
+      {"max_plan_bytes", &limits.max_plan_bytes},
+      {"max_plan_flops", &limits.max_plan_flops}};
+  std::map<std::string, int64_t> given;
+  if (!Read(object, given)) return false;
+  for (const auto& [name, value] : given) {
+    if (!fields.contains(name)) {
+      std::string names;
+      for (const auto& field : fields)
+        absl::StrAppend(&names, names.empty() ? "" : ", ", field.first);
+      Raise(Invalid("no limit is named ", Quote(name), "; there are ", names));
+      return false;
+    }
+    if (value < 0 || value > kMaxLimit) {
+      Raise(Invalid(name, " must be from 0 to 1e18, not ", value));
+      return false;
+    }
+    *fields.at(name) = value;
+  }
+  return true;
+}
+
+PyObject* NewText(absl::string_view text) {
+  return PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape");
+}
+
+PyObject* NewTensorInfo(absl::string_view name, const TensorDesc& desc,
+                        absl::Span<const std::string> dim_names) {
+  const auto new_dim = [&](int64_t dim) {
+    if (!IsOpen(dim)) return PyLong_FromLongLong(dim);
+    const auto index = static_cast<size_t>(DimNameIndex(dim));
+    return index < dim_names.size() ? NewText(dim_names[index])
+                                    : Py_NewRef(Py_None);
+  };
+  return Py_BuildValue(
+      "NsN", NewText(name), Name(desc.dtype),
+      desc.shape ? NewTuple(*desc.shape, new_dim) : Py_NewRef(Py_None));
+}
+
+}  // namespace tarn::python

@@ -1,0 +1,45 @@
+#include "api/python/native/runner.h"
+
+#include <utility>
+
+#include "api/python/native/without_gil.h"
+
+namespace tarn::python {
+
+absl::Status Runner::Run(const std::shared_ptr<const Plan>& plan,
+                         absl::Span<const TensorView> inputs,
+                         absl::Span<const TensorView> outputs) {
+  AbandonInheritedPool();
+  if (!session_ || &session_->plan() != plan.get()) {
+    TARN_RETURN_IF_ERROR(SwitchTo(plan));
+  }
+  return session_->Run(inputs, outputs);
+}
+
+void Runner::AbandonInheritedPool() {
+  if (pool_ == nullptr || pool_fork_depth_ == fork_depth) return;
+  session_.reset();
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): on purpose.
+  std::ignore = new std::shared_ptr(std::move(pool_));
+}
+
+absl::Status Runner::SwitchTo(const std::shared_ptr<const Plan>& plan) {
+  session_.reset();
+  if (pool_ == nullptr) {
+    TARN_ASSIGN_OR_RETURN(pool_, ThreadPool::Create(threads_));
+    pool_fork_depth_ = fork_depth;
+  }
+  const int64_t bytes = Session::BytesToLend(*plan, threads_);
+  if (arena_ == nullptr || arena_->size() < bytes) {
+    arena_.reset();
+    TARN_ASSIGN_OR_RETURN(arena_, Buffer::AllocateArena(bytes));
+  }
+  const absl::Span<std::byte> arena(arena_->data(), arena_->size());
+  TARN_ASSIGN_OR_RETURN(session_,
+                        Session::Create(plan, {.thread_pool = pool_,
+                                               .arena = arena,
+                                               .cancelled = &cancelled_}));
+  return absl::OkStatus();
+}
+
+}  // namespace tarn::python

@@ -1,0 +1,82 @@
+"""What can be done with a model without running it."""
+
+from collections.abc import Mapping, Sequence
+
+from numpy.typing import ArrayLike
+
+from tarn import _engine
+from tarn._arrays import to_engine
+from tarn._errors import Error, quote, within
+from tarn._model import Model, Path, Source, TensorInfo, as_texts, encode_path, tensor_info
+
+
+def convert(
+    source: Source,
+    path: Path,
+    *,
+    dims: Mapping[str, int] | None = None,
+    shapes: Mapping[str, Sequence[int]] | None = None,
+    pack: bool = False,
+    fp16_weights: bool = False,
+    metadata: Mapping[str, str] | None = None,
+    labels: Sequence[str] | None = None,
+    limits: Mapping[str, int] | None = None,
+) -> None:
+    """Writes a model as a .tarn file, whole or not at all.
+
+    Args:
+        source: An ONNX or .tarn model: its path, its bytes or an onnx.ModelProto.
+        path: Where to write.
+        dims: Sizes for named dimensions, which are then closed for good.
+        shapes: The same, as whole shapes by input name.
+        pack: Adds the weights as this machine's kernels want them, for a faster start.
+        fp16_weights: Stores float32 weights as float16. The model still computes in float32.
+        metadata: Free text by key, added to the model's own.
+        labels: The names of a classifier's classes, in place of the model's own.
+        limits: As for Session.
+    """
+    model = Model(source, limits)
+    _engine.save(
+        model.handle,
+        encode_path(path),
+        (dims or {}, shapes or {}, {}),
+        pack,
+        fp16_weights,
+        {**dict(model.description["metadata"]), **(metadata or {})},
+        model.description["labels"] if labels is None else as_texts(labels),
+    )
+
+
+def infer_shapes(
+    model: Source,
+    shapes: Mapping[str, Sequence[int]] | None = None,
+    *,
+    dims: Mapping[str, int] | None = None,
+    values: Mapping[str, ArrayLike] | None = None,
+    limits: Mapping[str, int] | None = None,
+) -> dict[str, TensorInfo]:
+    """Every named tensor's type and shape. Nothing runs, and what is not given stays open.
+
+    Args:
+        model: An ONNX or .tarn model: its path, its bytes or an onnx.ModelProto.
+        shapes: Whole shapes, by input name.
+        dims: Sizes for named dimensions.
+        values: Inputs whose values decide a shape, such as a Reshape's target.
+        limits: As for Session.
+    """
+    loaded = Model(model, limits)
+    elements = {name: element for name, element, _ in loaded.description["inputs"]}
+    tensors = {}
+    try:
+        for name, value in (values or {}).items():
+            if name not in elements:
+                raise Error(f"no input is named {quote(name)}")
+            try:
+                array = to_engine(value, elements[name])
+            except Error as error:
+                raise within(f"input {quote(name)}", error) from None
+            tensors[name] = (elements[name], array.shape, array.tobytes())
+        inner, outputs = _engine.infer(loaded.handle, (dims or {}, shapes or {}, tensors))
+    except Error as error:
+        raise within(loaded.path, error) from None
+    return {tensor[0]: tensor_info(tensor) for tensor in inner + outputs if tensor[0]}
