@@ -11,12 +11,12 @@ load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_c
 # into weak ones, so that the second can hide them.
 _COMMAND = """
 set -e
-cc=$1 objcopy=$2 ar=$3 header=$4 archive=$5
-shift 5
+cc=$1 nm=$2 objcopy=$3 ar=$4 header=$5 archive=$6
+shift 6
 object=${archive%/*}/tarn.o
 roots=$(grep -o 'tarn_[a-z0-9_]*(' "$header" | sed 's/\\(.*\\)(/-Wl,-u,\\1/')
 "$cc" -r -nostdlib -Wl,--gc-sections -Wl,--force-group-allocation $roots -o "$object" "$@"
-"$objcopy" --wildcard --weaken-symbol='_Z*' "$object"
+"$nm" "$object" | awk '$2 == "u" { print "--weaken-symbol=" $3 }' | xargs -r "$objcopy" "$object"
 "$objcopy" --wildcard --keep-global-symbol='tarn_*' --strip-unneeded "$object"
 "$ar" rcsD "$archive" "$object"
 rm "$object"
@@ -36,6 +36,7 @@ def _static_library_impl(ctx):
     arguments = ctx.actions.args()
     arguments.add_all([
         toolchain.compiler_executable,
+        toolchain.nm_executable,
         toolchain.objcopy_executable,
         toolchain.ar_executable,
         ctx.file._header,
