@@ -18,6 +18,18 @@ static_assert(kAlignment >= xnnpack::kOverreadBytes);
 // In the second pass, a block stays in the first-level cache from its additions
 // to its activation.
 constexpr int64_t kFloatsPerBlock = 1 << 12;
+constexpr int64_t kBlocksPerTask = 8;
+
+// XNNPACK would share out any layer, and then wait for every thread. Work is in
+// multiply-adds, and a result costs some beside its own.
+constexpr double kWorkWorthThreads = 1e6;
+constexpr int64_t kWorkPerResult = 16;
+
+bool IsWorthThreads(const xnnpack::LayerShape& shape, const Operand& output) {
+  const int64_t work = shape.taps() * shape.group_inputs + kWorkPerResult;
+  return static_cast<double>(output.size()) * static_cast<double>(work) >=
+         kWorkWorthThreads;
+}
 
 // An operand as rows of channels.
 struct Rows {
@@ -64,6 +76,7 @@ class XnnpackKernel final : public Kernel {
       : input_(query.inputs[0], product.channel_axis),
         output_(query.outputs[0], product.channel_axis),
         copies_input_(!query.inputs[0].in_arena),
+        uses_threads_(IsWorthThreads(product.shape, query.outputs[0])),
         held_bytes_(static_cast<int64_t>(product.shape.HeldBytes())),
         epilogue_(product.epilogue),
         activation_(epilogue_.activation) {
@@ -112,13 +125,14 @@ class XnnpackKernel final : public Kernel {
   // All the sessions of a plan share these.
   int64_t state_bytes() const override { return held_bytes_; }
 
-  bool uses_native_pool() const override { return true; }
+  bool uses_native_pool() const override { return uses_threads_; }
 
   absl::Status Run(const RunArgs& args) const override {
     const float* input =
         copies_input_ ? CopyInput(args) : args.inputs[0].as<float>();
     TARN_RETURN_IF_ERROR(
-        layer_->Run(input, args.outputs[0].as<float>(), args.threads.native()));
+        layer_->Run(input, args.outputs[0].as<float>(),
+                    uses_threads_ ? args.threads.native() : nullptr));
     if (!xnnpack::kClampKeepsNan || adds_bias_ || epilogue_.residual ||
         activation_.kind != Activation::Kind::kNone) {
       Finish(args);
@@ -144,18 +158,22 @@ class XnnpackKernel final : public Kernel {
     rest.activation = activation_;
     if (!adds_bias_) rest.bias = nullptr;
     const int64_t block = CeilDiv(kFloatsPerBlock, output_.width);
-    args.threads.ParallelFor(CeilDiv(output_.count, block), [&](int64_t task,
-                                                                int) {
-      const int64_t first = task * block;
-      simd::FinishRows(rest.Advanced(first),
-                       std::min(block, output_.count - first), output_.width,
-                       /*distrust_infinities=*/!xnnpack::kClampKeepsNan);
-    });
+    args.threads.ParallelForRanges(
+        CeilDiv(output_.count, block), kBlocksPerTask,
+        [&](int64_t begin, int64_t end, int /*worker*/) {
+          for (int64_t row = begin * block; row < end * block; row += block) {
+            simd::FinishRows(rest.Advanced(row),
+                             std::min(block, output_.count - row),
+                             output_.width,
+                             /*distrust_infinities=*/!xnnpack::kClampKeepsNan);
+          }
+        });
   }
 
   Rows input_;
   Rows output_;
   bool copies_input_;
+  bool uses_threads_;
   int64_t held_bytes_;
   std::unique_ptr<xnnpack::Layer> layer_;
 

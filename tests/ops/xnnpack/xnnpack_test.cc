@@ -140,6 +140,24 @@ TEST(Xnnpack, KeepsAnInfinityOnArmAndMakesItNanOnX86) {
       SizeIs(1));
 }
 
+TEST(Xnnpack, SharesLargeLayersAmongThreads) {
+  const auto check = [](const Op& op, const Dims& x, const Dims& weights) {
+    EXPECT_THAT(
+        CheckKernels({op.As<MatMul>() != nullptr ? kXnnpackFullyConnected
+                                                 : kXnnpackConvolution},
+                     {op,
+                      {RandomTensor(DType::kF32, x, 1),
+                       RandomTensor(DType::kF32, weights, 2)},
+                      {1}}),
+        SizeIs(1));
+  };
+  const Epilogue silu = {.activation = {Kind::kSilu}};
+  check(Convolution{.pads = {1}}, {1, 40, 7, 7}, {67, 40, 3, 3});
+  check(Convolution{.pads = {1}, .groups = 37, .epilogue = silu},
+        {1, 37, 35, 35}, {37, 1, 3, 3});
+  check(MatMul{}, {5, 700}, {700, 301});
+}
+
 TEST(Xnnpack, RunsAWholePlan) {
   const auto plan = CheckPlan(Network(7), XnnpackAlone());
   EXPECT_THAT(KernelNames(*plan), Not(HasSubstr("plain")));
