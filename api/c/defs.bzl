@@ -2,6 +2,21 @@
 
 load(":static_library.bzl", "static_library")
 
+_ELF_LINKOPTS = [
+    "-Wl,-soname,libtarn.so",
+    # The libraries that it needs may lie beside it.
+    "-Wl,-rpath,$$ORIGIN",
+    # Android 15 and later may have pages of 16 KB.
+    "-Wl,-z,max-page-size=16384",
+    "-Wl,--gc-sections",
+    "-Wl,--icf=all",
+]
+
+_APPLE_LINKOPTS = [
+    "-Wl,-exported_symbol,_tarn_*",
+    "-Wl,-install_name,@rpath/libtarn.so",
+]
+
 def tarn_libraries(name, operators = None, **kwargs):
     """Declares NAME, a cc_library of the C API, and from it libtarn.so and libtarn.a.
 
@@ -27,16 +42,10 @@ def tarn_libraries(name, operators = None, **kwargs):
     native.cc_binary(
         name = "libtarn.so",
         additional_linker_inputs = [exports],
-        linkopts = [
-            "-Wl,--version-script=$(execpath {})".format(exports),
-            "-Wl,-soname,libtarn.so",
-            # The libraries that it needs may lie beside it.
-            "-Wl,-rpath,$$ORIGIN",
-            # Android 15 and later may have pages of 16 KB.
-            "-Wl,-z,max-page-size=16384",
-            "-Wl,--gc-sections",
-            "-Wl,--icf=all",
-        ],
+        linkopts = select({
+            Label("@platforms//os:ios"): _APPLE_LINKOPTS,
+            "//conditions:default": ["-Wl,--version-script=$(execpath {})".format(exports)] + _ELF_LINKOPTS,
+        }),
         linkshared = True,
         # do not sort
         deps = [Label("//third_party:absl_shared"), name],

@@ -22,6 +22,17 @@ roots=$(grep -o 'tarn_[a-z0-9_]*(' "$header" | sed 's/\\(.*\\)(/-Wl,-u,\\1/')
 rm "$object"
 """
 
+# Apple's linker hides symbols by itself, and its archiver is libtool.
+_APPLE_COMMAND = """
+set -e
+ld=$1 libtool=$2 archive=$3
+shift 3
+object=${archive%/*}/tarn.o
+"$ld" -r -arch arm64 -exported_symbol '_tarn_*' -o "$object" "$@"
+"$libtool" -static -D -o "$archive" "$object"
+rm "$object"
+"""
+
 def _static_library_impl(ctx):
     toolchain = find_cpp_toolchain(ctx)
     merged = cc_common.merge_cc_infos(cc_infos = [dep[CcInfo] for dep in ctx.attr.deps])
@@ -34,18 +45,22 @@ def _static_library_impl(ctx):
 
     archive = ctx.actions.declare_file(ctx.attr.archive_name)
     arguments = ctx.actions.args()
-    arguments.add_all([
-        toolchain.compiler_executable,
-        toolchain.nm_executable,
-        toolchain.objcopy_executable,
-        toolchain.ar_executable,
-        ctx.file._header,
-        archive,
-    ])
-    arguments.add_all(objects)
-    arguments.add_all(["-Wl,--start-group"] + archives + ["-Wl,--end-group"])
+    for_apple = ctx.target_platform_has_constraint(ctx.attr._ios[platform_common.ConstraintValueInfo])
+    if for_apple:
+        arguments.add_all([toolchain.ld_executable, toolchain.ar_executable, archive])
+        arguments.add_all(objects + archives)
+    else:
+        arguments.add_all([
+            toolchain.compiler_executable,
+            toolchain.nm_executable,
+            toolchain.objcopy_executable,
+            toolchain.ar_executable,
+            ctx.file._header,
+            archive,
+        ])
+        arguments.add_all(objects + ["-Wl,--start-group"] + archives + ["-Wl,--end-group"])
     ctx.actions.run_shell(
-        command = _COMMAND,
+        command = _APPLE_COMMAND if for_apple else _COMMAND,
         arguments = [arguments],
         inputs = depset(objects + [ctx.file._header], transitive = [toolchain.all_files]),
         outputs = [archive],
@@ -61,6 +76,7 @@ static_library = rule(
         "deps": attr.label_list(providers = [CcInfo]),
         "_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain"),
         "_header": attr.label(default = ":include/tarn/tarn.h", allow_single_file = True),
+        "_ios": attr.label(default = "@platforms//os:ios"),
     },
     toolchains = use_cpp_toolchain(),
 )
