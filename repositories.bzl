@@ -1,7 +1,7 @@
 """Declares the repositories that Tarn needs, for its own WORKSPACE and for a dependent project's."""
 
 load("//api/java:jdk.bzl", "jdk_repository")
-load("//api/python:headers.bzl", "python_repository")
+load("//api/python:repository.bzl", "python_repository")
 load("//third_party:prefix.bzl", "prefix_repository")
 load("//third_party/cross:repository.bzl", "cross_repository")
 

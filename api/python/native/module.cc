@@ -290,6 +290,7 @@ PyObject* NewModule() {
   Owned module(PyModule_Create(&definition));
   if (module == nullptr ||
       PyModule_AddStringConstant(module.get(), "VERSION", TARN_VERSION) != 0 ||
+      PyModule_AddIntConstant(module.get(), "MAX_RANK", kMaxRank) != 0 ||
       PyModule_AddIntConstant(module.get(), "MAX_THREADS",
                               ThreadPool::kMaxThreads) != 0 ||
       PyModule_AddIntConstant(module.get(), "MAX_BOUND_ELEMENTS",

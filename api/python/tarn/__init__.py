@@ -18,7 +18,11 @@ from tarn._session import Session
 __all__ = ["Error", "ModelWarning", "Session", "TensorInfo", "convert", "infer_shapes"]
 __version__: str = _engine.VERSION
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from tarn import backend as backend
+    from tarn import pooling as pooling
+    from tarn import torch as torch
+else:
     # Tracebacks and pickles then name what is public.
     for _name in __all__:
         globals()[_name].__module__ = __name__

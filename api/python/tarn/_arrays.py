@@ -38,9 +38,9 @@ def is_bfloat16(value: Any) -> bool:
 
 def as_array(value: Any) -> Array:
     """An array of one of NumPy's own types: a view, if that is possible."""
-    torch = sys.modules.get("torch")
+    tensor_type: Any = getattr(sys.modules.get("torch"), "Tensor", ())
     try:
-        if isinstance(value, getattr(torch, "Tensor", ())):
+        if isinstance(value, tensor_type):
             value = value.detach().resolve_neg()
             value = (value.float() if is_bfloat16(value) else value).numpy()
         array = np.asarray(value)

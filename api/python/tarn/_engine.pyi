@@ -26,12 +26,13 @@ class Description(TypedDict):
     weight_bytes: int
 
 VERSION: str
+MAX_RANK: int
 MAX_THREADS: int
 # The value of a larger input cannot decide a shape.
 MAX_BOUND_ELEMENTS: int
 
 def load(
-    source: bytes, is_path: bool, outputs: Sequence[str], limits: Mapping[str, int], /
+    source: bytes, is_path: bool, outputs: Sequence[str], limits: Mapping[str, float], /
 ) -> Model: ...
 def build(
     operator: str, parameters: dict[str, Any], inputs: Sequence[tuple[str, Sequence[int]]], /

@@ -20,7 +20,7 @@ def convert(
     fp16_weights: bool = False,
     metadata: Mapping[str, str] | None = None,
     labels: Sequence[str] | None = None,
-    limits: Mapping[str, int] | None = None,
+    limits: Mapping[str, float] | None = None,
 ) -> None:
     """Writes a model as a .tarn file, whole or not at all.
 
@@ -53,7 +53,7 @@ def infer_shapes(
     *,
     dims: Mapping[str, int] | None = None,
     values: Mapping[str, ArrayLike] | None = None,
-    limits: Mapping[str, int] | None = None,
+    limits: Mapping[str, float] | None = None,
 ) -> dict[str, TensorInfo]:
     """Every named tensor's type and shape. Nothing runs, and what is not given stays open.
 

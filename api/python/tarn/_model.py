@@ -57,7 +57,10 @@ class Model:
     """Loads a model for a public function, to whose caller it addresses any warnings."""
 
     def __init__(
-        self, source: Source, limits: Mapping[str, int] | None, outputs: Sequence[str] | None = None
+        self,
+        source: Source,
+        limits: Mapping[str, float] | None,
+        outputs: Sequence[str] | None = None,
     ) -> None:
         # The start of every message about it; empty unless it came from a file.
         self.path = ""
@@ -73,7 +76,7 @@ class Model:
             )
         # 1e12 is a float, but a natural way to write a limit.
         self.limits = {
-            name: int(value) if isinstance(value, float) and value.is_integer() else value
+            name: int(value) if isinstance(value, float) and value % 1 == 0 else value
             for name, value in (limits or {}).items()
         }
         is_path = isinstance(source, str | os.PathLike)

@@ -52,7 +52,7 @@ class PlanCache:
     def _add(self, arrays: list[Array]) -> Plan:
         shapes, values = {}, {}
         for (name, element, _), array in zip(self._inputs, arrays, strict=True):
-            if array.size <= _engine.MAX_BOUND_ELEMENTS:
+            if array.size <= _engine.MAX_BOUND_ELEMENTS and array.ndim <= _engine.MAX_RANK:
                 values[name] = (element, array.shape, array.tobytes())
             else:
                 shapes[name] = array.shape

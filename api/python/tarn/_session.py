@@ -37,7 +37,7 @@ class Session:
         *,
         outputs: Sequence[str] | None = None,
         max_plans: int = 16,
-        limits: Mapping[str, int] | None = None,
+        limits: Mapping[str, float] | None = None,
     ) -> None:
         if not 1 <= operator.index(threads) <= _engine.MAX_THREADS:
             raise Error(f"threads must be from 1 to {_engine.MAX_THREADS}, not {threads}")

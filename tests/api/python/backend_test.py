@@ -1,0 +1,68 @@
+"""tarn.backend, by hand and under ONNX's own test runner."""
+
+import collections
+import fnmatch
+import re
+import unittest
+import warnings
+
+import numpy as np
+import onnx.backend.test
+import pytest
+import tarn
+from small_models import HERE, model
+
+# The runner's other kind, whole networks, must be downloaded.
+KINDS = ["Node", "Simple", "PyTorchConverted", "PyTorchOperator"]
+
+
+def test_prepare():
+    proto = model("(float[2] a, float[2] b) => (float[2] y) { y = Sub(a, b) }")
+    prepared = tarn.backend.prepare(proto, threads=2)
+    assert prepared.run([[3, 3], [1, 2]])[0].tolist() == [2, 1]
+    assert prepared.run({"b": [1, 2], "a": [3, 3]})["y"].tolist() == [2, 1]
+    with pytest.raises(tarn.Error, match="expected 2 inputs"):
+        prepared.run(np.zeros(2))
+    with pytest.raises(tarn.Error, match="CUDA"):
+        tarn.backend.prepare(proto, "CUDA")
+
+
+def test_run_node():
+    node = onnx.helper.make_node("Clip", ["x", "", "top"], ["y"])
+    (y,) = tarn.backend.run_node(node, [np.float32([1, 5]), np.float32(2)])
+    assert y.tolist() == [1, 2]
+
+
+@pytest.fixture(scope="module")
+def suites():
+    with warnings.catch_warnings(action="ignore"):
+        return onnx.backend.test.BackendTest(tarn.backend, __name__).test_cases
+
+
+def is_listed_refusal(case):
+    files = (HERE.parents[1] / "onnx/refusals").iterdir()
+    patterns = [line for file in files for line in file.read_text().splitlines()]
+    # Those are for the node tests. The other kinds add training and strings.
+    return any(fnmatch.fnmatchcase(case, p) for p in [*patterns, "gradient_of_*", "strnorm_*"])
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("kind", KINDS)
+def test_onnx_runner_finds_nothing_wrong(suites, kind, capsys):
+    suite = suites[f"OnnxBackend{kind}ModelTest"]
+    counts, faults = collections.Counter(), []
+    for name in unittest.defaultTestLoader.getTestCaseNames(suite):
+        if case := re.fullmatch("test_(.*)_cpu", name):
+            try:
+                getattr(suite(name), name)()
+                counts["pass"] += 1
+            except tarn.Error as error:
+                counts["refused"] += 1
+                if not is_listed_refusal(case[1]):
+                    faults.append(f"{name} is refused: {error}")
+            except AssertionError as error:
+                faults.append(f"{name} is wrong: {error}")
+    with capsys.disabled():
+        print(f"\n{kind}: {counts['pass']} pass, {counts['refused']} refused")
+    assert not faults, "\n".join(faults)
+    assert counts["pass"] > 0
