@@ -68,7 +68,7 @@ def to_engine(value: Any, element: str) -> Array:
 
 def widen_bfloat16(bits: Array) -> Array:
     wide = bits.astype(np.uint32)
-    wide <<= 16
+    wide <<= np.uint32(16)
     return wide.view(np.float32)
 
 

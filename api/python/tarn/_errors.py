@@ -2,6 +2,7 @@
 
 import json
 import re
+from errno import ENOENT
 
 
 class Error(Exception):
@@ -13,7 +14,7 @@ class ModelWarning(UserWarning):
 
 
 class NotFoundError(Error, FileNotFoundError):
-    pass
+    errno = ENOENT
 
 
 class OutOfMemoryError(Error, MemoryError):

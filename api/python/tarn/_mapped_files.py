@@ -4,31 +4,30 @@ Exporting again to the same path does that. It would change the weights under a 
 process with SIGBUS. Deleting the file, or renaming another onto it, is harmless.
 """
 
+import contextlib
 import os
+import weakref
 
 from tarn._errors import Error
 
 
 class MappedFiles:
-    """The model's file, and the one in which exporters put its external data."""
+    """Watches the model's file, and the one in which exporters put its external data."""
 
     def __init__(self, path: str) -> None:
-        path = os.path.realpath(path)
-        self._stamps = {file: stamp for file in (path, path + ".data") if (stamp := _stamp(file))}
+        self._files = []
+        for file in (path, f"{path}.data", f"{path}_data"):
+            with contextlib.suppress(OSError):
+                descriptor = os.open(file, os.O_RDONLY | os.O_NONBLOCK)
+                weakref.finalize(self, os.close, descriptor).atexit = False
+                self._files.append((os.path.basename(file), descriptor, _stamp(descriptor)))
 
     def check(self) -> None:
-        for file, (identity, content) in self._stamps.items():
-            now = _stamp(file)
-            if now and now[0] == identity and now[1] != content:
-                raise Error(
-                    f"{os.path.basename(file)} was rewritten while this session had it open; "
-                    "make a new Session"
-                )
+        for name, descriptor, stamp in self._files:
+            if _stamp(descriptor) != stamp:
+                raise Error(f"{name} was rewritten while this session had it open; make a new one")
 
 
-def _stamp(file: str) -> tuple[tuple[int, int], tuple[int, int]] | None:
-    try:
-        facts = os.stat(file)
-    except OSError:
-        return None
-    return (facts.st_dev, facts.st_ino), (facts.st_size, facts.st_mtime_ns)
+def _stamp(descriptor: int) -> tuple[int, int]:
+    facts = os.fstat(descriptor)
+    return facts.st_size, facts.st_mtime_ns

@@ -203,6 +203,14 @@ def test_a_mapped_file_may_be_replaced_but_not_rewritten(tmp_path, file):
         rewritten.run({"x": x})
 
 
+def test_leaves_no_file_open(tmp_path):
+    onnx.save(dense(600)[0], tmp_path / "m.onnx")
+    gc.collect()
+    before = os.listdir("/proc/self/fd")
+    tarn.Session(tmp_path / "m.onnx")
+    assert os.listdir("/proc/self/fd") == before
+
+
 def test_convert(tmp_path):
     (proto, reference), path, x = dense(64), tmp_path / "m.tarn", random(2, 64)
     tarn.convert(proto, path, labels=["a", "é"], metadata={"k": "v"})
