@@ -12,8 +12,7 @@ import pytest
 import tarn
 from small_models import HERE, model
 
-# The runner's other kind, whole networks, must be downloaded.
-KINDS = ["Node", "Simple", "PyTorchConverted", "PyTorchOperator"]
+KINDS = ["Node", "Simple", "PyTorchConverted", "PyTorchOperator", "Real"]
 
 
 def test_prepare():
@@ -48,7 +47,8 @@ def is_listed_refusal(case):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("kind", KINDS)
-def test_onnx_runner_finds_nothing_wrong(suites, kind, capsys):
+def test_onnx_runner_finds_nothing_wrong(suites, kind, capsys, monkeypatch, tmp_path):
+    monkeypatch.setenv("ONNX_MODELS", str(tmp_path))
     suite = suites[f"OnnxBackend{kind}ModelTest"]
     counts, faults = collections.Counter(), []
     for name in unittest.defaultTestLoader.getTestCaseNames(suite):
