@@ -180,6 +180,15 @@ class CheckTest(ExportTest):
                 open_dims={"x": {0: "n"}},
             )
 
+    def test_a_branch_at_a_distant_size_fails_there(self):
+        for size, first_wrong in ((4, 100), (400, 99)):
+            with self.assertRaisesRegex(tarn.Error, f"with n={first_wrong}, output"):
+                self.export(
+                    lambda x: -x if x.shape[0] < 100 else x + 1,
+                    {"x": torch.ones(size)},
+                    open_dims={"x": {0: "n"}},
+                )
+
     def test_the_second_size_is_one_that_the_module_takes(self):
         def pairs(x, y):
             return (x + y).reshape(-1, 2).sum(1)

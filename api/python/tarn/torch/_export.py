@@ -3,8 +3,9 @@
 import errno
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -72,10 +73,8 @@ def export(
         staged = Path(folder, path.name)
         try:
             with in_eval_mode(module):
-                trials = _trials(call, dims, output_names)
-                # PyTorch takes a size of 1 for one that broadcasts, and may build that in.
-                traced = trials[-1] if 1 in dims.sizes.values() else trials[0]
-                _write(to_onnx(call, traced.inputs, dims, list(traced.outputs)), staged)
+                model, trials = _trace(call, dims, output_names)
+                _write(model, staged)
             _check(staged, trials if check else [], tolerance)
         except tarn.Error as error:
             reason = str(error).replace(folder + os.sep, "").removeprefix(f"{path.name}: ")
@@ -110,18 +109,31 @@ def _staging_folder(path: Path) -> tempfile.TemporaryDirectory[str]:
         raise OSError(error.errno, error.strerror, str(path)) from None
 
 
-def _trials(call: Call, dims: OpenDims, output_names: Sequence[str] | None) -> list[_Trial]:
-    """The example and, if dimensions are open, the first other size that the module takes."""
+def _trace(
+    call: Call, dims: OpenDims, output_names: Sequence[str] | None
+) -> tuple[ir.Model, list[_Trial]]:
+    """Returns the model, and what to check it with."""
     example = _Trial("on the example", call.example, call.answer(call.example, output_names))
-    for sizes in dims.other_sizes():
+    names = list(example.outputs)
+    trials = [example, *islice(_trials_at(call, dims, dims.other_sizes(), names), 1)]
+    # PyTorch takes a size of 1 for one that broadcasts, and may build that in.
+    traced = trials[-1] if 1 in dims.sizes.values() else example
+    model, bounds = to_onnx(call, traced.inputs, dims, names)
+    return model, [*trials, *_trials_at(call, dims, dims.sizes_past(bounds), names)]
+
+
+def _trials_at(
+    call: Call, dims: OpenDims, candidates: Iterable[Mapping[str, int]], output_names: list[str]
+) -> Iterator[_Trial]:
+    """Leaves out the sizes that the module refuses."""
+    for sizes in candidates:
         inputs = dims.resized(sizes)
         try:
-            outputs = call.answer(inputs, list(example.outputs))
+            outputs = call.answer(inputs, output_names)
         except Exception:  # Modules refuse sizes in every way, assertions among them.
             continue
         settings = ", ".join(f"{name}={size}" for name, size in sizes.items())
-        return [example, _Trial(f"with {settings}", inputs, outputs)]
-    return [example]
+        yield _Trial(f"with {settings}", inputs, outputs)
 
 
 def _write(model: ir.Model, path: Path) -> None:

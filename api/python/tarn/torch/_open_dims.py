@@ -1,5 +1,6 @@
 """The dimensions that a user leaves open, and inputs in which they have other sizes."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 
 import torch
@@ -11,6 +12,13 @@ _CHANGES: tuple[Callable[[int], int], ...] = (
     lambda n: 2 * n,  # For modules that need sizes to divide, or to stay in proportion.
     lambda n: max(n // 2, 1),  # For those that take nothing longer.
 )
+
+# Sizes past a bound are tried only while that is cheap.
+_MAX_TRIED_SIZE = 4097
+_MAX_TRIED_ELEMENTS = 1 << 20
+
+# For each name, the least and the greatest size that a trace assumed. The latter may be infinite.
+Bounds = dict[str, tuple[float, float]]
 
 
 class OpenDims:
@@ -55,6 +63,27 @@ class OpenDims:
         if len(self.sizes) > 1:
             for name, size in self.sizes.items():
                 yield self.sizes | {name: size + 1}
+
+    def sizes_past(self, bounds: Bounds) -> Iterator[dict[str, int]]:
+        """Sizes just outside what was traced, where the module may take another branch."""
+        budget = max(_MAX_TRIED_ELEMENTS, 4 * self._elements(self.sizes))
+        for name, (least, greatest) in bounds.items():
+            # The tracer assumes a size of 2 or more of its own accord.
+            for size in (
+                size for size in (least - 1, greatest + 1) if 2 <= size <= _MAX_TRIED_SIZE
+            ):
+                sizes = self.sizes | {name: int(size)}
+                if self._elements(sizes) <= budget:
+                    yield sizes
+
+    def _elements(self, sizes: Mapping[str, int]) -> int:
+        total = 0
+        for tensor, value in self._example.items():
+            axes = self.axes[tensor]
+            total += math.prod(
+                sizes[axes[i]] if i in axes else n for i, n in enumerate(value.shape)
+            )
+        return total
 
     def resized(self, sizes: Mapping[str, int]) -> Tensors:
         """The example, cut or repeated. Its values stay valid, be they tokens, masks or pixels."""

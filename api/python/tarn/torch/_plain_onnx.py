@@ -3,7 +3,7 @@
 The same means: by ONNX's text at the file's opset, for every size that an open axis may take.
 """
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 from onnxscript import ir
@@ -46,7 +46,8 @@ def _plain_form(node: ir.Node) -> _Plain | None:
         return None
     sizes = [size if isinstance(size, int) else None for size in x.shape[2:]]
     if node.op_type == "Pooling":
-        return _windowed(Pool(*(attributes.get(field.name) for field in fields(Pool))), sizes)
+        del attributes["spatial_rank"]
+        return _windowed(Pool(**attributes), sizes)
     if set(attributes["output_size"]) == {1} and x.dtype in _AVERAGE_TYPES:
         return "GlobalMaxPool" if mode == "max" else "GlobalAveragePool", {}
     return _adaptive(mode, attributes["output_size"], sizes)

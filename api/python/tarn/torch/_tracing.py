@@ -17,7 +17,7 @@ from torch.fx.experimental.symbolic_shapes import is_concrete_int
 from tarn import Error
 from tarn.torch import _translation
 from tarn.torch._call import Call, Tensors, state_kept
-from tarn.torch._open_dims import OpenDims
+from tarn.torch._open_dims import Bounds, OpenDims
 from tarn.torch._open_pools import KeepPoolsOpen
 from tarn.torch._plain_onnx import prefer_plain_onnx
 
@@ -66,6 +66,10 @@ def _open_recurrences() -> Iterator[None]:
     """
     with ExitStack() as stack:
         with suppress(ImportError, AttributeError):
+            # The patches miss an operator that was traced before, and would outlast this export.
+            for operator in (torch.ops.aten.lstm.input, torch.ops.aten.gru.input):
+                operator._dispatch_cache.clear()
+                stack.callback(operator._dispatch_cache.clear)
             patches = importlib.import_module("torch.export._patches")
             stack.enter_context(patches.register_lstm_while_loop_decomposition())
             stack.enter_context(patches.register_gru_while_loop_decomposition())
@@ -82,19 +86,23 @@ def _explain(error: BaseException) -> str:
     return f"PyTorch cannot export the module: {type(error).__name__}: {reason}"
 
 
-def _refuse_fixed_dims(program: torch.export.ExportedProgram, dims: OpenDims) -> None:
+def _traced_bounds(program: torch.export.ExportedProgram, dims: OpenDims) -> Bounds:
     traced = {node.name: node.meta.get("val") for node in program.graph.nodes}
-    ranges = program.range_constraints.items()
-    fixed = {str(symbol) for symbol, bounds in ranges if bounds.lower == bounds.upper}
+    ranges = {str(symbol): values for symbol, values in program.range_constraints.items()}
     inputs = zip(program.graph_signature.user_inputs, dims.axes.items(), strict=True)
+    bounds = {}
     for node, (tensor, axes) in inputs:
         for axis, name in axes.items():
             size = traced[node].shape[axis]
-            if is_concrete_int(size) or str(size) in fixed:
+            values = ranges.get(str(size))
+            if is_concrete_int(size) or (values and values.lower == values.upper):
                 raise Error(
                     f'"{name}" (axis {axis} of "{tensor}") cannot stay open: the module, or an '
                     f"operator in it, fixes it at {dims.sizes[name]}"
                 )
+            if values:
+                bounds[name] = float(values.lower), float(values.upper)
+    return bounds
 
 
 def _name_open_dims(graph: ir.Graph, dims: OpenDims) -> None:
@@ -133,10 +141,12 @@ def _name_tensors(model: ir.Model, inputs: Sequence[str], outputs: Sequence[str]
     NameFixPass()(model)  # Renames inner tensors that had one of these names.
 
 
-def to_onnx(call: Call, inputs: Tensors, dims: OpenDims, outputs: Sequence[str]) -> ir.Model:
+def to_onnx(
+    call: Call, inputs: Tensors, dims: OpenDims, outputs: Sequence[str]
+) -> tuple[ir.Model, Bounds]:
     # The tracer takes one tensor given twice for one input, and would depend on strides.
     tensors = tuple(x.clone(memory_format=torch.contiguous_format) for x in inputs.values())
-    # AUTO lets the module fix a size, which _refuse_fixed_dims then reports in the user's words.
+    # AUTO lets the module fix a size, which _traced_bounds then reports in the user's words.
     shapes = tuple(dict.fromkeys(axes, torch.export.Dim.AUTO) for axes in dims.axes.values())
     with _quietly(), state_kept(call.module), _open_recurrences() if dims.sizes else nullcontext():
         try:
@@ -151,11 +161,11 @@ def to_onnx(call: Call, inputs: Tensors, dims: OpenDims, outputs: Sequence[str])
             )
         except torch.onnx.OnnxExporterError as error:
             raise Error(_explain(error)) from error
-    _refuse_fixed_dims(program.exported_program, dims)
+    bounds = _traced_bounds(program.exported_program, dims)
     model = program.model
     prefer_plain_onnx(model)
     _name_open_dims(model.graph, dims)
     _name_tensors(model, list(inputs), outputs)
     # Stack traces would take the paths of this machine wherever the file goes.
     ClearMetadataAndDocStringPass()(model)
-    return model
+    return model, bounds
