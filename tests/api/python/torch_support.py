@@ -4,14 +4,14 @@ import tempfile
 import unittest
 from pathlib import Path
 
-import tarn
-
 try:
     import onnx
     import onnxruntime
     import torch
 except ModuleNotFoundError as error:
     raise unittest.SkipTest(f"needs {error.name}; run tests/api/python/torch_run.sh") from None
+
+import tarn
 
 FORMATS = (".onnx", ".tarn")
 
