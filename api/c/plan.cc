@@ -117,10 +117,8 @@ size_t tarn_plan_arena_bytes(const tarn_plan* plan, int32_t threads) {
                                     threads == 0 ? 1 : threads);
 }
 
-size_t tarn_plan_session_bytes(const tarn_plan* plan) {
-  return plan == nullptr ? 0 : plan->described->plan->state_bytes;
-}
-
 size_t tarn_plan_weight_bytes(const tarn_plan* plan) {
-  return plan == nullptr ? 0 : plan->described->plan->weight_bytes;
+  if (plan == nullptr) return 0;
+  const tarn::Plan& planned = *plan->described->plan;
+  return planned.weight_bytes + planned.state_bytes;
 }

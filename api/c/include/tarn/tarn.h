@@ -210,10 +210,8 @@ const tarn_tensor_info* tarn_plan_output(const tarn_plan* plan, size_t index);
  * lent. 0 if there can be no such session. */
 size_t tarn_plan_arena_bytes(const tarn_plan* plan, int32_t threads);
 
-/* What each session holds beside its arena: the weights that XNNPACK packs. */
-size_t tarn_plan_session_bytes(const tarn_plan* plan);
-
-/* The weights, which all sessions share, and all plans of the model. */
+/* The weights, which all its sessions share. So do the other plans of the
+ * model, but for those that XNNPACK packs. */
 size_t tarn_plan_weight_bytes(const tarn_plan* plan);
 
 /* ---- Sessions ---- */
