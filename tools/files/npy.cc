@@ -207,7 +207,7 @@ absl::StatusOr<Tensor> DecodeNpy(absl::string_view bytes) {
   if (header.fortran_order) {
     CopyFromFortranOrder(bytes.data(), tensor);
   } else {
-    std::ranges::copy(bytes, data);
+    bytes.copy(data, bytes.size());
   }
   if (header.big_endian) {
     for (int64_t i = 0; i < needed; i += width)
