@@ -1,8 +1,9 @@
 """Races Tarn against other engines from a model file to the first answer: time and peak memory.
 
-Tarn is charged for a whole `tarn run` process. A peer is charged only for opening the model and
-running it once, and for the resident memory that this adds: not for Python, for loading its
-library, for reading the input or for converting the model. Files are in the page cache. Linux only.
+An engine is charged for opening the model and running it once, in a fresh process. A peer is not
+charged for Python, for loading its library, for reading the input or for converting the model.
+Tarn is timed like that, and again as a whole `tarn run` process. Its memory is the whole process's,
+and a peer's is what opening and running add. Files are in the page cache. Linux only.
 """
 
 import argparse
@@ -24,10 +25,13 @@ from tools.zoo import catalog, cli, tensors
 from tools.zoo.catalog import Model
 from tools.zoo.tensors import Tensors
 
+_WHOLE_PROCESS = "Tarn, whole process"
+
 
 class Cost(NamedTuple):
     ms: float
-    mib: float
+    mib: float = 0
+    load_ms: float = 0  # The part before the run, where it is known.
 
 
 def _resident_mib(field: str) -> float:
@@ -57,8 +61,12 @@ def _start_peer(field: Lineup, model: Model, peer: Peer) -> Cost:
     return Cost(*cost)
 
 
+def _open_with_tarn(tarn: cli.Tarn) -> Cost:
+    report = tarn.bench(warmup=0, runs=1)
+    return Cost(report["load_ms"] + report["median_ms"], load_ms=report["load_ms"])
+
+
 def _start_tarn(tarn: cli.Tarn, model: Model) -> Cost:
-    # No run goes just before this one: it would leave the caches warmer than a peer finds them.
     stopwatch = [sys.executable, "-I", "-S", str(Path(__file__).with_name("stopwatch.py"))]
     with tempfile.TemporaryDirectory() as scratch:
         outputs = Path(scratch) / "outputs.npz"
@@ -72,17 +80,21 @@ def _race(
     field: Lineup, model: Model, tarn: cli.Tarn | None
 ) -> tuple[dict[str, Cost], dict[str, str]]:
     """Returns the median costs of those who answered, and the failures of the others."""
-    starters: dict[str, Callable[[], Cost]] = {
-        peer.title: functools.partial(_start_peer, field, model, peer) for peer in field.peers
-    }
+    starters: list[tuple[str, Callable[[], Cost]]] = [
+        (peer.title, functools.partial(_start_peer, field, model, peer)) for peer in field.peers
+    ]
     if tarn:
-        starters[TARN] = functools.partial(_start_tarn, tarn, model)
-    costs: dict[str, list[Cost]] = {name: [] for name in starters}
+        # A peer goes before each: after itself, Tarn would find warmer caches than they do.
+        starters.insert(1, (TARN, functools.partial(_open_with_tarn, tarn)))
+        starters.append((_WHOLE_PROCESS, functools.partial(_start_tarn, tarn, model)))
+    costs: dict[str, list[Cost]] = {name: [] for name, _ in starters}
     failures = {}
     for _ in range(1 + field.rounds):  # The first round only fills the page cache.
-        for name in list(costs):
+        for name, start in starters:
+            if name not in costs:
+                continue
             try:
-                costs[name].append(starters[name]())
+                costs[name].append(start())
             except cli.EngineError as error:
                 failures[name] = str(error)
                 del costs[name]
@@ -101,9 +113,8 @@ def main() -> int:
     args = parser.parse_args()
     field = Lineup.parse(args)
 
-    times = Standings("First answer, ms", field.titles)
-    peaks = {}
-    loads = []
+    times = Standings("First answer, ms", field.titles, ["Tarn's load"])
+    as_processes = {}
     tarn_failed = False
     for model in catalog.selected(args):
         with tempfile.TemporaryDirectory() as scratch:
@@ -111,21 +122,22 @@ def main() -> int:
             if tarn and args.packed:
                 tarn = tarn.converted(Path(scratch) / "model.tarn", "--pack")
             costs, failures = _race(field, model, tarn)
-            if tarn and TARN in costs:
-                samples = [tarn.bench(warmup=0, runs=1)["load_ms"] for _ in range(field.rounds)]
-                loads.append(f"{model.key} {statistics.median(samples):.1f}")
-        times.add(model.key, {name: cost.ms for name, cost in costs.items()}, failures)
-        peaks[model.key] = {name: cost.mib for name, cost in costs.items()}
-        tarn_failed |= TARN in failures
+        figures = {name: cost.ms for name, cost in costs.items()}
+        if TARN in costs:
+            figures["Tarn's load"] = costs.pop(TARN).load_ms
+        times.add(model.key, figures, failures)
+        if _WHOLE_PROCESS in costs:
+            costs[TARN] = costs.pop(_WHOLE_PROCESS)
+        as_processes[model.key] = costs
+        tarn_failed |= TARN in failures or _WHOLE_PROCESS in failures
     times.finish(field.describe())
-    if loads:
-        print("Of that, Tarn takes from the file to a ready session, ms:", ", ".join(loads))
 
-    print()
-    memory = Standings("Peak memory, MiB", field.titles)
-    for key, figures in peaks.items():
-        memory.add(key, figures, failures={})
-    memory.finish("Tarn: a whole process. Peers: what opening and one run add to a loaded library.")
+    for heading, measure in (("First answer, ms", "ms"), ("Peak memory, MiB", "mib")):
+        print()
+        standings = Standings(heading, field.titles)
+        for key, costs in as_processes.items():
+            standings.add(key, {name: getattr(c, measure) for name, c in costs.items()}, {})
+        standings.finish("Here Tarn is charged for a whole process, and the peers as before.")
     return int(tarn_failed)
 
 
