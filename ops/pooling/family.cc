@@ -22,11 +22,27 @@ std::vector<KernelCandidate> Kernels() {
   return kernels;
 }
 
+std::vector<KernelCandidate> GlobalAverageKernels() {
+  if constexpr (xnnpack::kIsBuilt) {
+    return {pooling::GlobalAverageCandidate()};
+  } else {
+    return Kernels();
+  }
+}
+
 }  // namespace
 
 Catalog::Entry PoolingEntry() { return {Pooling{}, Kernels()}; }
 
 Catalog::Entry AdaptivePoolingEntry() { return {AdaptivePooling{}, Kernels()}; }
+
+Catalog::Entry GlobalAveragePoolingEntry() {
+  return {Pooling{}, GlobalAverageKernels()};
+}
+
+Catalog::Entry GlobalAverageAdaptivePoolingEntry() {
+  return {AdaptivePooling{}, GlobalAverageKernels()};
+}
 
 Catalog::Entry PoolingBackwardEntry() { return {PoolingBackward{}}; }
 

@@ -15,6 +15,10 @@ Catalog::Entry PoolingBackwardEntry();
 Catalog::Entry AdaptivePoolingBackwardEntry();
 Catalog::Entry MaxUnpoolEntry();
 
+// In place of the first two, for models whose every pool is a global average.
+Catalog::Entry GlobalAveragePoolingEntry();
+Catalog::Entry GlobalAverageAdaptivePoolingEntry();
+
 }  // namespace tarn
 
 #endif  // TARN_OPS_POOLING_FAMILY_H_

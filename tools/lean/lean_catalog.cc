@@ -25,16 +25,35 @@ namespace {
 struct Needs {
   std::set<std::string> operators;
   std::set<absl::string_view> rewrites;
+  // Those of the operators that need all their kernels; see EntryOf.
+  std::set<std::string, std::less<>> in_full;
 };
 
 // A rewrite is a plain function, so its watcher can capture nothing.
 Needs& needs = *new Needs;
+
+// Whether XNNPACK could run a Convolution or a MatMul.
+bool SuitsXnnpack(const Node& node) {
+  const Var& weights = *node.inputs[1];
+  const size_t most_axes = node.op.name() == "MatMul" ? 2 : 4;
+  return weights.is_constant() && weights.desc.dtype == DType::kF32 &&
+         weights.desc.shape->size() <= most_axes;
+}
+
+bool IsProduct(absl::string_view op) {
+  return op == "Convolution" || op == "MatMul";
+}
+bool IsPool(absl::string_view op) {
+  return op == "Pooling" || op == "AdaptivePooling";
+}
 
 // Every node is offered to the rewrites, so their watchers see each operator
 // that the planner ever makes.
 template <size_t kIndex>
 Vars Watch(const Node& node, GraphBuilder& builder) {
   needs.operators.emplace(node.op.name());
+  if (IsProduct(node.op.name()) && !SuitsXnnpack(node))
+    needs.in_full.emplace(node.op.name());
   const Rewrite& rewrite = BuiltinCatalog().rewrites[kIndex];
   Vars replacement = rewrite.apply(node, builder);
   if (!replacement.empty()) needs.rewrites.insert(rewrite.name);
@@ -55,17 +74,43 @@ absl::StatusOr<Catalog> WatchedCatalog(
   return catalog;
 }
 
+absl::StatusOr<std::shared_ptr<const Plan>> PlanWith(const Catalog& catalog,
+                                                     const Model& model) {
+  TARN_ASSIGN_OR_RETURN(Graph graph, model.InferShapes());
+  TARN_ASSIGN_OR_RETURN(const Model twin,
+                        Model::Create(std::move(graph), catalog));
+  return twin.MakePlan(UsualShapes(model.graph()));
+}
+
 absl::Status NoteNeeds(const Model& model) {
   // Those that fold away before any rewrite must still be read.
   for (const Node& node : model.graph().nodes()) {
     needs.operators.emplace(node.op.name());
   }
-  TARN_ASSIGN_OR_RETURN(const Catalog catalog,
+  TARN_ASSIGN_OR_RETURN(Catalog catalog,
                         WatchedCatalog(std::make_index_sequence<64>()));
-  TARN_ASSIGN_OR_RETURN(Graph graph, model.InferShapes());
-  TARN_ASSIGN_OR_RETURN(const Model watched,
-                        Model::Create(std::move(graph), catalog));
-  return watched.MakePlan(UsualShapes(model.graph())).status();
+  TARN_RETURN_IF_ERROR(PlanWith(catalog, model).status());
+
+  // Another processor may form no chains, and so run every pool by itself.
+  std::erase_if(catalog.rewrites, [](const Rewrite& rewrite) {
+    return rewrite.stage == Stage::kSchedule;
+  });
+  TARN_ASSIGN_OR_RETURN(const auto plan, PlanWith(catalog, model));
+  for (const Step& step : plan->steps) {
+    if (IsPool(step.op) && step.kernel != "global_average_xnnpack") {
+      needs.in_full.insert(step.op);
+    }
+  }
+  return absl::OkStatus();
+}
+
+// The largest operators also come with only their usual kernel.
+std::string EntryOf(const std::string& op) {
+  const char* narrowed = IsProduct(op) ? "Xnnpack"
+                         : IsPool(op)  ? "GlobalAverage"
+                                       : "";
+  return absl::StrCat(needs.in_full.contains(op) ? "" : narrowed, op,
+                      "Entry()");
 }
 
 // "fuse_residual" is defined as kFuseResidual.
@@ -84,9 +129,9 @@ std::string CatalogSource() {
   for (const Catalog::Entry& entry : BuiltinCatalog().operators) {
     const std::string name(entry.op.name());
     if (!needs.operators.contains(name)) continue;
-    absl::StrAppend(&declarations, "Catalog::Entry ", name, "Entry();\n");
-    absl::StrAppend(&statements, "  catalog.operators.push_back(", name,
-                    "Entry());\n");
+    absl::StrAppend(&declarations, "Catalog::Entry ", EntryOf(name), ";\n");
+    absl::StrAppend(&statements, "  catalog.operators.push_back(",
+                    EntryOf(name), ");\n");
   }
   for (const Rewrite& rewrite : BuiltinCatalog().rewrites) {
     if (!needs.rewrites.contains(rewrite.name)) continue;

@@ -54,9 +54,7 @@ TEST(CApi, DescribesAModelAndItsPlan) {
   EXPECT_THAT(ShapeOf(tarn_plan_input(plan.get(), 0)), ElementsAre(5, 2));
   EXPECT_EQ(tarn_plan_input(plan.get(), 0)->bytes, 40);
   EXPECT_THAT(ShapeOf(tarn_plan_output(plan.get(), 0)), ElementsAre(1, 3));
-  EXPECT_GE(
-      tarn_plan_weight_bytes(plan.get()) ,
-      24);
+  EXPECT_GE(tarn_plan_weight_bytes(plan.get()), 24);
 }
 
 TEST(CApi, TypesKeepTheirNumbers) {
