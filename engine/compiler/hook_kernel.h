@@ -13,6 +13,10 @@ namespace tarn {
 
 std::unique_ptr<Kernel> MakeHookKernel(const Op& op, ScratchSize scratch_size);
 
+// As a KernelCandidate's `prepare`, with the scratch that inference states.
+absl::StatusOr<std::unique_ptr<Kernel>> PrepareHook(const KernelQuery& query,
+                                                    WeightCache& weights);
+
 }  // namespace tarn
 
 #endif  // TARN_ENGINE_COMPILER_HOOK_KERNEL_H_

@@ -2,6 +2,7 @@
 
 #include "engine/base/status.h"
 #include "ops/convolution/geometry.h"
+#include "ops/convolution/operands.h"
 
 namespace tarn {
 namespace {
@@ -85,16 +86,11 @@ absl::StatusOr<Inferred> Convolution::InferOutputAttrsFallible(
   TARN_RETURN_IF_ERROR(CheckInputCount(inputs, epilogue.input_count()));
   const TensorDesc& x = inputs[0];
   const TensorDesc& weights = inputs[1];
-  TARN_RETURN_IF_ERROR(CheckDType("the input", x, {DType::kF32, DType::kF64}));
-  TARN_RETURN_IF_ERROR(CheckDType("the weights", weights, {x.dtype}));
-  TARN_RETURN_IF_ERROR(CheckRank("the weights", weights, 3, 5));
-  if (groups < 1) return Invalid("groups must be at least 1, not ", groups);
+  TARN_RETURN_IF_ERROR(CheckConvolutionOperands(x, weights, groups));
   if (!weights.shape) return Inferred::From(inputs, {{x.dtype}});
 
   const Dims& filter = *weights.shape;
-  const int rank = static_cast<int>(filter.size());
-  TARN_RETURN_IF_ERROR(CheckRank("the input", x, rank, rank));
-  const Dims input = x.shape.value_or(Dims(rank, kOpenDim));
+  const Dims input = x.shape.value_or(Dims(filter.size(), kOpenDim));
   TARN_RETURN_IF_ERROR(CheckChannels(input, filter, groups));
   TARN_ASSIGN_OR_RETURN(const WindowAxes axes,
                         ResolveWindow(*this, input, filter));

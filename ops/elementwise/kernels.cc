@@ -4,9 +4,9 @@
 #include <memory>
 #include <tuple>
 
+#include "engine/compiler/hook_kernel.h"
 #include "ops/elementwise/cast.h"
 #include "ops/elementwise/elemwise.h"
-#include "ops/elementwise/hook_kernel.h"
 #include "ops/elementwise/modes.h"
 #include "ops/elementwise/walk.h"
 

@@ -1,6 +1,6 @@
 #include "ops/indexing/kernels.h"
 
-#include "ops/elementwise/hook_kernel.h"
+#include "engine/compiler/hook_kernel.h"
 
 namespace tarn {
 namespace {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "engine/base/arithmetic.h"
-#include "ops/elementwise/hook_kernel.h"
+#include "engine/compiler/hook_kernel.h"
 #include "ops/movement/concat.h"
 #include "ops/movement/int_list.h"
 #include "ops/movement/ordered_like.h"

@@ -1,6 +1,6 @@
 #include "ops/normalization/kernels.h"
 
-#include "ops/elementwise/hook_kernel.h"
+#include "engine/compiler/hook_kernel.h"
 #include "ops/normalization/layer_norm.h"
 
 namespace tarn {

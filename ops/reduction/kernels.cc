@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/elementwise/hook_kernel.h"
+#include "engine/compiler/hook_kernel.h"
 #include "ops/reduction/arg_reduce.h"
 #include "ops/reduction/reduce.h"
 

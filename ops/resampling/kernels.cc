@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/base/cache_sizes.h"
-#include "ops/elementwise/hook_kernel.h"
+#include "engine/compiler/hook_kernel.h"
 #include "ops/movement/int_list.h"
 #include "ops/movement/ordered_like.h"
 #include "ops/resampling/resize.h"

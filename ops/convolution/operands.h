@@ -1,0 +1,29 @@
+// The rules that a convolution and its transpose share.
+
+#ifndef TARN_OPS_CONVOLUTION_OPERANDS_H_
+#define TARN_OPS_CONVOLUTION_OPERANDS_H_
+
+#include <cstdint>
+
+#include "absl/status/status.h"
+#include "engine/base/status.h"
+#include "engine/graph/inference.h"
+
+namespace tarn {
+
+// Floats of one type and rank, with one to three spatial axes.
+inline absl::Status CheckConvolutionOperands(const TensorDesc& x,
+                                             const TensorDesc& weights,
+                                             int64_t groups) {
+  TARN_RETURN_IF_ERROR(CheckDType("the input", x, {DType::kF32, DType::kF64}));
+  TARN_RETURN_IF_ERROR(CheckDType("the weights", weights, {x.dtype}));
+  TARN_RETURN_IF_ERROR(CheckRank("the weights", weights, 3, 5));
+  if (groups < 1) return Invalid("groups must be at least 1, not ", groups);
+  if (!weights.shape) return absl::OkStatus();
+  const int rank = static_cast<int>(weights.shape->size());
+  return CheckRank("the input", x, rank, rank);
+}
+
+}  // namespace tarn
+
+#endif  // TARN_OPS_CONVOLUTION_OPERANDS_H_
