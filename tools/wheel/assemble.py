@@ -4,6 +4,7 @@ import argparse
 import base64
 import hashlib
 import shutil
+import subprocess
 import sys
 import tempfile
 import zipfile
@@ -18,6 +19,17 @@ _CLI_HEADERS = [Path("/usr/include/CLI/CLI.hpp"), Path("/usr/include/nlohmann/js
 _TIME = (2000, 1, 1, 0, 0, 0)
 
 
+def _search_as_python_does(binary: Path) -> None:
+    """Turns a RUNPATH into an RPATH, which does not hide the interpreter's own.
+
+    A process gets one libstdc++. Conda's Python names a newer one than the system's, and its
+    PyTorch cannot be imported if Tarn has loaded the older first.
+    """
+    path = subprocess.check_output(["patchelf", "--print-rpath", binary], text=True).strip()
+    if path:
+        subprocess.run(["patchelf", "--force-rpath", "--set-rpath", path, binary], check=True)
+
+
 def _add_binaries(module: Path, command: Path, package: Path, licences: Path) -> None:
     native = package / "_native"
     binaries = [package / module.name, native / "tarn"]
@@ -25,6 +37,8 @@ def _add_binaries(module: Path, command: Path, package: Path, licences: Path) ->
     bundle.add(module, binaries[0], native)
     for library in native.iterdir():  # Those that Python will load.
         private_names.check_exports(library)
+        _search_as_python_does(library)
+    _search_as_python_does(binaries[0])
     bundle.add(command, binaries[1], native)
     for header in ENGINE_HEADERS + _CLI_HEADERS:
         bundle.add_licence(header)

@@ -19,9 +19,9 @@ __all__ = ["Error", "ModelWarning", "Session", "TensorInfo", "convert", "infer_s
 __version__: str = _engine.VERSION
 
 if TYPE_CHECKING:
-    from tarn import backend as backend
-    from tarn import pooling as pooling
-    from tarn import torch as torch
+    from . import backend as backend
+    from . import pooling as pooling
+    from . import torch as torch
 else:
     # Tracebacks and pickles then name what is public.
     for _name in __all__:

@@ -6,7 +6,7 @@ process with SIGBUS. Deleting the file, or renaming another onto it, is harmless
 
 import contextlib
 import os
-import weakref
+from collections.abc import Callable
 
 from tarn._errors import Error
 
@@ -15,12 +15,15 @@ class MappedFiles:
     """Watches the model's file, and the one in which exporters put its external data."""
 
     def __init__(self, path: str) -> None:
-        self._files = []
+        self._files: list[tuple[str, int, tuple[int, int]]] = []
         for file in (path, f"{path}.data", f"{path}_data"):
             with contextlib.suppress(OSError):
                 descriptor = os.open(file, os.O_RDONLY | os.O_NONBLOCK)
-                weakref.finalize(self, os.close, descriptor).atexit = False
                 self._files.append((os.path.basename(file), descriptor, _stamp(descriptor)))
+
+    def __del__(self, close: Callable[[int], None] = os.close) -> None:
+        for _, descriptor, _ in self._files:
+            close(descriptor)
 
     def check(self) -> None:
         for name, descriptor, stamp in self._files:

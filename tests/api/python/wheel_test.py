@@ -60,6 +60,13 @@ def test_loads_only_its_own_libraries(binary):
     assert [name for name in loaded.keys() - own if not SYSTEM.fullmatch(name)] == []
 
 
+def test_leaves_the_choice_of_libstdcxx_to_the_interpreter():
+    """A RUNPATH would hide conda's, which its PyTorch needs."""
+    for library in [PACKAGE / "_engine.abi3.so", *PACKAGE.glob("_native/trn*")]:
+        tags = output("readelf", "--dynamic", library)
+        assert "libstdc++" not in tags or "RUNPATH" not in tags, library
+
+
 def test_binds_to_no_other_copy_of_its_libraries():
     """The system's copies, loaded globally, stand in for PyTorch's."""
     originals = ["lib" + file.name.removeprefix("trn") for file in PACKAGE.glob("_native/trn*")]
