@@ -141,6 +141,13 @@ class GlobalAverageKernel final : public Kernel {
   void AverageUnsafePart(xnnpack::Averager& averager, const float* x,
                          int64_t first_pixel, float* means) const {
     const int64_t channels = storage_.channels;
+    if (channels == 1) {
+      // So short a run is as quickly summed here, and is rounded only once.
+      *means = static_cast<float>(
+          Sum(PixelAt(x, first_pixel), part_size_, storage_.input_pitch) /
+          static_cast<double>(part_size_));
+      return;
+    }
     const int64_t safe = std::max<int64_t>(0, safe_pixels_ - first_pixel);
     if (safe > 0) {
       averager.Run(PixelAt(x, first_pixel), 1, safe, means);
