@@ -24,16 +24,21 @@ absl::Status CheckTensor(const Var* var, const Limits& limits) {
 }
 
 // Checks a node's outputs, and gives its work: at least one operation for each
-// element that it writes.
+// element that it reads or writes, in its scratch too.
 absl::StatusOr<double> CheckNode(const Node& node, const Limits& limits) {
-  double elements = 0;
+  double read = 0;
+  for (const Var* input : node.inputs) read += Elements(input);
+  double written = 0;
   for (const Var* output : node.outputs) {
     TARN_RETURN_IF_ERROR(CheckTensor(output, limits));
-    elements += Elements(output);
+    written += Elements(output);
   }
   TARN_ASSIGN_OR_RETURN(const Inferred inferred,
                         node.op.InferOutputAttrsFallible(node.InputDescs()));
-  return std::max(inferred.flops, elements);
+  if (written == 0) return 0;  // It will not run.
+  const double scratch =
+      static_cast<double>(inferred.scratch_size.Total(1)) / sizeof(float);
+  return std::max({inferred.flops, read, written, scratch});
 }
 
 }  // namespace

@@ -16,6 +16,8 @@ namespace {
 // Far more than any model has, and few enough to search one by one.
 constexpr int64_t kMaxDimNames = 4096;
 
+constexpr int64_t kTensorsPerNode = 4;
+
 // Integers saturate, and NaN becomes 0.
 template <class T>
 T Narrow(double value) {
@@ -120,6 +122,15 @@ absl::StatusOr<Vars> GraphBuilder::AddNode(const Op& op, VarsView inputs) {
   if (node.origin.op_type.empty()) node.origin.op_type = std::string(op.name());
   const std::vector<TensorDesc> descs = node.InputDescs();
   TARN_ASSIGN_OR_RETURN(Inferred inferred, op.InferOutputAttrsFallible(descs));
+  // A few bytes of a file can split a tensor into thousands.
+  if (const int64_t count = std::ssize(inferred.outputs);
+      count > kTensorsPerNode &&
+      (graph_.var_count() + count) / kTensorsPerNode >
+          graph_.limits().max_nodes) {
+    return PastLimit("max_nodes", "the graph has more than ", kTensorsPerNode,
+                     " tensors for each of ", graph_.limits().max_nodes,
+                     " nodes");
+  }
 
   const bool folds = folding_ == Folding::kFoldConstants;
   TARN_RETURN_IF_ERROR(

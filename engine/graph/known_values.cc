@@ -34,12 +34,14 @@ double TotalBytes(Descs descs) {
 bool Afford(Descs inputs, const Inferred& inferred, FoldingBudget& budget) {
   const double read = TotalBytes(inputs);
   const double made = TotalBytes(inferred.outputs);
+  const auto scratch = static_cast<double>(inferred.scratch_size.Total(1));
   // Shapes depend on such crumbs, so they are computed whatever is left.
-  if (read + made + inferred.flops <= kFreeWork) return true;
+  if (read + made + scratch + inferred.flops <= kFreeWork) return true;
   // An operator that states no work still reads its inputs.
-  const double flops = std::max(inferred.flops, read / sizeof(float));
-  if (made > kMaxWidening * read + kMaxMadeBytes || made > budget.bytes ||
-      flops > budget.flops) {
+  const double flops =
+      std::max(inferred.flops, (read + scratch) / sizeof(float));
+  if (made > kMaxWidening * read + kMaxMadeBytes ||
+      made + scratch > budget.bytes || flops > budget.flops) {
     return false;
   }
   budget.bytes -= made;

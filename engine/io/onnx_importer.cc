@@ -2,6 +2,7 @@
 
 #include <google/protobuf/arena.h>
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <tuple>
@@ -377,8 +378,11 @@ class Importer {
                                        const OnnxValueList& inputs,
                                        Frame frame) {
     // Functions that call others twice can make a short file stand for any
-    // number of nodes.
-    inlined_nodes_ += function.node_size();
+    // number of nodes. One with long lists counts as many.
+    constexpr int64_t kBytesPerNode = 256;
+    inlined_nodes_ += std::max<int64_t>(
+        function.node_size(),
+        static_cast<int64_t>(function.ByteSizeLong()) / kBytesPerNode);
     if (inlined_nodes_ > limits_.max_nodes) {
       return PastLimit("max_nodes", "the functions expand to more than ",
                        limits_.max_nodes, " nodes");

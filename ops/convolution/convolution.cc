@@ -27,6 +27,8 @@ absl::Status CheckChannels(DimsView input, DimsView weights, int64_t groups) {
 template <class T>
 double Correlate(const ConvolutionGeometry& g, const T* image, const T* filter,
                  int64_t pixel) {
+  // Empty weights may claim a window of any size.
+  if (g.group_inputs == 0) return 0;
   const int64_t x = pixel % g.x.output;
   const int64_t y = pixel / g.x.output % g.y.output;
   const int64_t z = pixel / g.x.output / g.y.output;

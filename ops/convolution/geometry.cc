@@ -1,5 +1,7 @@
 #include "ops/convolution/geometry.h"
 
+#include <algorithm>
+
 namespace tarn {
 
 absl::StatusOr<WindowAxes> ResolveWindow(const Convolution& op, DimsView input,
@@ -23,6 +25,14 @@ ConvolutionGeometry::ConvolutionGeometry(const Convolution& op, DimsView input,
   z = axes[0];
   y = axes[1];
   x = axes[2];
+}
+
+bool ConvolutionGeometry::reaches_too_far() const {
+  return std::ranges::any_of(std::array{z, y, x}, [](const WindowAxis& axis) {
+    constexpr int64_t kMaxReach = 1 << 24;
+    return std::max({axis.stride, axis.dilation, axis.pad_begin,
+                     axis.pad_end}) > kMaxReach;
+  });
 }
 
 bool ConvolutionGeometry::is_pointwise() const {

@@ -34,6 +34,10 @@ struct ConvolutionGeometry {
   // Each output pixel is made from the input pixel in the same place.
   bool is_pointwise() const;
 
+  // Whether a stride, a dilation or a pad is so large that an address, which is
+  // its product with a distance in memory, could overflow.
+  bool reaches_too_far() const;
+
   int64_t batch;
   int64_t groups;
   int64_t group_inputs;

@@ -21,6 +21,9 @@ absl::Status CheckOperands(const KernelQuery& query) {
   if (query.inputs[1].constant == nullptr) {
     return Decline("the weights are not constant");
   }
+  if (GeometryOf(query).reaches_too_far()) {
+    return Decline("a stride, a dilation or a pad is too large");
+  }
   return CheckPackable(query.op.As<Convolution>()->epilogue, query.inputs);
 }
 

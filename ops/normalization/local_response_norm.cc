@@ -19,6 +19,8 @@ absl::StatusOr<Inferred> LocalResponseNorm::InferOutputAttrsFallible(
   if (inferred.validated) {
     // One pixel's channels, with room for as many zeros on either side.
     inferred.scratch_size.per_worker = 3 * (*x.shape)[1] * SizeOf(x.dtype);
+    inferred.flops = 2 * static_cast<double>(ElementCount(*x.shape)) *
+                     static_cast<double>(std::min(size, 2 * (*x.shape)[1] + 1));
   }
   return inferred;
 }

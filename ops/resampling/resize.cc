@@ -80,6 +80,8 @@ absl::StatusOr<Inferred> Resize::InferOutputAttrsFallible(Descs inputs) const {
     inferred.scratch_size =
         Resizer(*this, resolved, FirstAxes(std::ssize(resolved)))
             .scratch_size();
+    // Wide filters read every row of the input at the output's width.
+    if (antialias) inferred.flops = 2 * spanned;
   }
   return inferred;
 }

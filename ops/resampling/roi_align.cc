@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "engine/base/status.h"
 #include "ops/movement/int_list.h"
@@ -34,6 +35,27 @@ struct Side {
            (static_cast<float>(sample) + 0.5f) * bin / samples;
   }
 
+  // The samples of a bin that are worth a visit, as [first, end). All that lie
+  // outside the image are alike, so one on each side stands for the rest.
+  std::pair<int, int> Samples(int64_t index, int64_t size) const {
+    const int count = static_cast<int>(samples);
+    if (count <= 2 || bin <= 0) return {0, count};
+    const auto count_until = [&](float limit) {
+      int low = 0;
+      for (int high = count; low < high;) {
+        const int middle = (low + high) / 2;
+        if (Position(index, middle) <= limit) {
+          low = middle + 1;
+        } else {
+          high = middle;
+        }
+      }
+      return low;
+    };
+    return {std::max(count_until(-2) - 1, 0),
+            std::min(count_until(static_cast<float>(size)) + 1, count)};
+  }
+
   float start;
   float bin;
   float samples;  // In each bin.
@@ -61,9 +83,11 @@ template <class Visitor>
 void ForEachTap(const TensorView& x, const float* image, const Side& down,
                 int64_t row, const Side& across, int64_t column,
                 Visitor visit) {
-  for (int i = 0; i < static_cast<int>(down.samples); ++i) {
+  const auto [top, bottom] = down.Samples(row, x.dims[2]);
+  const auto [left, right] = across.Samples(column, x.dims[3]);
+  for (int i = top; i < bottom; ++i) {
     const Neighbours v(down.Position(row, i), x.dims[2], x.strides[2]);
-    for (int j = 0; j < static_cast<int>(across.samples); ++j) {
+    for (int j = left; j < right; ++j) {
       const Neighbours h(across.Position(column, j), x.dims[3], x.strides[3]);
       for (int k = 0; k < 4; ++k) {
         visit(image + v.offset[k / 2] + h.offset[k % 2],
@@ -126,8 +150,20 @@ absl::StatusOr<Inferred> RoiAlign::InferOutputAttrsFallible(
   if (image[2] == 0 || image[3] == 0) {
     return Invalid("the image ", ToString(image), " has no pixel to sample");
   }
-  return Inferred::From(inputs,
-                        {{DType::kF32, Dims{boxes, image[1], height, width}}});
+  Inferred inferred = Inferred::From(
+      inputs, {{DType::kF32, Dims{boxes, image[1], height, width}}});
+  if (inferred.validated) {
+    // Samples along one side of a box that covers the image.
+    const auto along = [&](int64_t bins, int64_t size) {
+      const int64_t each = samples > 0 ? samples : CeilDiv(size, bins);
+      return static_cast<double>(bins) *
+             static_cast<double>(std::min(each, kMaxSamples));
+    };
+    inferred.flops = 8 * static_cast<double>(boxes) *
+                     static_cast<double>(image[1]) * along(height, image[2]) *
+                     along(width, image[3]);
+  }
+  return inferred;
 }
 
 // The image and the result may have any strides.

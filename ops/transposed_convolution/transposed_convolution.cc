@@ -134,9 +134,12 @@ absl::StatusOr<Inferred> TransposedConvolution::InferOutputAttrsFallible(
   }
   Inferred inferred = Inferred::From(inputs, {{x.dtype, dims}});
   if (inferred.validated) {
+    // Every output tries every tap, also those that land between two inputs.
+    TARN_RETURN_IF_ERROR(CheckShape(dims));
     inferred.flops =
-        2 * static_cast<double>(ElementCount(input)) *
-        static_cast<double>(ElementCount(DimsView(filter).subspan(1)));
+        2 * static_cast<double>(ElementCount(dims)) *
+        static_cast<double>(filter[0] / groups *
+                            ElementCount(DimsView(filter).subspan(2)));
   }
   return inferred;
 }

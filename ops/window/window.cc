@@ -139,6 +139,8 @@ absl::StatusOr<WindowAxes> ResolveWindow(const WindowSpec& spec,
                        .pad_begin = At(spec.pads, i, 0),
                        .pad_end = At(spec.pads, input.size() + i, 0)};
     TARN_RETURN_IF_ERROR(ResolveAxis(spec, axis));
+    // No check bounds the gap after a single tap, and kernels multiply it.
+    if (axis.window == 1) axis.dilation = 1;
     axes.push_back(axis);
   }
   return axes;

@@ -78,7 +78,8 @@ class PoolBands final : public BandKernel {
 
 bool AllWindowsAreSmallAndFilled(const pooling::Axis& axis) {
   return axis.window <= kMaxWindow && axis.dilation == 1 &&
-         axis.TapsOf(0).count > 0 && axis.TapsOf(axis.output - 1).count > 0;
+         axis.stride <= axis.input + kMaxWindow && axis.TapsOf(0).count > 0 &&
+         axis.TapsOf(axis.output - 1).count > 0;
 }
 
 }  // namespace

@@ -41,7 +41,8 @@ const BandAlgorithm* CheapestAlgorithm(const KernelQuery& query) {
 std::optional<StageMatch> MatchConvolution(const Convolution& op,
                                            const KernelQuery& query) {
   if (query.inputs[1].constant == nullptr ||
-      !CheckPackable(op.epilogue, query.inputs).ok()) {
+      !CheckPackable(op.epilogue, query.inputs).ok() ||
+      GeometryOf(query).reaches_too_far()) {
     return std::nullopt;
   }
   const BandAlgorithm* algorithm = CheapestAlgorithm(query);

@@ -174,6 +174,19 @@ TEST(OnnxFunctions, RefusesRecursionAndExplosion) {
   EXPECT_TRUE(Fails(Load(model), "expand to more than"));
 }
 
+TEST(OnnxFunctions, ANodeWithManyInputsCountsAsMany) {
+  onnx::Model model =
+      Through({NodeOf("t = local:Join x"), NodeOf("y = local:Join t")});
+  std::string join = "y = Max";
+  for (int i = 0; i < 30; ++i) join += " x";
+  AddFunction(model, "Join", {NodeOf(join)});
+  const LoadOptions options = {.limits = {.max_nodes = 100}};
+  EXPECT_TRUE(Succeeds(Load(model, options).status()));
+  for (int i = 0; i < 10000; ++i) join += " x";
+  *model.mutable_functions(0)->mutable_node(0) = NodeOf(join);
+  EXPECT_TRUE(Fails(Load(model, options), "functions expand to more than 100"));
+}
+
 TEST(OnnxIf, AKnownConditionLeavesOutTheOtherBranch) {
   onnx::Model model =
       Through({If("y = If c", GraphOf({}, {NodeOf("t = NonZero n")}, "t"),
