@@ -4,6 +4,8 @@
 #include <cerrno>
 #include <cstddef>
 
+#include "absl/base/config.h"
+
 namespace {
 std::atomic<int64_t> allocations = 0;
 }  // namespace
@@ -11,7 +13,7 @@ std::atomic<int64_t> allocations = 0;
 // NOLINTBEGIN: the names and signatures are the C library's.
 extern "C" {
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#if defined(ABSL_HAVE_ADDRESS_SANITIZER) || defined(ABSL_HAVE_THREAD_SANITIZER)
 
 // A sanitizer has the allocator, and reports to this hook.
 void __sanitizer_malloc_hook(const volatile void*, size_t) { ++allocations; }
