@@ -3,7 +3,6 @@
 
 namespace tarn {
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): its twin keeps the file.
 absl::StatusOr<Model> LoadOnnx(std::shared_ptr<Buffer> file,
                                const std::string& /*folder*/,
                                const LoadOptions& /*options*/) {

@@ -22,7 +22,6 @@ struct DescribedPlan {
 
 }  // namespace tarn::c
 
-// NOLINTBEGIN(readability-identifier-naming): these are C's names.
 struct tarn_model {
   tarn::Model model;
   std::string source = {};  // How errors name its file, if it has one.
@@ -34,6 +33,5 @@ struct tarn_model {
 struct tarn_plan {
   std::shared_ptr<const tarn::c::DescribedPlan> described;
 };
-// NOLINTEND(readability-identifier-naming)
 
 #endif  // TARN_API_C_HANDLES_H_

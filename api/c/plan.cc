@@ -4,7 +4,6 @@
 #include "api/c/boundary.h"
 #include "api/c/handles.h"
 
-// NOLINTNEXTLINE(readability-identifier-naming): it is C's name.
 struct tarn_bindings {
   tarn::Bindings bindings;
 };

@@ -10,7 +10,6 @@
 #include "api/c/handles.h"
 #include "engine/base/quote.h"
 
-// NOLINTBEGIN(readability-identifier-naming): these are C's names.
 struct tarn_thread_pool {
   std::shared_ptr<tarn::ThreadPool> pool;
 };
@@ -24,7 +23,6 @@ struct tarn_session {
   std::atomic<bool> running = false;
   std::atomic<bool> cancelled = false;
 };
-// NOLINTEND(readability-identifier-naming)
 
 namespace tarn::c {
 namespace {

@@ -15,12 +15,19 @@ _FLAGS = [
     "-DHWY_COMPILE_ONLY_STATIC",
 ]
 
+# What apps embed is read as a phone's compiler reads it. An error of Clang's
+# fails the action, so this also shows that the libraries compile that way.
+_EMBEDDED_FOLDERS = ["api", "engine", "ops"]
+_EMBEDDED_FLAGS = ["-stdlib=libc++", "-fno-exceptions", "-fno-rtti"]
+
 # On success clang-tidy only counts the warnings that it hid in system headers.
 _COMMAND = 'log=$1; shift; clang-tidy-19 "$@" >"$log" 2>&1 || { cat "$log"; exit 1; }'
 
 def _compiler_arguments(ctx, compilation):
     arguments = ctx.actions.args()
     arguments.add_all(_FLAGS)
+    if ctx.label.package.partition("/")[0] in _EMBEDDED_FOLDERS:
+        arguments.add_all(_EMBEDDED_FLAGS)
     arguments.add_all(compilation.defines, format_each = "-D%s")
     arguments.add_all(compilation.local_defines, format_each = "-D%s")
     arguments.add_all(compilation.includes, before_each = "-I")
