@@ -28,7 +28,7 @@ absl::Status Pack(const Model& model, const Bindings& given,
   // A bad guess costs only time, since a plan packs what it does not find.
   Bindings bindings = UsualShapes(model.graph());
   bindings.values = given.values;
-  const absl::Status status = model.Pack(bindings, packed);
+  absl::Status status = model.Pack(bindings, packed);
   for (const Var* input : model.graph().inputs()) {
     if (status.ok() || input->desc.is_static()) continue;
     return WithContext(
