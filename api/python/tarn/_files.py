@@ -1,6 +1,8 @@
 """What can be done with a model without running it."""
 
+import os
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -35,11 +37,13 @@ def convert(
         labels: The names of a classifier's classes, in place of the model's own.
         limits: As for Session.
     """
+    if os.fsdecode(path).lower().endswith(".onnx"):
+        raise Error(f"expected a name for a .tarn file, not {quote(os.fsdecode(path))}")
     model = Model(source, limits)
     _engine.save(
         model.handle,
         encode_path(path),
-        (dims or {}, shapes or {}, {}),
+        (_by_name("dims", dims), _by_name("shapes", shapes), {}),
         pack,
         fp16_weights,
         {**dict(model.description["metadata"]), **(metadata or {})},
@@ -68,7 +72,7 @@ def infer_shapes(
     elements = {name: element for name, element, _ in loaded.description["inputs"]}
     tensors = {}
     try:
-        for name, value in (values or {}).items():
+        for name, value in _by_name("values", values).items():
             if name not in elements:
                 raise Error(f"no input is named {quote(name)}")
             try:
@@ -76,7 +80,14 @@ def infer_shapes(
             except Error as error:
                 raise within(f"input {quote(name)}", error) from None
             tensors[name] = (elements[name], array.shape, array.tobytes())
-        inner, outputs = _engine.infer(loaded.handle, (dims or {}, shapes or {}, tensors))
+        bindings = (_by_name("dims", dims), _by_name("shapes", shapes), tensors)
+        inner, outputs = _engine.infer(loaded.handle, bindings)
     except Error as error:
         raise within(loaded.path, error) from None
     return {tensor[0]: tensor_info(tensor) for tensor in inner + outputs if tensor[0]}
+
+
+def _by_name(parameter: str, value: Mapping[str, Any] | None) -> Mapping[str, Any]:
+    if value is not None and not isinstance(value, Mapping):
+        raise TypeError(f"{parameter} is a dict with names as keys, not {type(value).__name__}")
+    return value or {}

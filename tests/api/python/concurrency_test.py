@@ -1,4 +1,4 @@
-"""Threads, forks and signals. None of these tests depends on how long anything takes."""
+"""Threads, forks and signals. What could hang or crash runs in a process of its own."""
 
 import sys
 import threading

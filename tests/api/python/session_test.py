@@ -222,6 +222,10 @@ def test_convert(tmp_path):
     assert_close(session.run({"x": x})["y"], reference(x))
     tarn.convert(proto, path, shapes={"x": (5, 64)}, fp16_weights=True)
     assert tarn.Session(path).inputs[0].shape == (5, 64) and path.stat().st_size < 0.6 * full_size
+    with pytest.raises(tarn.Error, match=r"expected a name for a \.tarn file"):
+        tarn.convert(proto, tmp_path / "m.onnx")
+    with pytest.raises(TypeError, match="shapes is a dict"):
+        tarn.convert(proto, path, shapes=(5, 64))
     with pytest.raises(FileNotFoundError):
         tarn.convert(proto, tmp_path / "absent/m.tarn")
     with pytest.raises(tarn.Error, match='no dimension is named "m"'):
