@@ -184,14 +184,23 @@ TEST(Xnnpack, LeavesWhatItDoesPoorly) {
            "Convolution(x, w)",
            "input x: f32[1,4,2500,2500]\nconst w: f32[8,4,3,3]\ny = "
            "Convolution(x, w)",
-           "input x: f32[1,4,5,5]\nconst w: f32[8,4,3,3]\ny = "
-           "Convolution{strides=[4294967297]}(x, w)",
        }) {
     EXPECT_THAT(KernelNames(*PlanOf(absl::StrCat(layer, "\noutput y"),
                                     BuiltinCatalog())),
                 Not(testing::AnyOf(HasSubstr("xnnpack"), HasSubstr("plain"))))
         << layer;
   }
+}
+
+// In XNNPACK's 32 bits it would be 1. Tarn's fast kernels decline it too.
+TEST(Xnnpack, LeavesAHugeStrideToThePlainLoop) {
+  EXPECT_EQ(KernelNames(*PlanOf(R"(
+      input x: f32[1,4,5,5]
+      const w: f32[8,4,3,3]
+      y = Convolution{strides=[4294967297]}(x, w)
+      output y)",
+                                BuiltinCatalog())),
+            "plain");
 }
 
 TEST(Xnnpack, SessionsShareTheWeightsAndNotTheirResults) {
