@@ -8,9 +8,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from tools.release.bundle import ENGINE_HEADERS, Bundle, BundleError, foreign_needs
-
-_CLI_HEADERS = [Path("/usr/include/CLI/CLI.hpp"), Path("/usr/include/nlohmann/json.hpp")]
+from tools.release.bundle import CLI_HEADERS, ENGINE_HEADERS, Bundle, BundleError, foreign_needs
 
 # Where each file goes. One that ends in .in is a template.
 _PLACES = {
@@ -35,7 +33,7 @@ def _lay_out(files: dict[str, Path], version: str, root: Path) -> None:
     bundle.add(files["libtarn_jni.so"], lib / "libtarn_jni.so", lib)
     # Apps search lib/, and must not find there a libcrypto that only the command wants.
     bundle.add(files["tarn"], root / "bin/tarn", lib / "tarn")
-    for header in ENGINE_HEADERS + _CLI_HEADERS:
+    for header in ENGINE_HEADERS + CLI_HEADERS:
         bundle.add_licence(header)
 
     # libtarn.a needs what libtarn.so does, but holds its own Abseil.

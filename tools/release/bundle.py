@@ -19,6 +19,7 @@ ENGINE_HEADERS = [
     Path("/usr/include/hwy/highway.h"),
     Path("/usr/include/xxhash.h"),
 ]
+CLI_HEADERS = [Path("/usr/include/CLI/CLI.hpp"), Path("/usr/include/nlohmann/json.hpp")]
 
 _COMMON_LICENCE = re.compile(r"/usr/share/common-licenses/[\w.+-]*\w")
 

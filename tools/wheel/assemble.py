@@ -10,12 +10,11 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from tools.release.bundle import ENGINE_HEADERS, Bundle, BundleError
+from tools.release.bundle import CLI_HEADERS, ENGINE_HEADERS, Bundle, BundleError
 from tools.wheel import private_names
 from tools.wheel.metadata import core_metadata
 
 _PACKAGE = Path("api/python/tarn")
-_CLI_HEADERS = [Path("/usr/include/CLI/CLI.hpp"), Path("/usr/include/nlohmann/json.hpp")]
 _TIME = (2000, 1, 1, 0, 0, 0)
 
 
@@ -40,7 +39,7 @@ def _add_binaries(module: Path, command: Path, package: Path, licences: Path) ->
         _search_as_python_does(library)
     _search_as_python_does(binaries[0])
     bundle.add(command, binaries[1], native)
-    for header in ENGINE_HEADERS + _CLI_HEADERS:
+    for header in ENGINE_HEADERS + CLI_HEADERS:
         bundle.add_licence(header)
 
     libraries = {library.name: library for library in native.glob("lib*")}
