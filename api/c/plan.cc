@@ -18,10 +18,15 @@ tarn_status Bind(tarn_bindings* handle, const char* name,
   return Report(status.ok() ? add(handle->bindings) : status);
 }
 
+// XNNPACK's are packed once for a plan, and its sessions share them too.
+int64_t WeightBytes(const Plan& plan) {
+  return plan.weight_bytes + plan.state_bytes;
+}
+
 void LogPlan(const Plan& plan) {
   Log(TARN_LOG_INFO,
       absl::StrCat("planned ", plan.steps.size(), " steps, with ",
-                   plan.weight_bytes, " bytes of weights and an arena of ",
+                   WeightBytes(plan), " bytes of weights and an arena of ",
                    plan.ArenaBytes(/*threads=*/1)));
   for (const Step& step : plan.steps) {
     if (step.kernel != "plain") continue;
@@ -117,7 +122,5 @@ size_t tarn_plan_arena_bytes(const tarn_plan* plan, int32_t threads) {
 }
 
 size_t tarn_plan_weight_bytes(const tarn_plan* plan) {
-  if (plan == nullptr) return 0;
-  const tarn::Plan& planned = *plan->described->plan;
-  return planned.weight_bytes + planned.state_bytes;
+  return plan == nullptr ? 0 : tarn::c::WeightBytes(*plan->described->plan);
 }

@@ -23,9 +23,10 @@ struct Taps {
       for (int c = 0; c < kChannels; ++c) sums[c] += weight * from[c];
       from += stride;
     }
-    // NOLINTNEXTLINE(bugprone-incorrect-roundings): no sum is negative.
-    for (int c = 0; c < kChannels; ++c)
+    for (int c = 0; c < kChannels; ++c) {
+      // NOLINTNEXTLINE(bugprone-incorrect-roundings): no sum is negative.
       to[c] = static_cast<uint16_t>(sums[c] + 0.5);
+    }
   }
 
   int64_t first = 0;
