@@ -29,7 +29,10 @@ def _compiler_arguments(ctx, compilation):
     if ctx.label.package.partition("/")[0] in _EMBEDDED_FOLDERS:
         arguments.add_all(_EMBEDDED_FLAGS)
     arguments.add_all(compilation.defines, format_each = "-D%s")
-    arguments.add_all(compilation.local_defines, format_each = "-D%s")
+
+    # The rule holds these as a shell would read them, with their quotes escaped.
+    local_defines = getattr(ctx.rule.attr, "local_defines", [])
+    arguments.add_all([define.replace("\\", "") for define in local_defines], format_each = "-D%s")
     arguments.add_all(compilation.includes, before_each = "-I")
     arguments.add_all(compilation.quote_includes, before_each = "-iquote")
     arguments.add_all(compilation.system_includes, before_each = "-isystem")
