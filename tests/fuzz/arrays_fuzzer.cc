@@ -16,7 +16,10 @@
 namespace tarn::test {
 namespace {
 
-// Deflate packs a megabyte into a kilobyte. Reading it is enough.
+// So small that a large allocation means that the limit was evaded.
+constexpr FileLimits kLimits = {.max_inflated_bytes = 1 << 20};
+
+// Of a larger array, reading is enough.
 constexpr int64_t kMaxElementsToRun = 1 << 12;
 
 Tensor Transposed(const Tensor& array) {
@@ -50,7 +53,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     if (named.ok()) Exercise(named->tensor);
   } else if (!IsNpz(bytes)) {
     Exercise(DecodeNpy(bytes));
-  } else if (const auto archive = NpzReader::Open(bytes); archive.ok()) {
+  } else if (const auto archive = NpzReader::Open(bytes, kLimits);
+             archive.ok()) {
     for (size_t i = 0; i < archive->names().size(); ++i) {
       Exercise(archive->Read(i));
     }
