@@ -40,7 +40,8 @@ double Correlate(const ConvolutionGeometry& g, const T* image, const T* filter,
       const int64_t row = (g.z.Start(z) + i * g.z.dilation) * g.y.input +
                           g.y.Start(y) + j * g.y.dilation;
       for (int64_t k = g.x.FirstTap(x); k < g.x.EndTap(x); ++k) {
-        const T* in = image + row * g.x.input + g.x.Start(x) + k * g.x.dilation;
+        const int64_t column = g.x.Start(x) + k * g.x.dilation;
+        const T* in = image + row * g.x.input + column;
         const T* weight = filter + (i * g.y.window + j) * g.x.window + k;
         for (int64_t c = 0; c < g.group_inputs; ++c) {
           sum += static_cast<double>(in[c * plane]) * weight[c * taps];

@@ -68,6 +68,17 @@ TEST(FarWindows, OfAConvolution) {
               ElementsAre(0, 24));
 }
 
+TEST(FarWindows, ThatStartFarOutsideAndEndInside) {
+  EXPECT_THAT(Result(absl::Substitute(R"(
+    input x: f32[1,1,2]
+    const w: f32[1,1,2] = [5,7]
+    y = Convolution{dilations=[$0], pads=[$0,0]}(x, w)
+    output y)",
+                                      kFar),
+                     F32({1, 1, 2}, {1, 2})),
+              ElementsAre(7, 14));
+}
+
 TEST(FarWindows, OfAPool) {
   EXPECT_THAT(Result(absl::Substitute(R"(
     input x: f32[1,1,1,8]
