@@ -138,6 +138,7 @@ absl::StatusOr<Inferred> TransposedConvolution::InferOutputAttrsFallible(
     TARN_RETURN_IF_ERROR(CheckShape(dims));
     inferred.flops =
         2 * static_cast<double>(ElementCount(dims)) *
+        // NOLINTNEXTLINE(bugprone-integer-division): it is exact.
         static_cast<double>(filter[0] / groups *
                             ElementCount(DimsView(filter).subspan(2)));
   }
