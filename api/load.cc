@@ -21,8 +21,7 @@ struct Source {
 
 absl::StatusOr<Model> Load(Source source, const LoadOptions& options) {
   TARN_ASSIGN_OR_RETURN(auto file, std::move(source.bytes));
-  if (!LooksLikeTarnFile({reinterpret_cast<const char*>(file->data()),
-                          static_cast<size_t>(file->size())})) {
+  if (!LooksLikeTarnFile(file->chars())) {
     return LoadOnnx(std::move(file), source.folder, options);
   }
   const Catalog& catalog = BuiltinCatalog();

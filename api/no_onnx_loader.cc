@@ -7,9 +7,7 @@ absl::StatusOr<Model> LoadOnnx(std::shared_ptr<Buffer> file,
                                const std::string& /*folder*/,
                                const LoadOptions& /*options*/) {
   if (file->size() == 0) return Invalid("the file is empty");
-  if (const auto description =
-          DescribeForeignFile({reinterpret_cast<const char*>(file->data()),
-                               static_cast<size_t>(file->size())})) {
+  if (const auto description = DescribeForeignFile(file->chars())) {
     return Invalid("this is not a .tarn file: it is ", *description);
   }
   return Unsupported(

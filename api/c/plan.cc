@@ -18,15 +18,10 @@ tarn_status Bind(tarn_bindings* handle, const char* name,
   return Report(status.ok() ? add(handle->bindings) : status);
 }
 
-// XNNPACK's are packed once for a plan, and its sessions share them too.
-int64_t WeightBytes(const Plan& plan) {
-  return plan.weight_bytes + plan.state_bytes;
-}
-
 void LogPlan(const Plan& plan) {
   Log(TARN_LOG_INFO,
       absl::StrCat("planned ", plan.steps.size(), " steps, with ",
-                   WeightBytes(plan), " bytes of weights and an arena of ",
+                   plan.weight_bytes, " bytes of weights and an arena of ",
                    plan.ArenaBytes(/*threads=*/1)));
   for (const Step& step : plan.steps) {
     if (step.kernel != "plain") continue;
@@ -122,5 +117,5 @@ size_t tarn_plan_arena_bytes(const tarn_plan* plan, int32_t threads) {
 }
 
 size_t tarn_plan_weight_bytes(const tarn_plan* plan) {
-  return plan == nullptr ? 0 : tarn::c::WeightBytes(*plan->described->plan);
+  return plan == nullptr ? 0 : plan->described->plan->weight_bytes;
 }
