@@ -29,8 +29,9 @@ absl::Status Pack(const Model& model, const Bindings& given,
   Bindings bindings = UsualShapes(model.graph());
   bindings.values = given.values;
   absl::Status status = model.Pack(bindings, packed);
+  if (status.ok()) return status;
   for (const Var* input : model.graph().inputs()) {
-    if (status.ok() || input->desc.is_static()) continue;
+    if (input->desc.is_static()) continue;
     return WithContext(
         status,
         absl::StrCat("packing needs shapes, and those guessed for input ",

@@ -6,6 +6,8 @@
 #include <mutex>
 #include <string>
 
+#include "ops/simd/isa.h"
+
 namespace tarn::c {
 namespace {
 
@@ -92,6 +94,8 @@ absl::Status CopyStruct(const void* given, void* ours, size_t our_size,
 }  // namespace tarn::c
 
 const char* tarn_version() { return TARN_VERSION; }
+
+const char* tarn_instruction_set() { return tarn::simd::CurrentIsa().name; }
 
 const char* tarn_status_name(tarn_status status) {
   static constexpr const char* kNames[] = {

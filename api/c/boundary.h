@@ -36,6 +36,7 @@ tarn_status Create(
   return Report(made.status());
 }
 
+// ReadStruct without the type.
 absl::Status CopyStruct(const void* given, void* ours, size_t our_size,
                         absl::string_view name);
 

@@ -3,11 +3,11 @@
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "api/c/boundary.h"
 #include "api/c/handles.h"
 #include "engine/base/quote.h"
-#include "ops/simd/isa.h"
 
 namespace tarn::c {
 namespace {
@@ -81,8 +81,6 @@ tarn_status Load(
 
 }  // namespace
 }  // namespace tarn::c
-
-const char* tarn_instruction_set() { return tarn::simd::CurrentIsa().name; }
 
 tarn_status tarn_model_load_file(const char* path,
                                  const tarn_load_options* options,

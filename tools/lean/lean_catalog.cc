@@ -8,6 +8,7 @@
 
 #include <iostream>
 #include <iterator>
+#include <memory>
 #include <set>
 #include <string>
 #include <utility>

@@ -3,7 +3,7 @@
 
 #include <Python.h>
 
-#include <algorithm>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <string>
@@ -303,5 +303,4 @@ PyObject* NewModule() {
 }  // namespace
 }  // namespace tarn::python
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
 PyMODINIT_FUNC PyInit__engine() { return tarn::python::NewModule(); }

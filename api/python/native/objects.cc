@@ -6,9 +6,12 @@
 #include "engine/base/quote.h"
 
 namespace tarn::python {
+namespace {
 
-// Leaves room in 64 bits for a few bytes of each thing counted.
+// The same ceiling as that of the command's --limit.
 constexpr int64_t kMaxLimit = 1'000'000'000'000'000'000;
+
+}  // namespace
 
 PyObject* Raise(const absl::Status& status) {
   const Owned errors(PyImport_ImportModule("tarn._errors"));

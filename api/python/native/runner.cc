@@ -1,5 +1,6 @@
 #include "api/python/native/runner.h"
 
+#include <tuple>
 #include <utility>
 
 #include "api/python/native/without_gil.h"
@@ -19,8 +20,7 @@ absl::Status Runner::Run(const std::shared_ptr<const Plan>& plan,
 void Runner::AbandonInheritedPool() {
   if (pool_ == nullptr || pool_fork_depth_ == fork_depth) return;
   session_.reset();
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): on purpose.
-  std::ignore = new std::shared_ptr(std::move(pool_));
+  std::ignore = new std::shared_ptr(std::move(pool_));  // Leaks on purpose.
 }
 
 absl::Status Runner::SwitchTo(const std::shared_ptr<const Plan>& plan) {

@@ -35,7 +35,6 @@ int64_t Mappings() {
 
 Owned<tarn_session> OpenDigits(const char* path, int threads) {
   tarn_model* model = nullptr;
-
   EXPECT_TRUE(Ok(tarn_model_load_file(path, nullptr, &model)));
   tarn_session_options options = TARN_SESSION_OPTIONS_INIT;
   options.threads = threads;

@@ -5,6 +5,7 @@
 #include <thread>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "tests/api/c/handles.h"
 #include "tests/support/testing.h"
 

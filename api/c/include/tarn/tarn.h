@@ -27,8 +27,6 @@
 extern "C" {
 #endif
 
-/* NOLINTBEGIN: this is C, with C's names. */
-
 /* Rises with each release that adds to this header. */
 #define TARN_API_VERSION 1
 
@@ -292,8 +290,8 @@ typedef struct tarn_image {
   tarn_pixel_format format;
   int32_t width; /* As it lies in memory. */
   int32_t height;
-  int32_t
-      rotation; /* Degrees clockwise that make it upright: 0, 90, 180, 270. */
+  /* The degrees clockwise that make it upright: 0, 90, 180 or 270. */
+  int32_t rotation;
   const void* pixels;
   size_t bytes;
   size_t row_stride; /* In bytes. By default, rows have no padding. */
@@ -308,7 +306,8 @@ typedef struct tarn_image {
   {sizeof(tarn_image), TARN_PIXELS_RGBA, 0, 0, 0, NULL, 0, 0, NULL, 0, 0}
 
 /* A float input gets (sample / 255 - mean) / deviation, for R, G and B; a grey
- * one uses the first of each. A u8 input gets the samples. */
+ * one uses the first of each. A u8 input gets the samples, so it takes no mean
+ * or deviation but the defaults. */
 typedef struct tarn_preprocessing {
   size_t struct_size;
   float mean[3];
@@ -331,8 +330,6 @@ tarn_status tarn_image_to_tensor(const tarn_image* image,
                                  const tarn_preprocessing* preprocessing,
                                  const tarn_tensor_info* input, void* data,
                                  size_t bytes);
-
-/* NOLINTEND */
 
 #ifdef __cplusplus
 }

@@ -56,9 +56,9 @@ public final class Plan implements AutoCloseable {
       if (pool == null) {
         return newSession(plan, options.threads, 0, options.arena);
       }
-      long threads = pool.handle.acquire();
+      long shared = pool.handle.acquire();
       try {
-        return newSession(plan, 0, threads, options.arena);
+        return newSession(plan, 0, shared, options.arena);
       } finally {
         pool.handle.release();
       }

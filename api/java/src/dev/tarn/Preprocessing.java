@@ -2,7 +2,8 @@ package dev.tarn;
 
 /**
  * How a picture becomes an input. A float input gets (sample / 255 - mean) / deviation, for R, G
- * and B; a grey one uses the first of each. A U8 input gets the samples. Immutable.
+ * and B; a grey one uses the first of each. A U8 input gets the samples, so it takes no mean or
+ * deviation but those of {@link #NONE}. Immutable.
  */
 public final class Preprocessing {
   /** Samples from 0 to 1, and the whole of the shorter side. */
