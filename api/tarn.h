@@ -1,4 +1,5 @@
-// Tarn's C++ API. docs/api.md lists the public names.
+// Tarn's C++ API. All that this file declares is public. Of the headers that it
+// includes, only the names that docs/api.md lists are.
 //
 //   TARN_ASSIGN_OR_RETURN(tarn::Model model, tarn::LoadModel("net.onnx"));
 //   TARN_ASSIGN_OR_RETURN(auto plan, model.MakePlan({.dims = {{"batch", 1}}}));

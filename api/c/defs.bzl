@@ -1,4 +1,4 @@
-"""The libraries that an app links: libtarn.so and libtarn.a."""
+"""The libraries that an app links: libtarn.so and libtarn.a. `tarn_libraries` is public."""
 
 load(":static_library.bzl", "static_library")
 

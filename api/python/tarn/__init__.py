@@ -3,7 +3,8 @@
     session = tarn.Session("net.onnx")
     outputs = session.run({"image": array})
 
-The names in `__all__` are public, here and in `tarn.pooling`, `tarn.torch` and `tarn.backend`.
+Public are `__version__`, and the names in `__all__` here and in `tarn.pooling`, `tarn.torch` and
+`tarn.backend`. Anything else may change.
 """
 
 import importlib

@@ -3,7 +3,7 @@
     outputs = tarn.backend.prepare(model_proto).run([x])
     onnx.backend.test.BackendTest(tarn.backend)
 
-It needs the package onnx: pip install 'tarn-engine[onnx]'.
+It needs the package onnx: pip install 'tarn-engine[onnx]'. The names in `__all__` are public.
 """
 
 from collections.abc import Mapping, Sequence

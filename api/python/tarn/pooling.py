@@ -4,6 +4,7 @@
     y, where = tarn.pooling.adaptive_pool(x, (7, 7), rule="exact", indices="plane")
 
 A call plans a model of one node, and so runs the kernel that a network would. Plans are cached.
+The names in `__all__` are public.
 """
 
 import functools

@@ -1,5 +1,5 @@
 /**
- * Runs trained networks on the CPU.
+ * Runs trained networks on the CPU. Every public class and member keeps working in later releases.
  *
  * <p>A {@link dev.tarn.Model} is a graph and its weights, a {@link dev.tarn.Plan} is a model decided
  * for one set of shapes, and a {@link dev.tarn.Session} is a plan with memory to run in. Each holds
