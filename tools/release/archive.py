@@ -8,7 +8,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from tools.release.bundle import CLI_HEADERS, ENGINE_HEADERS, Bundle, BundleError, foreign_needs
+from tools.release.bundle import Bundle, BundleError, foreign_needs
 
 # Where each file goes. One that ends in .in is a template.
 _PLACES = {
@@ -33,8 +33,7 @@ def _lay_out(files: dict[str, Path], version: str, root: Path) -> None:
     bundle.add(files["libtarn_jni.so"], lib / "libtarn_jni.so", lib)
     # Apps search lib/, and must not find there a libcrypto that only the command wants.
     bundle.add(files["tarn"], root / "bin/tarn", lib / "tarn")
-    for header in ENGINE_HEADERS + CLI_HEADERS:
-        bundle.add_licence(header)
+    bundle.add_compiled_in_licences()
 
     # libtarn.a needs what libtarn.so does, but holds its own Abseil.
     needs = [name for name in foreign_needs(files["libtarn.so"]) if "libabsl" not in name]

@@ -11,15 +11,16 @@ import subprocess
 from pathlib import Path
 
 # What every glibc system has, and what must never be loaded twice.
-SYSTEM_LIBRARY = re.compile(r"(lib(c|dl|gcc_s|m|pthread|rt|stdc\+\+|z)|ld-linux[\w-]*)\.so\.\d+")
+_SYSTEM_LIBRARY = re.compile(r"(lib(c|dl|gcc_s|m|pthread|rt|stdc\+\+|z)|ld-linux[\w-]*)\.so\.\d+")
 
-# A file of each package that is compiled into the engine, for `Bundle.add_licence`.
-ENGINE_HEADERS = [
-    Path("/usr/include/absl/base/config.h"),
-    Path("/usr/include/hwy/highway.h"),
-    Path("/usr/include/xxhash.h"),
+# A header of each package that is compiled into the engine or the command.
+_COMPILED_IN = [
+    "absl/base/config.h",
+    "hwy/highway.h",
+    "xxhash.h",
+    "CLI/CLI.hpp",
+    "nlohmann/json.hpp",
 ]
-CLI_HEADERS = [Path("/usr/include/CLI/CLI.hpp"), Path("/usr/include/nlohmann/json.hpp")]
 
 _COMMON_LICENCE = re.compile(r"/usr/share/common-licenses/[\w.+-]*\w")
 
@@ -35,7 +36,7 @@ def _output(*command: str | Path) -> str:
 def foreign_needs(binary: Path) -> list[str]:
     """The names of the libraries that `binary` itself asks for, but the system's."""
     names = _output("patchelf", "--print-needed", binary).split()
-    return [name for name in names if not SYSTEM_LIBRARY.fullmatch(name)]
+    return [name for name in names if not _SYSTEM_LIBRARY.fullmatch(name)]
 
 
 def _locate(name: str, needed_by: Path) -> Path:
@@ -77,7 +78,7 @@ class Bundle:
             if name not in self._placed:
                 library = _locate(name, source)
                 self.add(library, libraries / name, libraries)
-                self.add_licence(library)
+                self._add_licence(library)
             folder = os.path.relpath(self._placed[name].parent, destination.parent)
             search_path.add("$ORIGIN" if folder == "." else f"$ORIGIN/{folder}")
         # Every file needs its own: the loader does not pass a RUNPATH down.
@@ -85,7 +86,12 @@ class Bundle:
         if wanted != _output("patchelf", "--print-rpath", destination).strip():
             _output("patchelf", "--page-size", "16384", "--set-rpath", wanted, destination)
 
-    def add_licence(self, file: Path) -> None:
+    def add_compiled_in_licences(self) -> None:
+        """Adds the notices of the packages that no shared library stands for."""
+        for header in _COMPILED_IN:
+            self._add_licence(Path("/usr/include", header))
+
+    def _add_licence(self, file: Path) -> None:
         """Adds the notice of the package that holds `file`, and the licences that it refers to."""
         project, notice = _notice_of(file)
         common = self._licences / "common-licenses"

@@ -10,7 +10,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from tools.release.bundle import CLI_HEADERS, ENGINE_HEADERS, Bundle, BundleError
+from tools.release.bundle import Bundle, BundleError
 from tools.wheel import private_names
 from tools.wheel.metadata import core_metadata
 
@@ -39,8 +39,7 @@ def _add_binaries(module: Path, command: Path, package: Path, licences: Path) ->
         _search_as_python_does(library)
     _search_as_python_does(binaries[0])
     bundle.add(command, binaries[1], native)
-    for header in ENGINE_HEADERS + CLI_HEADERS:
-        bundle.add_licence(header)
+    bundle.add_compiled_in_licences()
 
     libraries = {library.name: library for library in native.glob("lib*")}
     for binary in [*binaries, *libraries.values()]:
@@ -63,7 +62,7 @@ def _lay_out(arguments: argparse.Namespace, root: Path) -> Path:
     _add_binaries(arguments.module, arguments.command, root / "tarn", info / "licenses")
     for notice in ("LICENSE", "NOTICE"):
         shutil.copyfile(notice, info / "licenses" / notice)
-    _write(info / "METADATA", core_metadata(Path(), version))
+    _write(info / "METADATA", core_metadata(version))
     _write(
         info / "WHEEL", f"Wheel-Version: 1.0\nGenerator: tarn\nRoot-Is-Purelib: false\nTag: {tag}\n"
     )

@@ -33,7 +33,7 @@ def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
     with tarfile.open(Path(sdist_directory, f"{stem}.tar.gz"), "w:gz") as archive:
         for name in tracked.decode().split("\0")[:-1]:
             archive.add(name, f"{stem}/{name}")
-        text = core_metadata(Path(), version).encode()
+        text = core_metadata(version).encode()
         entry = tarfile.TarInfo(f"{stem}/PKG-INFO")
         entry.size = len(text)
         archive.addfile(entry, io.BytesIO(text))

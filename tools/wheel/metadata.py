@@ -1,12 +1,12 @@
-"""The distribution's core metadata, from pyproject.toml."""
+"""The distribution's core metadata, from the pyproject.toml in the working folder."""
 
 import tomllib
 from pathlib import Path
 
 
-def core_metadata(root: Path, version: str) -> str:
+def core_metadata(version: str) -> str:
     """The text of a wheel's METADATA and of a source archive's PKG-INFO."""
-    project = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    project = tomllib.loads(Path("pyproject.toml").read_text(encoding="utf-8"))["project"]
     lines = [
         "Metadata-Version: 2.1",
         f"Name: {project['name']}",
@@ -21,4 +21,4 @@ def core_metadata(root: Path, version: str) -> str:
         lines.append(f"Provides-Extra: {extra}")
         lines += [f'Requires-Dist: {needed}; extra == "{extra}"' for needed in requirements]
     lines += ["Description-Content-Type: text/markdown", ""]
-    return "\n".join([*lines, (root / project["readme"]).read_text(encoding="utf-8")])
+    return "\n".join([*lines, Path(project["readme"]).read_text(encoding="utf-8")])
