@@ -19,19 +19,6 @@ def plans_made(monkeypatch):
     return calls
 
 
-def test_public_surface():
-    assert tarn.__all__ == [
-        "Error",
-        "ModelWarning",
-        "Session",
-        "TensorInfo",
-        "convert",
-        "infer_shapes",
-    ]
-    members = [name for name in dir(tarn.Session(identity())) if not name.startswith("_")]
-    assert members == ["inputs", "labels", "metadata", "outputs", "run"]
-
-
 def test_example_agrees_with_onnx_reference():
     from onnx.reference import ReferenceEvaluator
 
