@@ -1,4 +1,4 @@
-"""Tarn beside PyTorch and ONNX Runtime. Skipped where they are not installed."""
+"""Tarn beside PyTorch and ONNX Runtime. torch_run.sh runs these; without the two they skip."""
 
 import itertools
 

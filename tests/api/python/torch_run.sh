@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Builds the wheel, and runs the tests of tarn.torch on it with the PyTorch of tools/python.
-# Arguments go to unittest, such as -k segnet. TARN_WHEEL names a wheel to take as it is.
+# Builds the wheel, and runs on it the tests that need PyTorch, with that of tools/python.
+# Arguments, such as -k segnet, go to unittest and select among the tests of tarn.torch alone.
+# TARN_WHEEL names a wheel to take as it is.
 set -euo pipefail
 
 cd "$(dirname "${BASH_SOURCE[0]}")/../../.."
@@ -16,3 +17,8 @@ tools/python -m zipfile --extract "$TARN_WHEEL" "$scratch"
 tools/python -c 'import onnx, onnxruntime, torch'
 PYTHONPATH=$scratch tools/python -B -m unittest discover \
   --start-directory tests/api/python --pattern 'torch_*_test.py' "$@"
+if (($# == 0)); then
+  tools/python -m pip install --quiet --disable-pip-version-check --target "$scratch/.runner" pytest
+  PYTHONPATH=$scratch:$scratch/.runner tools/python -B -m pytest --quiet -p no:cacheprovider \
+    tests/api/python/neighbours_test.py
+fi
