@@ -41,8 +41,8 @@ struct LoadOptions {
 absl::StatusOr<Model> LoadModel(const std::string& path,
                                 const LoadOptions& options = {});
 
-// The same from memory, which is not copied and must live as long. Only weights
-// at an address that is no multiple of 64 may get a copy.
+// The same from memory, which is not copied and must live as long. Weights at
+// an address that is no multiple of 64 may have to be copied after all.
 absl::StatusOr<Model> LoadModelFromBuffer(absl::Span<const std::byte> bytes,
                                           const LoadOptions& options = {});
 
