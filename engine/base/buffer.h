@@ -10,6 +10,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 
 namespace tarn {
 
@@ -44,6 +45,9 @@ class Buffer {
 
   std::byte* data() const { return data_; }
   int64_t size() const { return size_; }
+  absl::string_view chars() const {
+    return {reinterpret_cast<const char*>(data_), static_cast<size_t>(size_)};
+  }
 
   // Says that a range is about to be written or read whole, so that the system
   // can supply its pages at once rather than fault by fault.

@@ -203,16 +203,11 @@ class Slimmer {
   std::string slim_;
 };
 
-absl::string_view Contents(const Buffer& file) {
-  return {reinterpret_cast<const char*>(file.data()),
-          static_cast<size_t>(file.size())};
-}
-
 }  // namespace
 
 absl::Status ParseOnnx(const Buffer& file, onnx::Model& model,
                        const Limits& limits) {
-  const absl::string_view contents = Contents(file);
+  const absl::string_view contents = file.chars();
   if (contents.empty()) return Invalid("the file is empty");
   absl::Status status = Slimmer(contents, limits).Parse(Role::kModel, model);
   if (status.ok() && model.has_graph()) return status;
@@ -230,7 +225,7 @@ absl::Status ParseOnnx(const Buffer& file, onnx::Model& model,
 }
 
 absl::Status ParseOnnx(const Buffer& file, onnx::Tensor& tensor) {
-  return Slimmer(Contents(file), Limits()).Parse(Role::kTensor, tensor);
+  return Slimmer(file.chars(), Limits()).Parse(Role::kTensor, tensor);
 }
 
 }  // namespace tarn

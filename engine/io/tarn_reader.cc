@@ -236,8 +236,7 @@ absl::StatusOr<std::shared_ptr<PackedWeights>> ReadPackedSet(
 absl::StatusOr<TarnContents> ReadTarnFile(std::shared_ptr<Buffer> file,
                                           const Catalog& catalog,
                                           const TarnReadOptions& options) {
-  const absl::string_view bytes(reinterpret_cast<const char*>(file->data()),
-                                file->size());
+  const absl::string_view bytes = file->chars();
   TARN_ASSIGN_OR_RETURN(const TarnContainer container,
                         OpenTarnContainer(bytes));
   if (const auto tail = bytes.end() - container.data.end();

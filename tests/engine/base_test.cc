@@ -99,8 +99,7 @@ TEST(Buffer, ReadsAMappedFileAgainAfterGivingItsPagesBack) {
   std::ofstream(path) << text;
   const auto file = Must(Buffer::MapFile(path));
   file->ReleasePages(file->data() + 5000, 5003);
-  EXPECT_EQ(std::string(reinterpret_cast<char*>(file->data()), file->size()),
-            text);
+  EXPECT_EQ(file->chars(), text);
 }
 
 TEST(Buffer, MapsOnlyRegularFiles) {

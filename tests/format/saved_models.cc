@@ -53,9 +53,7 @@ Model ModelOf(absl::string_view text) {
 }
 
 std::string ReadWholeFile(const std::string& path) {
-  const auto file = Must(Buffer::MapFile(path));
-  return {reinterpret_cast<const char*>(file->data()),
-          static_cast<size_t>(file->size())};
+  return std::string(Must(Buffer::MapFile(path))->chars());
 }
 
 absl::StatusOr<Model> LoadBytes(const std::string& bytes,
