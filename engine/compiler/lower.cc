@@ -49,10 +49,9 @@ class Lowering {
         step.where = Describe(scheduled.node->origin);
       }
       TARN_RETURN_IF_ERROR(WithContext(LowerStep(scheduled, step), step.where));
-      plan_.state_bytes += step.code->state_bytes();
+      plan_.weight_bytes += step.code->own_weight_bytes();
     }
     TARN_RETURN_IF_ERROR(CheckMemory(limits));  // Now with the scratch.
-    plan_.weight_bytes += weights_.FinishPlan();
     return std::move(plan_);
   }
 
@@ -205,7 +204,12 @@ class Lowering {
 
 absl::StatusOr<Plan> Lower(Schedule schedule, const Catalog& catalog,
                            const Limits& limits, WeightCache& weights) {
-  return Lowering(std::move(schedule), catalog, weights).Run(limits);
+  absl::StatusOr<Plan> plan =
+      Lowering(std::move(schedule), catalog, weights).Run(limits);
+  // After a failure too, or the next plan would count this one's requests.
+  const int64_t packed_bytes = weights.FinishPlan();
+  if (plan.ok()) plan->weight_bytes += packed_bytes;
+  return plan;
 }
 
 }  // namespace tarn

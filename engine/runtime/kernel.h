@@ -70,8 +70,9 @@ class Kernel {
     return nullptr;
   }
 
-  // The memory that each such state holds, outside the arena.
-  virtual int64_t state_bytes() const { return 0; }
+  // Weights that it holds itself rather than through the WeightCache, as
+  // XNNPACK's layers do.
+  virtual int64_t own_weight_bytes() const { return 0; }
 
   // Whether Run hands `threads.native()` to a library. The session then cannot
   // hold the pool's threads for a whole run (see crew.h).

@@ -68,10 +68,9 @@ struct Plan {
   int64_t tensor_bytes = 0;
   // The most that is alive at one step: the floor for `tensor_bytes`.
   int64_t live_bytes = 0;
-  // Constants and packed weights, which the model's other plans share.
+  // Constants and packed weights. The model's other plans share them, but for
+  // those that XNNPACK packs.
   int64_t weight_bytes = 0;
-  // What each session holds outside its arena: the weights that XNNPACK packs.
-  int64_t state_bytes = 0;
 };
 
 }  // namespace tarn

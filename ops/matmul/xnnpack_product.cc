@@ -122,8 +122,7 @@ class XnnpackKernel final : public Kernel {
                       xnnpack::kOverreadBytes};
   }
 
-  // All the sessions of a plan share these.
-  int64_t state_bytes() const override { return held_bytes_; }
+  int64_t own_weight_bytes() const override { return held_bytes_; }
 
   bool uses_native_pool() const override { return uses_threads_; }
 

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/compiler/hook_kernel.h"
 #include "engine/compiler/weight_cache.h"
 #include "engine/runtime/session.h"
 #include "ops/elementwise/elemwise.h"
@@ -81,6 +82,14 @@ constexpr absl::string_view kLayer = R"(
     y = Elemwise{mode=mul}(p, scale)
     output y)";
 
+Catalog WithMatMulKernel(const KernelCandidate& kernel) {
+  Catalog catalog = SmallCatalog();
+  for (Catalog::Entry& entry : catalog.operators) {
+    if (entry.op.name() == "MatMul") entry.kernels = {kernel};
+  }
+  return catalog;
+}
+
 TEST(Model, ASecondPlanSharesTheWeights) {
   static int packings = 0;
   static std::vector<const std::byte*> packed_forms;
@@ -95,10 +104,7 @@ TEST(Model, ASecondPlanSharesTheWeights) {
         return SmallCatalog().Find("MatMul")->kernels.front().prepare(query,
                                                                       weights);
       }};
-  Catalog catalog = SmallCatalog();
-  for (Catalog::Entry& entry : catalog.operators) {
-    if (entry.op.name() == "MatMul") entry.kernels = {spy};
-  }
+  const Catalog catalog = WithMatMulKernel(spy);
   const Model model = Must(Model::Create(GraphOf(kLayer), catalog));
   const auto first = Must(model.MakePlan({.dims = {{"n", 20}}}));
   const auto second = Must(model.MakePlan({.dims = {{"n", 30}}}));
@@ -107,6 +113,29 @@ TEST(Model, ASecondPlanSharesTheWeights) {
   EXPECT_EQ(packings, 1);
   EXPECT_EQ(first->constants.back().data(), second->constants.back().data());
   EXPECT_EQ(first->weight_bytes, second->weight_bytes);
+}
+
+TEST(Model, APlanThatFailedLeavesNoWeightsOnTheNextOnesAccount) {
+  // Packs as many bytes as there are rows, and then gives up on more than one.
+  const KernelCandidate fussy = {
+      "fussy", SmallCatalog().Find("MatMul")->kernels.front().match,
+      [](const KernelQuery& query,
+         WeightCache& weights) -> absl::StatusOr<std::unique_ptr<Kernel>> {
+        const int64_t rows = query.inputs[0].dims[0];
+        Must(weights.Pack(*query.inputs[1].constant, absl::StrCat(rows), rows,
+                          [](const Tensor&, void*) {}));
+        if (rows > 1) return Invalid("too many rows");
+        return MakeHookKernel(query.op, {});
+      }};
+  const Catalog catalog = WithMatMulKernel(fussy);
+  const Model model = Must(Model::Create(GraphOf(R"(
+    input x: f32[n,32]
+    const w: f32[32,48]
+    y = MatMul(x, w)
+    output y)"),
+                                         catalog));
+  EXPECT_TRUE(Fails(model.MakePlan({.dims = {{"n", 20}}}), "too many rows"));
+  EXPECT_EQ(Must(model.MakePlan({.dims = {{"n", 1}}}))->weight_bytes, 1);
 }
 
 TEST(Model, PlansInManyThreadsAndItsPlansOutliveIt) {

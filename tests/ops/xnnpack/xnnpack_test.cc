@@ -162,7 +162,7 @@ TEST(Xnnpack, RunsAWholePlan) {
   const auto plan = CheckPlan(Network(7), XnnpackAlone());
   EXPECT_THAT(KernelNames(*plan), Not(HasSubstr("plain")));
   const int64_t weights = 24 * 16 + 24 * 9 + 16 * 48 * 9 + 9 * 10;
-  EXPECT_GT(plan->state_bytes, weights * SizeOf(DType::kF32));
+  EXPECT_GT(plan->weight_bytes, weights * SizeOf(DType::kF32));
 }
 
 TEST(Xnnpack, IsTheDefaultOnlyWhereItLeads) {
@@ -220,7 +220,7 @@ TEST(Xnnpack, SessionsShareTheWeightsAndNotTheirResults) {
   sessions.reserve(kSessions);
   for (int i = 0; i < kSessions; ++i)
     sessions.push_back(Must(Session::Create(plan)));
-  EXPECT_LT(heap_bytes() - before, plan->state_bytes / 2);
+  EXPECT_LT(heap_bytes() - before, plan->weight_bytes / 2);
 
   std::vector<std::jthread> threads;
   threads.reserve(kSessions);
