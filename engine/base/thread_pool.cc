@@ -16,11 +16,14 @@ constexpr int64_t kRangesPerWorker = 4;
 
 }  // namespace
 
+absl::Status ThreadPool::CheckSize(int threads) {
+  if (threads >= 1 && threads <= kMaxThreads) return absl::OkStatus();
+  return Invalid("the number of threads must be from 1 to ", kMaxThreads,
+                 ", not ", threads);
+}
+
 absl::StatusOr<std::shared_ptr<ThreadPool>> ThreadPool::Create(int threads) {
-  if (threads < 1 || threads > kMaxThreads) {
-    return Invalid("the number of threads must be from 1 to ", kMaxThreads,
-                   ", not ", threads);
-  }
+  TARN_RETURN_IF_ERROR(CheckSize(threads));
   auto pool = std::make_shared<ThreadPool>();
   if (threads == 1) return pool;
   pool->pool_ = pthreadpool_create(threads);

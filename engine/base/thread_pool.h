@@ -22,6 +22,9 @@ class ThreadPool {
  public:
   static constexpr int kMaxThreads = 256;
 
+  // Refuses a count that no pool can have.
+  static absl::Status CheckSize(int threads);
+
   // `threads` counts the caller, so 1 starts none.
   static absl::StatusOr<std::shared_ptr<ThreadPool>> Create(int threads);
 

@@ -113,17 +113,6 @@ class InputShapes {
   absl::flat_hash_map<absl::string_view, size_t> index_of_;
 };
 
-// A file may name a dimension that inference cannot, such as min(512, length).
-void KeepDimNames(const TensorDesc& from, TensorDesc& to) {
-  if (!from.shape || !to.shape || from.shape->size() != to.shape->size())
-    return;
-  for (size_t axis = 0; axis < to.shape->size(); ++axis) {
-    int64_t& dim = (*to.shape)[axis];
-    if (dim == kOpenDim && IsOpen((*from.shape)[axis]))
-      dim = (*from.shape)[axis];
-  }
-}
-
 // Applies every node of `source` again, on new inputs.
 absl::StatusOr<Graph> Rebuild(const Graph& source, Descs inputs,
                               const std::map<std::string, Tensor>& values,
@@ -182,10 +171,15 @@ absl::StatusOr<Graph> Rebuild(const Graph& source, Descs inputs,
   for (const GraphOutput& output : source.outputs()) {
     builder.Output(output.name, twin_of(output.var));
   }
-  // Such names are hints, so a graph that goes on to be rewritten gets none.
+  // A file may name a dimension that inference cannot, such as min(512,
+  // length). Such names are hints, so a graph that goes on to be rewritten gets
+  // none.
   if (folding == GraphBuilder::Folding::kKeepNodes) {
     for (const Var& var : source.vars()) {
-      if (twins[var.id] != nullptr) KeepDimNames(var.desc, twins[var.id]->desc);
+      Var* twin = twins[var.id];
+      if (twin != nullptr && twin->desc.shape && var.desc.shape) {
+        AdoptDimNames(*var.desc.shape, *twin->desc.shape);
+      }
     }
   }
   return graph;

@@ -73,10 +73,7 @@ absl::StatusOr<Graph> Model::InferShapes(const Bindings& bindings) const {
 
 absl::StatusOr<std::shared_ptr<const Plan>> Model::MakePlan(
     const Bindings& bindings, const PlanOptions& options) const {
-  if (options.threads < 1 || options.threads > ThreadPool::kMaxThreads) {
-    return Invalid("the thread count must be from 1 to ",
-                   ThreadPool::kMaxThreads, ", not ", options.threads);
-  }
+  TARN_RETURN_IF_ERROR(ThreadPool::CheckSize(options.threads));
   TARN_ASSIGN_OR_RETURN(Plan plan,
                         state_->MakePlan(bindings, options, state_->weights));
   return std::make_shared<const Plan>(std::move(plan));

@@ -53,15 +53,16 @@ std::optional<DType> DeclaredDType(const onnx::Type& type) {
 
 void AdoptDeclaredNames(const onnx::Type& type,
                         absl::Span<const std::string> dim_names, Dims& shape) {
-  const auto& declared = type.tensor_type().shape().dim();
-  if (declared.size() != std::ssize(shape)) return;
-  for (int axis = 0; axis < declared.size(); ++axis) {
-    if (shape[axis] != kOpenDim) continue;
-    const auto* name = std::find(dim_names.begin(), dim_names.end(),
-                                 declared[axis].dim_param());
-    if (name != dim_names.end())
-      shape[axis] = NamedDim(name - dim_names.begin());
+  if (IsStatic(shape)) return;
+  Dims hint;
+  for (const onnx::Type::Dimension& dim : type.tensor_type().shape().dim()) {
+    const auto* name =
+        std::find(dim_names.begin(), dim_names.end(), dim.dim_param());
+    hint.push_back(name == dim_names.end()
+                       ? kOpenDim
+                       : NamedDim(name - dim_names.begin()));
   }
+  AdoptDimNames(hint, shape);
 }
 
 std::optional<std::string> CompareWithDeclared(const onnx::ValueInfo& declared,

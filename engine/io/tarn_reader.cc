@@ -163,13 +163,8 @@ class GraphReader {
   void NameOpenDims(const format::Shape& hint, Var& var) const {
     const absl::StatusOr<Dims> hinted =
         DecodeShape(hint, model_.dim_names_size());
-    if (var.producer == nullptr || !var.desc.shape || !hinted.ok() ||
-        hinted->size() != var.desc.shape->size()) {
-      return;
-    }
-    for (size_t axis = 0; axis < hinted->size(); ++axis) {
-      int64_t& dim = (*var.desc.shape)[axis];
-      if (dim == kOpenDim && IsOpen((*hinted)[axis])) dim = (*hinted)[axis];
+    if (var.producer != nullptr && var.desc.shape && hinted.ok()) {
+      AdoptDimNames(*hinted, *var.desc.shape);
     }
   }
 

@@ -40,6 +40,13 @@ absl::Status CheckShape(DimsView dims) {
   return absl::OkStatus();
 }
 
+void AdoptDimNames(DimsView hint, Dims& shape) {
+  if (hint.size() != shape.size()) return;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == kOpenDim && IsOpen(hint[axis])) shape[axis] = hint[axis];
+  }
+}
+
 absl::StatusOr<Dims> BroadcastShapes(DimsView a, DimsView b) {
   Dims result(std::max(a.size(), b.size()));
   for (size_t back = 1; back <= result.size(); ++back) {

@@ -52,6 +52,10 @@ constexpr bool MayEqual(int64_t a, int64_t b) {
   return a == b || IsOpen(a) || IsOpen(b);
 }
 
+// Gives the anonymous dimensions of `shape` the names that `hint` has in their
+// places, if it is of the same rank.
+void AdoptDimNames(DimsView hint, Dims& shape);
+
 // NumPy's broadcasting.
 absl::StatusOr<Dims> BroadcastShapes(DimsView a, DimsView b);
 

@@ -270,7 +270,7 @@ TEST(TunedPlan, AgreesWithTheHooks) {
   EXPECT_EQ(KernelNames(*Must(
                 model.MakePlan({}, {.tuning_cache = &cache, .threads = 2}))),
             KernelNames(*tuned));
-  EXPECT_TRUE(Fails(model.MakePlan({}, {.threads = 0}), "thread count"));
+  EXPECT_TRUE(Fails(model.MakePlan({}, {.threads = 0}), "number of threads"));
 }
 
 }  // namespace
