@@ -41,6 +41,9 @@ class GraphBuilder {
 
   const absl::Status& status() const { return status_; }
 
+  // Goes on after an error. What was built before it stays.
+  void ForgetError() { status_ = absl::OkStatus(); }
+
   // The open dimension of this name.
   int64_t Dim(absl::string_view name);
 

@@ -1,13 +1,6 @@
 // Reads an ONNX model into a Graph. The importer handles the structure (files,
 // names, order, constants, functions, branches) and leaves each operator to
 // its mapping.
-//
-// An If whose condition is known gives way to its branch. Otherwise both
-// branches are inlined, between two operators that the mappings supply in the
-// domain kTarnOnnxDomain, and that vanish once the condition is known:
-//
-//   Guard(condition, x), with the attribute taken_if: x as a branch sees it.
-//   Choose(condition, then_result, else_result).
 
 #ifndef TARN_ENGINE_IO_ONNX_IMPORTER_H_
 #define TARN_ENGINE_IO_ONNX_IMPORTER_H_

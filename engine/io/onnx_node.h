@@ -65,6 +65,9 @@ class OnnxNode {
 // The type for a TensorProto.DataType number, or an error that names it.
 absl::StatusOr<DType> DTypeFromOnnx(int64_t data_type);
 
+// The name for a number that DTypeFromOnnx calls unsupported: "int4".
+std::string ForeignOnnxTypeName(int64_t data_type);
+
 // The domain of the operators that the importer itself asks for.
 inline constexpr absl::string_view kTarnOnnxDomain = "tarn";
 

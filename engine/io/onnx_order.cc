@@ -11,19 +11,15 @@
 namespace tarn {
 namespace {
 
-using Names = std::vector<absl::string_view>;
-
-void AppendReads(const onnx::Node& node, Names& reads);
-
 // The tensors that a subgraph takes from the graphs around it.
-void AppendCaptures(const onnx::Graph& graph, Names& captures) {
+void AppendCaptures(const onnx::Graph& graph, OnnxNames& captures) {
   absl::flat_hash_set<absl::string_view> own;
   for (const auto& input : graph.input()) own.insert(input.name());
   for (const auto& tensor : graph.initializer()) own.insert(tensor.name());
   for (const auto& sparse : graph.sparse_initializer()) {
     own.insert(sparse.values().name());
   }
-  Names reads;
+  OnnxNames reads;
   for (const onnx::Node& node : graph.node()) {
     for (const std::string& output : node.output()) own.insert(output);
     AppendReads(node, reads);
@@ -31,13 +27,6 @@ void AppendCaptures(const onnx::Graph& graph, Names& captures) {
   for (const auto& output : graph.output()) reads.push_back(output.name());
   for (const absl::string_view name : reads) {
     if (!own.contains(name)) captures.push_back(name);
-  }
-}
-
-void AppendReads(const onnx::Node& node, Names& reads) {
-  reads.insert(reads.end(), node.input().begin(), node.input().end());
-  for (const onnx::Attribute& attribute : node.attribute()) {
-    if (attribute.has_g()) AppendCaptures(attribute.g(), reads);
   }
 }
 
@@ -75,7 +64,7 @@ absl::StatusOr<Dependencies> FindDependencies(
     }
     dependencies.starts.push_back(dependencies.producers.size());
   };
-  Names reads;
+  OnnxNames reads;
   for (const onnx::Node& node : nodes) {
     reads.clear();
     AppendReads(node, reads);
@@ -101,6 +90,25 @@ std::vector<Mark> MarkNeeded(const Dependencies& dependencies, int node_count) {
 }
 
 }  // namespace
+
+OnnxNames OutputNames(const onnx::Graph& graph) {
+  OnnxNames names;
+  for (const onnx::ValueInfo& output : graph.output()) {
+    names.push_back(output.name());
+  }
+  return names;
+}
+
+OnnxNames OutputNames(const onnx::Function& function) {
+  return {function.output().begin(), function.output().end()};
+}
+
+void AppendReads(const onnx::Node& node, OnnxNames& reads) {
+  reads.insert(reads.end(), node.input().begin(), node.input().end());
+  for (const onnx::Attribute& attribute : node.attribute()) {
+    if (attribute.has_g()) AppendCaptures(attribute.g(), reads);
+  }
+}
 
 Origin OriginOf(const onnx::Node& node) {
   const bool by_output = node.name().empty() && !node.output().empty();

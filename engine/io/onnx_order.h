@@ -15,6 +15,15 @@ namespace tarn {
 
 using OnnxNodes = google::protobuf::RepeatedPtrField<onnx::Node>;
 
+using OnnxNames = std::vector<absl::string_view>;
+
+OnnxNames OutputNames(const onnx::Graph& graph);
+OnnxNames OutputNames(const onnx::Function& function);
+
+// A node's inputs, and then what its subgraphs take from the graphs around
+// them.
+void AppendReads(const onnx::Node& node, OnnxNames& reads);
+
 // A node without a name goes by that of its first output.
 Origin OriginOf(const onnx::Node& node);
 

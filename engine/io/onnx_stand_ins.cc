@@ -6,17 +6,14 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/strip.h"
 #include "engine/base/quote.h"
 #include "engine/base/status.h"
+#include "engine/io/onnx_operators.h"
 #include "engine/io/onnx_order.h"
 #include "engine/io/onnx_types.h"
-#include "engine/io/onnx_unsupported.h"
 
 namespace tarn {
 namespace {
-
-using Names = std::vector<absl::string_view>;
 
 // A tree ensemble keeps its whole model in attributes.
 constexpr int kMaxShownElements = 8;
@@ -28,10 +25,7 @@ DeclaredTensor OfElementType(int64_t number) {
   if (!absl::IsUnimplemented(dtype.status())) {
     return {.foreign_type = kUnknownType};
   }
-  // Only the refusal knows the names of the types that Tarn lacks.
-  return {.foreign_type = std::string(absl::StripSuffix(
-              absl::StripPrefix(dtype.status().message(), "the element type "),
-              " is not supported"))};
+  return {.foreign_type = ForeignOnnxTypeName(number)};
 }
 
 std::optional<Dims> IfLegal(Dims shape) {
@@ -72,19 +66,6 @@ std::string ShowAttributes(const onnx::Node& node) {
                          absl::StrAppend(out, Escape(attribute.name()), "=",
                                          ShowValue(attribute));
                        });
-}
-
-// Every tensor that a node's subgraphs read, their own ones too.
-void AppendInnerReads(const onnx::Node& node, Names& reads) {
-  for (const onnx::Attribute& attribute : node.attribute()) {
-    for (const onnx::Node& inner : attribute.g().node()) {
-      reads.insert(reads.end(), inner.input().begin(), inner.input().end());
-      AppendInnerReads(inner, reads);
-    }
-    for (const onnx::ValueInfo& output : attribute.g().output()) {
-      reads.push_back(output.name());
-    }
-  }
 }
 
 // What ONNX's standard says of the two operators that most often end a
@@ -194,16 +175,16 @@ absl::StatusOr<OnnxValue*> OnnxStandIns::Lookup(absl::string_view name) {
 }
 
 absl::StatusOr<Vars> OnnxStandIns::Operands(const onnx::Node& node) {
-  Names names(node.input().begin(), node.input().end());
-  Names inner_reads;
-  AppendInnerReads(node, inner_reads);
+  OnnxNames reads;
+  AppendReads(node, reads);
+  // Every input, and once each what its subgraphs take from this graph.
+  OnnxNames names(node.input().begin(), node.input().end());
   absl::flat_hash_set<absl::string_view> seen(names.begin(), names.end());
-  for (const absl::string_view name : inner_reads) {
+  for (const absl::string_view name : reads) {
     const bool is_outer =
         scope_.names.contains(name) || scope_.sequences.contains(name);
     if (is_outer && seen.insert(name).second) names.push_back(name);
   }
-
   Vars operands;
   for (const absl::string_view name : names) {
     if (const auto sequence = scope_.sequences.find(name);
@@ -223,9 +204,9 @@ absl::Status OnnxStandIns::Replace(const onnx::Node& node, std::string reason) {
   replaced_any_ = true;
   builder_.SetOrigin(OriginOf(node));
   TARN_ASSIGN_OR_RETURN(const Vars operands, Operands(node));
-  StandIn stand_in = {QualifiedName(node.domain(), node.op_type()),
-                      ShowAttributes(node), std::move(reason)};
-  Names names;
+  StandIn stand_in = {QualifiedName(node), ShowAttributes(node),
+                      std::move(reason)};
+  OnnxNames names;
   for (const std::string& name : node.output()) {
     if (name.empty()) continue;
     names.push_back(name);

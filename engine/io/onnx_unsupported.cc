@@ -1,5 +1,11 @@
 #include "engine/io/onnx_unsupported.h"
 
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "engine/base/quote.h"
@@ -24,34 +30,70 @@ absl::string_view Reason(absl::string_view name) {
   return "";
 }
 
+std::vector<const onnx::Graph*> LiveSubgraphs(
+    const onnx::Node& node,
+    const absl::flat_hash_set<const onnx::Graph*>& taken) {
+  std::vector<const onnx::Graph*> all;
+  std::vector<const onnx::Graph*> live;
+  for (const onnx::Attribute& attribute : node.attribute()) {
+    if (!attribute.has_g()) continue;
+    all.push_back(&attribute.g());
+    if (taken.contains(&attribute.g())) live.push_back(&attribute.g());
+  }
+  return live.empty() ? all : live;
+}
+
+struct Uses {
+  int64_t count = 0;
+  std::string first_node;
+};
+
+absl::Status Report(const std::map<std::string, Uses>& missing) {
+  if (missing.empty()) return absl::OkStatus();
+  std::string lines;
+  for (const auto& [name, uses] : missing) {
+    absl::StrAppend(&lines, "\n  ", Escape(name), " (", uses.count,
+                    uses.count == 1 ? " node, " : " nodes, such as ",
+                    Quote(uses.first_node), ")", Reason(name));
+  }
+  return Unsupported("the model uses ", missing.size(), " unsupported ",
+                     missing.size() == 1 ? "operator:" : "operators:", lines);
+}
+
 }  // namespace
 
-std::string QualifiedName(absl::string_view domain, absl::string_view op_type) {
-  if (domain.empty() || domain == "ai.onnx") return std::string(op_type);
-  return absl::StrCat(domain, ".", op_type);
+absl::Status UnsupportedOperator(const onnx::Node& node) {
+  return Unsupported("the operator is not supported",
+                     Reason(QualifiedName(node)));
 }
 
-std::string WhyUnsupported(absl::string_view name) {
-  return absl::StrCat("the operator is not supported", Reason(name));
-}
-
-void UnsupportedOperators::Add(absl::string_view domain,
-                               absl::string_view op_type,
-                               absl::string_view node_name) {
-  Entry& entry = entries_[QualifiedName(domain, op_type)];
-  if (entry.count++ == 0) entry.first_node = std::string(node_name);
-}
-
-absl::Status UnsupportedOperators::ToStatus() const {
-  if (entries_.empty()) return absl::OkStatus();
-  std::string lines;
-  for (const auto& [name, entry] : entries_) {
-    absl::StrAppend(&lines, "\n  ", Escape(name), " (", entry.count,
-                    entry.count == 1 ? " node, " : " nodes, such as ",
-                    Quote(entry.first_node), ")", Reason(name));
+absl::Status CheckOperatorsAreKnown(
+    const onnx::Graph& graph, const OnnxNames& outputs,
+    const OnnxOperators& operators,
+    const absl::flat_hash_set<const onnx::Graph*>& taken) {
+  std::map<std::string, Uses> missing;
+  absl::flat_hash_set<const onnx::Function*> surveyed;
+  std::vector<std::pair<const OnnxNodes*, OnnxNames>> bodies = {
+      {&graph.node(), outputs}};
+  while (!bodies.empty()) {
+    const auto order =
+        OrderOnnxNodes(*bodies.back().first, bodies.back().second);
+    bodies.pop_back();
+    if (!order.ok()) continue;
+    for (const onnx::Node* node : *order) {
+      for (const onnx::Graph* inner : LiveSubgraphs(*node, taken)) {
+        bodies.emplace_back(&inner->node(), OutputNames(*inner));
+      }
+      if (const onnx::Function* function = operators.FindFunction(*node)) {
+        if (!surveyed.insert(function).second) continue;
+        bodies.emplace_back(&function->node(), OutputNames(*function));
+      } else if (!operators.Knows(*node)) {
+        Uses& uses = missing[QualifiedName(*node)];
+        if (uses.count++ == 0) uses.first_node = OriginOf(*node).name;
+      }
+    }
   }
-  return Unsupported("the model uses ", entries_.size(), " unsupported ",
-                     entries_.size() == 1 ? "operator:" : "operators:", lines);
+  return Report(missing);
 }
 
 }  // namespace tarn

@@ -4,39 +4,25 @@
 #ifndef TARN_ENGINE_IO_ONNX_UNSUPPORTED_H_
 #define TARN_ENGINE_IO_ONNX_UNSUPPORTED_H_
 
-#include <cstdint>
-#include <map>
-#include <string>
-
+#include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
-#include "absl/strings/string_view.h"
+#include "engine/io/onnx_operators.h"
+#include "engine/io/onnx_order.h"
+#include "proto/onnx.pb.h"
 
 namespace tarn {
 
-// "NonZero", "com.microsoft.Attention".
-std::string QualifiedName(absl::string_view domain, absl::string_view op_type);
+// Says that the node's operator is missing, and any deeper reason.
+absl::Status UnsupportedOperator(const onnx::Node& node);
 
-// Says that the operator of this qualified name is missing, and any deeper
-// reason.
-std::string WhyUnsupported(absl::string_view name);
-
-class UnsupportedOperators {
- public:
-  void Add(absl::string_view domain, absl::string_view op_type,
-           absl::string_view node_name);
-
-  // Success if there are none. Else a line for each operator: its count, one
-  // node, and any deeper reason.
-  absl::Status ToStatus() const;
-
- private:
-  struct Entry {
-    int64_t count = 0;
-    std::string first_node;
-  };
-
-  std::map<std::string, Entry> entries_;
-};
+// Passes if `operators` knows every node that `outputs` need, in subgraphs and
+// in functions too. Else it gives a line for each missing operator: its count,
+// one node, and any deeper reason. Of an If that has a branch among `taken`,
+// only that one counts.
+absl::Status CheckOperatorsAreKnown(
+    const onnx::Graph& graph, const OnnxNames& outputs,
+    const OnnxOperators& operators,
+    const absl::flat_hash_set<const onnx::Graph*>& taken);
 
 }  // namespace tarn
 

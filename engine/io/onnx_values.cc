@@ -22,50 +22,7 @@ int64_t OnnxNumberOf(DType dtype) {
   return number;
 }
 
-absl::StatusOr<Tensor> ConstantValue(OnnxNode& node) {
-  for (const char* name : {"value", "sparse_value"}) {
-    if (std::optional<Tensor> value = node.TensorValue(name)) return *value;
-  }
-  if (node.Has("value_float")) {
-    return Tensor::Of<float>({}, {node.Float("value_float", 0)});
-  }
-  if (node.Has("value_int")) {
-    return Tensor::Of<int64_t>({}, {node.Int("value_int", 0)});
-  }
-  if (node.Has("value_floats")) {
-    const std::vector<float> values = node.Floats("value_floats");
-    return Tensor::Of<float>({std::ssize(values)}, values);
-  }
-  if (node.Has("value_ints")) {
-    const Dims values = node.Ints("value_ints");
-    return Tensor::Of<int64_t>({std::ssize(values)}, values);
-  }
-  return Unsupported("it has no numeric value");
-}
-
-absl::StatusOr<Vars> ImportConstant(OnnxNode& node) {
-  return Vars{node.builder().Constant(ConstantValue(node))};
-}
-
-constexpr OnnxMapping kConstant = {"Constant", 0, 0, ImportConstant};
-
 }  // namespace
-
-OnnxValues::OnnxValues(GraphBuilder& builder, OnnxTensorReader& tensors,
-                       absl::Span<const OnnxMapping> mappings)
-    : builder_(builder), tensors_(tensors) {
-  mappings_.reserve(mappings.size() + 1);
-  mappings_[{kConstant.domain, kConstant.op_type}] = &kConstant;
-  for (const OnnxMapping& mapping : mappings) {
-    mappings_.try_emplace({mapping.domain, mapping.op_type}, &mapping);
-  }
-}
-
-const OnnxMapping* OnnxValues::FindMapping(absl::string_view domain,
-                                           absl::string_view op_type) const {
-  const auto entry = mappings_.find(std::pair(domain, op_type));
-  return entry == mappings_.end() ? nullptr : entry->second;
-}
 
 OnnxValue* OnnxValues::Add(Var* var) { return AddAs(var->desc.dtype, var); }
 
@@ -223,7 +180,7 @@ absl::StatusOr<Var*> OnnxValues::Cast(Var* var, DType to) {
 absl::StatusOr<Var*> OnnxValues::ApplyImplied(
     absl::string_view domain, const char* op_type, Vars inputs,
     std::optional<IntAttribute> attribute) {
-  const OnnxMapping* mapping = FindMapping(domain, op_type);
+  const OnnxMapping* mapping = operators_.FindMapping(domain, op_type);
   if (mapping == nullptr) return Unsupported("it needs the operator ", op_type);
   onnx::Node node;
   node.set_op_type(op_type);

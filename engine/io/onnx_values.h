@@ -12,16 +12,15 @@
 #include <deque>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "absl/types/span.h"
 #include "engine/graph/builder.h"
 #include "engine/io/onnx_attributes.h"
 #include "engine/io/onnx_node.h"
+#include "engine/io/onnx_operators.h"
 #include "engine/io/onnx_tensors.h"
 #include "proto/onnx.pb.h"
 
@@ -64,11 +63,8 @@ struct OnnxScope {
 class OnnxValues {
  public:
   OnnxValues(GraphBuilder& builder, OnnxTensorReader& tensors,
-             absl::Span<const OnnxMapping> mappings);
-
-  // Null if there is none. Constant needs no mapping of the caller's.
-  const OnnxMapping* FindMapping(absl::string_view domain,
-                                 absl::string_view op_type) const;
+             const OnnxOperators& operators)
+      : builder_(builder), tensors_(tensors), operators_(operators) {}
 
   OnnxValue* Add(Var* var);
   absl::Status DefineInitializers(const onnx::Graph& graph, OnnxScope& scope);
@@ -86,15 +82,17 @@ class OnnxValues {
   absl::StatusOr<OnnxValue*> Choose(OnnxValue* condition, OnnxValue* if_true,
                                     OnnxValue* if_false);
 
-  // The var of the type that the model sees, and the one to compute with.
+  // The var of the type that the model sees.
   absl::StatusOr<Var*> Exact(OnnxValue& value);
-  absl::StatusOr<Var*> Wide(OnnxValue& value);
 
  private:
   struct IntAttribute {
     const char* name;
     int64_t value;
   };
+
+  // The var to compute with.
+  absl::StatusOr<Var*> Wide(OnnxValue& value);
 
   absl::Status ReadInitializer(absl::string_view name, OnnxValue& value);
   absl::StatusOr<OnnxValue*> Guard(OnnxValue& value, const OnnxScope& branch);
@@ -110,9 +108,7 @@ class OnnxValues {
 
   GraphBuilder& builder_;
   OnnxTensorReader& tensors_;
-  absl::flat_hash_map<std::pair<absl::string_view, absl::string_view>,
-                      const OnnxMapping*>
-      mappings_;
+  const OnnxOperators& operators_;
   std::deque<OnnxValue> values_;
 };
 
