@@ -1,6 +1,8 @@
 // How much a model may ask of the machine. A few bytes of a file can describe a
 // graph or a tensor of any size, so each limit is checked before the memory or
 // the time is spent. The defaults lie above what real networks need.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_ENGINE_BASE_LIMITS_H_
 #define TARN_ENGINE_BASE_LIMITS_H_

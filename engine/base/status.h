@@ -1,5 +1,7 @@
 // Making and passing on errors. A message states the rule and the values where
 // the fault is found, and gains its place (node, file) on the way up.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_ENGINE_BASE_STATUS_H_
 #define TARN_ENGINE_BASE_STATUS_H_

@@ -4,6 +4,8 @@
 // steps find their data in the same core's cache, and then takes what the
 // others have left, because a phone's cores are unequal. Idle workers spin
 // briefly and then sleep.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_ENGINE_BASE_THREAD_POOL_H_
 #define TARN_ENGINE_BASE_THREAD_POOL_H_

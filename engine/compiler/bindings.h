@@ -1,4 +1,6 @@
 // Closing a graph's open dimensions.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_ENGINE_COMPILER_BINDINGS_H_
 #define TARN_ENGINE_COMPILER_BINDINGS_H_

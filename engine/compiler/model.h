@@ -1,5 +1,7 @@
 // A Model is a graph that is ready to be planned: what needs no shape has been
 // done once, and it owns the weights that all its plans share.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_ENGINE_COMPILER_MODEL_H_
 #define TARN_ENGINE_COMPILER_MODEL_H_

@@ -8,6 +8,8 @@
 //
 // One cache may serve many models. An entry only ever picks among kernels that
 // can run the node, so a wrong one costs time, never the answer.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_ENGINE_COMPILER_TUNING_CACHE_H_
 #define TARN_ENGINE_COMPILER_TUNING_CACHE_H_

@@ -10,6 +10,8 @@
 //
 // The first error sticks. Later calls do nothing and return placeholders, never
 // null, so that a formula reads as a formula and is checked once.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_ENGINE_GRAPH_BUILDER_H_
 #define TARN_ENGINE_GRAPH_BUILDER_H_

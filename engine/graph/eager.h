@@ -1,4 +1,6 @@
 // Running one operator at once, without a graph or a plan.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_ENGINE_GRAPH_EAGER_H_
 #define TARN_ENGINE_GRAPH_EAGER_H_

@@ -7,6 +7,8 @@
 //
 // GraphBuilder adds to a graph. The few edits here keep the invariants, in
 // constant time per operand, so passes stay linear in the graph's size.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_ENGINE_GRAPH_GRAPH_H_
 #define TARN_ENGINE_GRAPH_GRAPH_H_

@@ -3,6 +3,8 @@
 // There are three answers: an error; descriptors with `validated` false (too
 // little is known, and what is known is kept); descriptors with `validated`
 // true, after which the operator runs without another check.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_ENGINE_GRAPH_INFERENCE_H_
 #define TARN_ENGINE_GRAPH_INFERENCE_H_

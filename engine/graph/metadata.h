@@ -1,5 +1,7 @@
 // What a model says of itself beside its graph. None of it changes a result:
 // it tells an app how to prepare inputs and how to read outputs.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_ENGINE_GRAPH_METADATA_H_
 #define TARN_ENGINE_GRAPH_METADATA_H_

@@ -6,6 +6,8 @@
 //   c: f32[batch,4,8,8] = Convolution{pads=[1,1,1,1]}(x, w)
 //   y: f32[batch,4,8,8] = Elemwise{mode=mul}(c, two)
 //   output y
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_ENGINE_GRAPH_PRINTER_H_
 #define TARN_ENGINE_GRAPH_PRINTER_H_

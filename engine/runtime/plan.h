@@ -1,6 +1,8 @@
 // A Plan is a model with everything decided: a list of steps, each a prepared
 // kernel and the places of its operands. It is immutable, knows no graph, and
 // may be shared between threads. A Session runs it.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_ENGINE_RUNTIME_PLAN_H_
 #define TARN_ENGINE_RUNTIME_PLAN_H_

@@ -1,5 +1,7 @@
 // A Session is a Plan with memory to run in. One thread uses it at a time; for
 // parallel requests, give each thread its own session on the same plan.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_ENGINE_RUNTIME_SESSION_H_
 #define TARN_ENGINE_RUNTIME_SESSION_H_

@@ -1,4 +1,6 @@
 // Element types, and the way from one to code that is written for all.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_ENGINE_TENSOR_DTYPE_H_
 #define TARN_ENGINE_TENSOR_DTYPE_H_

@@ -3,6 +3,8 @@
 // Before a graph is bound a dimension may be open. An open dimension is a
 // negative code, anonymous or named, so an operator that merely copies it keeps
 // its name without knowing.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_ENGINE_TENSOR_SHAPE_H_
 #define TARN_ENGINE_TENSOR_SHAPE_H_

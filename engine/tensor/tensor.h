@@ -1,6 +1,8 @@
 // Tensors. A Tensor is plain (dense, row-major) and keeps its memory alive;
 // copies share the elements. A TensorView owns nothing and may have any
 // strides: it is what kernels see.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_ENGINE_TENSOR_TENSOR_H_
 #define TARN_ENGINE_TENSOR_TENSOR_H_

@@ -1,4 +1,6 @@
 // What is known of a tensor before it exists.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_ENGINE_TENSOR_TENSOR_DESC_H_
 #define TARN_ENGINE_TENSOR_TENSOR_DESC_H_
