@@ -55,12 +55,10 @@ inline absl::Status WithContext(const absl::Status& status,
 #define TARN_ASSIGN_OR_RETURN(target, ...) \
   TARN_ASSIGN_THROUGH(TARN_JOIN(tarn_result_, __LINE__), target, __VA_ARGS__)
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarations.
 #define TARN_ASSIGN_THROUGH(result, target, ...)       \
   auto result = (__VA_ARGS__);                         \
   if (!result.ok()) return std::move(result).status(); \
   target = *std::move(result)
-// NOLINTEND(bugprone-macro-parentheses)
 #define TARN_JOIN(a, b) TARN_JOIN_EXPANDED(a, b)
 #define TARN_JOIN_EXPANDED(a, b) a##b
 

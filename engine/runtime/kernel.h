@@ -32,7 +32,7 @@ struct ScratchSize {
   int64_t per_worker = 0;
 };
 
-// What a kernel keeps per session, such as an XNNPACK operator.
+// What a kernel keeps per session, such as XNNPACK's global average.
 class KernelState {
  public:
   virtual ~KernelState() = default;

@@ -6,7 +6,6 @@
 
 #include "engine/compiler/model.h"
 #include "engine/runtime/session.h"
-#include "ops/elementwise/cast.h"
 #include "tests/engine/small_catalog.h"
 #include "tests/support/graph_check.h"
 #include "tests/support/testing.h"
@@ -116,16 +115,6 @@ TEST(Bindings, InferenceAllocatesNoTensorButAPlanMustFit) {
   const Bindings huge = {.dims = {{"n", int64_t{1} << 50}}};
   EXPECT_EQ(OutputOf(model, huge), "f32[1688849860263936]");
   EXPECT_TRUE(Fails(model.MakePlan(huge), "max_plan_bytes"));
-}
-
-TEST(Session, SaysSoIfTheMachineHasLessMemoryThanTheLimit) {
-  Graph graph(Limits{.max_plan_bytes = INT64_MAX, .max_plan_flops = INT64_MAX});
-  GraphBuilder builder(graph);
-  Var* x = builder.Input("x", {DType::kF32, Dims{int64_t{1} << 50}});
-  builder.Output("y", builder.Apply(Cast{DType::kF16},
-                                    {builder.Apply(Cast{DType::kF64}, {x})}));
-  const Model model = Must(Model::Create(std::move(graph), SmallCatalog()));
-  EXPECT_TRUE(Fails(Session::Create(Must(model.MakePlan())), "out of memory"));
 }
 
 constexpr absl::string_view kShapedByInput = R"(

@@ -8,6 +8,7 @@
 
 #include "engine/base/denormals.h"
 #include "engine/base/status.h"
+#include "ops/elementwise/cast.h"
 #include "tests/engine/small_catalog.h"
 #include "tests/support/allocation_count.h"
 #include "tests/support/graph_check.h"
@@ -115,6 +116,16 @@ TEST(Session, ChecksItsOptions) {
   EXPECT_TRUE(Fails(
       Session::Create(Must(ModelOf(kTwoLayers).MakePlan()), {.threads = 0}),
       "the number of threads must be from 1"));
+}
+
+TEST(Session, SaysSoIfTheMachineHasLessMemoryThanTheLimit) {
+  Graph graph(Limits{.max_plan_bytes = INT64_MAX, .max_plan_flops = INT64_MAX});
+  GraphBuilder builder(graph);
+  Var* x = builder.Input("x", {DType::kF32, Dims{int64_t{1} << 50}});
+  builder.Output("y", builder.Apply(Cast{DType::kF16},
+                                    {builder.Apply(Cast{DType::kF64}, {x})}));
+  const Model model = Must(Model::Create(std::move(graph), SmallCatalog()));
+  EXPECT_TRUE(Fails(Session::Create(Must(model.MakePlan())), "out of memory"));
 }
 
 TEST(Session, RunAllocatesNothingAndKeepsTheCallersDenormalMode) {
