@@ -2,6 +2,7 @@
 
 #include "engine/base/status.h"
 #include "ops/convolution/convolution.h"
+#include "ops/window/onnx.h"
 
 namespace tarn {
 
@@ -13,12 +14,11 @@ absl::StatusOr<Convolution> ReadConvolution(OnnxNode& node,
     TARN_RETURN_IF_ERROR(
         CheckDims("by kernel_shape, the weights", weights->desc, declared));
   }
-  return Convolution{
-      .strides = node.Ints("strides"),
-      .dilations = node.Ints("dilations"),
-      .pads = node.Ints("pads"),
-      .padding = node.Choice("auto_pad", Padding::kExplicit, kOnnxPaddingNames),
-      .groups = node.Int("group", 1)};
+  return Convolution{.strides = node.Ints("strides"),
+                     .dilations = node.Ints("dilations"),
+                     .pads = node.Ints("pads"),
+                     .padding = ReadAutoPad(node, kOnnxPaddingNames),
+                     .groups = node.Int("group", 1)};
 }
 
 namespace {

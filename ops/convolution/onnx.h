@@ -7,7 +7,7 @@
 
 namespace tarn {
 
-// The attributes that Conv shares with its quantized forms.
+// The attributes that Conv shares with its transpose and its quantized forms.
 absl::StatusOr<Convolution> ReadConvolution(OnnxNode& node, const Var* weights);
 
 absl::Span<const OnnxMapping> ConvolutionOnnxMappings();

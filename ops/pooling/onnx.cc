@@ -6,6 +6,7 @@
 #include "ops/pooling/backward.h"
 #include "ops/pooling/max_unpool.h"
 #include "ops/pooling/pooling.h"
+#include "ops/window/onnx.h"
 
 namespace tarn {
 namespace {
@@ -17,15 +18,11 @@ constexpr int64_t kTarnDomainVersion = 1;
 
 // Reads the attributes of a window, given the spellings of auto_pad.
 Pooling ReadWindow(OnnxNode& node, absl::Span<const char* const> paddings) {
-  // Some exporters write an empty auto_pad for NOTSET.
-  const bool has_rule = !node.String("auto_pad", "").empty();
   return {.window = node.Ints("kernel_shape"),
           .strides = node.Ints("strides"),
           .dilations = node.Ints("dilations"),
           .pads = node.Ints("pads"),
-          .padding = has_rule
-                         ? node.Choice("auto_pad", Padding::kExplicit, paddings)
-                         : Padding::kExplicit,
+          .padding = ReadAutoPad(node, paddings),
           .ceil_mode = node.Int("ceil_mode", 0) != 0};
 }
 

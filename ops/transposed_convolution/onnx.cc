@@ -1,6 +1,8 @@
 #include "ops/transposed_convolution/onnx.h"
 
 #include "engine/base/status.h"
+#include "ops/convolution/convolution.h"
+#include "ops/convolution/onnx.h"
 #include "ops/transposed_convolution/transposed_convolution.h"
 
 namespace tarn {
@@ -9,13 +11,9 @@ namespace {
 // Before opset 11 the specification's formula puts an odd pad at the opposite
 // end from its own description of auto_pad. The description holds throughout.
 absl::StatusOr<Vars> ImportConvTranspose(OnnxNode& node) {
+  TARN_ASSIGN_OR_RETURN(const Convolution shared,
+                        ReadConvolution(node, node.input(1)));
   const TensorDesc& weights = node.input(1)->desc;
-  Dims declared = node.Ints("kernel_shape");
-  if (!declared.empty()) {
-    declared.insert(declared.begin(), 2, kOpenDim);
-    TARN_RETURN_IF_ERROR(
-        CheckDims("by kernel_shape, the weights", weights, declared));
-  }
   // Some exporters list the batch and the channels too.
   Dims sizes = node.Ints("output_shape");
   if (weights.shape && sizes.size() > 2 &&
@@ -23,16 +21,14 @@ absl::StatusOr<Vars> ImportConvTranspose(OnnxNode& node) {
     sizes.erase(sizes.begin(), sizes.begin() + 2);
   }
   return node.builder().ApplyAll(
-      TransposedConvolution{
-          .strides = node.Ints("strides"),
-          .dilations = node.Ints("dilations"),
-          .pads = node.Ints("pads"),
-          .padding =
-              node.Choice("auto_pad", Padding::kExplicit, kOnnxPaddingNames),
-          .output_padding = node.Ints("output_padding"),
-          .output_sizes = sizes,
-          .groups = node.Int("group", 1),
-          .bias = node.input(2) != nullptr},
+      TransposedConvolution{.strides = shared.strides,
+                            .dilations = shared.dilations,
+                            .pads = shared.pads,
+                            .padding = shared.padding,
+                            .output_padding = node.Ints("output_padding"),
+                            .output_sizes = sizes,
+                            .groups = shared.groups,
+                            .bias = node.input(2) != nullptr},
       node.inputs());
 }
 

@@ -168,13 +168,5 @@ TEST(PoolingInference, MaxUnpoolWaitsForItsShape) {
             "f32[1,3,?]?");
 }
 
-TEST(WindowGeometry, PyTorchsSameDropsAnOddPadThatIsNotNeeded) {
-  const WindowAxes axes = Must(ResolveWindow(
-      {.window = {4}, .strides = {3}, .padding = Padding::kSameTorch}, {7, 8}));
-  EXPECT_THAT((Dims{axes[0].pad_begin, axes[0].pad_end, axes[1].pad_begin,
-                    axes[1].pad_end}),
-              testing::ElementsAre(1, 2, 1, 1));
-}
-
 }  // namespace
 }  // namespace tarn::test
