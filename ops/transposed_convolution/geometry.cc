@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/status.h"
+#include "ops/window/window.h"
 
 namespace tarn {
 namespace {
@@ -11,18 +12,13 @@ namespace {
 constexpr int64_t kMaxParameter = int64_t{1} << 30;
 
 absl::Status CheckList(absl::string_view name, DimsView values, int64_t least,
-                       size_t axes) {
-  if (values.size() > 1 && values.size() != axes) {
-    return Invalid(name, " must hold one value, or ", axes, ", not ",
-                   ToString(values));
-  }
+                       size_t axes, bool may_hold_both_ends = false) {
   for (const int64_t value : values) {
-    if (value < least || value > kMaxParameter) {
-      return Invalid(name, " must lie between ", least, " and ", kMaxParameter,
-                     ", not at ", value);
+    if (value > kMaxParameter) {
+      return Invalid(name, " must be at most ", kMaxParameter, ", not ", value);
     }
   }
-  return absl::OkStatus();
+  return CheckAxisList(name, values, least, axes, may_hold_both_ends);
 }
 
 absl::Status CheckLists(const TransposedConvolution& op, size_t axes) {
@@ -32,14 +28,9 @@ absl::Status CheckLists(const TransposedConvolution& op, size_t axes) {
   TARN_RETURN_IF_ERROR(CheckList("strides", op.strides, 1, axes));
   TARN_RETURN_IF_ERROR(CheckList("dilations", op.dilations, 1, axes));
   TARN_RETURN_IF_ERROR(
-      CheckList("pads", op.pads, 0, op.pads.size() == axes ? axes : 2 * axes));
+      CheckList("pads", op.pads, 0, axes, /*may_hold_both_ends=*/true));
   TARN_RETURN_IF_ERROR(CheckList("output_padding", op.output_padding, 0, axes));
   return CheckList("the output's sizes", op.output_sizes, 1, axes);
-}
-
-// A list that is too short for `index` repeats.
-int64_t At(DimsView values, size_t index, int64_t fallback) {
-  return values.empty() ? fallback : values[index % values.size()];
 }
 
 // Fills in the pad and the surplus, given the surplus that no pads would leave
@@ -57,9 +48,7 @@ absl::Status ResolvePads(const TransposedConvolution& op, int64_t uncut,
   // Some exporters write out the pads that the rule gives.
   if (op.output_sizes.empty() && begin + end > 0 &&
       (begin != axis.pad_begin || uncut - begin - end != axis.surplus)) {
-    return Invalid("pads ", ToString(op.pads), " contradict padding ",
-                   kOnnxPaddingNames[static_cast<int>(op.padding)],
-                   "; give one or the other");
+    return ContradictoryPads(op.pads, op.padding);
   }
   return absl::OkStatus();
 }
@@ -74,10 +63,10 @@ absl::StatusOr<Spread> ResolveSpread(const TransposedConvolution& op,
   for (size_t i = 0; i < count; ++i) {
     SpreadAxis& axis = spread.axes.emplace_back(
         SpreadAxis{.input = input[2 + i],
-                   .output = At(op.output_sizes, i, kOpenDim),
+                   .output = ValueForAxis(op.output_sizes, i, kOpenDim),
                    .window = weights[2 + i],
-                   .stride = At(op.strides, i, 1),
-                   .dilation = At(op.dilations, i, 1)});
+                   .stride = ValueForAxis(op.strides, i, 1),
+                   .dilation = ValueForAxis(op.dilations, i, 1)});
     const bool is_sized = !op.output_sizes.empty();
     if (IsOpen(axis.window) || (is_sized && IsOpen(axis.input))) {
       spread.is_resolved = false;
@@ -89,9 +78,10 @@ absl::StatusOr<Spread> ResolveSpread(const TransposedConvolution& op,
     }
     if (is_sized) axis.surplus = axis.output - axis.input * axis.stride;
     const int64_t uncut = (axis.window - 1) * axis.dilation + 1 - axis.stride +
-                          At(op.output_padding, i, 0);
-    TARN_RETURN_IF_ERROR(ResolvePads(op, uncut, At(op.pads, i, 0),
-                                     At(op.pads, count + i, 0), axis));
+                          ValueForAxis(op.output_padding, i, 0);
+    TARN_RETURN_IF_ERROR(ResolvePads(op, uncut, ValueForAxis(op.pads, i, 0),
+                                     ValueForAxis(op.pads, count + i, 0),
+                                     axis));
     if (!IsOpen(axis.input)) {
       axis.output = axis.input * axis.stride + axis.surplus;
     }

@@ -12,7 +12,8 @@
 
 namespace tarn {
 
-// The default is an axis that changes nothing, to fill up a lower rank.
+// Not a WindowAxis, whose windows lie on the input: here they lie on the
+// output. The default is an axis that changes nothing, to fill up a lower rank.
 struct SpreadAxis {
   int64_t input = 1;
   int64_t output = 1;

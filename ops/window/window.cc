@@ -9,35 +9,14 @@
 namespace tarn {
 namespace {
 
-absl::Status CheckList(absl::string_view name, DimsView values, int64_t least,
-                       size_t axes, bool may_hold_both_ends = false) {
-  const size_t count = values.size();
-  if (count > 1 && count != axes &&
-      !(may_hold_both_ends && count == 2 * axes)) {
-    return Invalid(name, " must hold one value, or one ",
-                   may_hold_both_ends ? "or two " : "", "for each of ", axes,
-                   " spatial axes, not ", ToString(values));
-  }
-  if (std::ranges::any_of(values, [&](int64_t v) { return v < least; })) {
-    return Invalid(name, " must be at least ", least, ", not [",
-                   absl::StrJoin(values, ","), "]");
-  }
-  return absl::OkStatus();
-}
-
 absl::Status CheckSpec(const WindowSpec& spec, size_t axes) {
   if (spec.window.empty()) return Invalid("the window has no size");
   Dims known_window(spec.window.begin(), spec.window.end());
   std::ranges::replace_if(known_window, IsOpen, 1);
-  TARN_RETURN_IF_ERROR(CheckList("the window", known_window, 1, axes));
-  TARN_RETURN_IF_ERROR(CheckList("strides", spec.strides, 1, axes));
-  TARN_RETURN_IF_ERROR(CheckList("dilations", spec.dilations, 1, axes));
-  return CheckList("pads", spec.pads, 0, axes, /*may_hold_both_ends=*/true);
-}
-
-// A list that is too short for `index` repeats.
-int64_t At(DimsView values, size_t index, int64_t fallback) {
-  return values.empty() ? fallback : values[index % values.size()];
+  TARN_RETURN_IF_ERROR(CheckAxisList("the window", known_window, 1, axes));
+  TARN_RETURN_IF_ERROR(CheckAxisList("strides", spec.strides, 1, axes));
+  TARN_RETURN_IF_ERROR(CheckAxisList("dilations", spec.dilations, 1, axes));
+  return CheckAxisList("pads", spec.pads, 0, axes, /*may_hold_both_ends=*/true);
 }
 
 bool IsSame(Padding padding) { return padding >= Padding::kSameUpper; }
@@ -100,9 +79,7 @@ absl::Status ResolveAxis(const WindowSpec& spec, WindowAxis& axis) {
   // Some exporters write out the pads that the rule gives.
   if (stated.pad_begin + stated.pad_end > 0 &&
       (stated.pad_begin != axis.pad_begin || stated.pad_end != axis.pad_end)) {
-    return Invalid("pads ", ToString(spec.pads), " contradict padding ",
-                   kOnnxPaddingNames[static_cast<int>(spec.padding)],
-                   "; give one or the other");
+    return ContradictoryPads(spec.pads, spec.padding);
   }
   return absl::OkStatus();
 }
@@ -127,17 +104,44 @@ std::string DescribePads(const WindowAxes& axes) {
 
 }  // namespace
 
+absl::Status CheckAxisList(absl::string_view name, DimsView values,
+                           int64_t least, size_t axes,
+                           bool may_hold_both_ends) {
+  const size_t count = values.size();
+  if (count > 1 && count != axes &&
+      !(may_hold_both_ends && count == 2 * axes)) {
+    return Invalid(name, " must hold one value, or one ",
+                   may_hold_both_ends ? "or two " : "", "for each of ", axes,
+                   " spatial axes, not ", ToString(values));
+  }
+  if (std::ranges::any_of(values, [&](int64_t v) { return v < least; })) {
+    return Invalid(name, " must be at least ", least, ", not [",
+                   absl::StrJoin(values, ","), "]");
+  }
+  return absl::OkStatus();
+}
+
+int64_t ValueForAxis(DimsView values, size_t index, int64_t fallback) {
+  return values.empty() ? fallback : values[index % values.size()];
+}
+
+absl::Status ContradictoryPads(DimsView pads, Padding padding) {
+  return Invalid("pads ", ToString(pads), " contradict padding ",
+                 kOnnxPaddingNames[static_cast<int>(padding)],
+                 "; give one or the other");
+}
+
 absl::StatusOr<WindowAxes> ResolveWindow(const WindowSpec& spec,
                                          DimsView input) {
   TARN_RETURN_IF_ERROR(CheckSpec(spec, input.size()));
   WindowAxes axes;
   for (size_t i = 0; i < input.size(); ++i) {
     WindowAxis axis = {.input = input[i],
-                       .window = At(spec.window, i, 1),
-                       .stride = At(spec.strides, i, 1),
-                       .dilation = At(spec.dilations, i, 1),
-                       .pad_begin = At(spec.pads, i, 0),
-                       .pad_end = At(spec.pads, input.size() + i, 0)};
+                       .window = ValueForAxis(spec.window, i, 1),
+                       .stride = ValueForAxis(spec.strides, i, 1),
+                       .dilation = ValueForAxis(spec.dilations, i, 1),
+                       .pad_begin = ValueForAxis(spec.pads, i, 0),
+                       .pad_end = ValueForAxis(spec.pads, input.size() + i, 0)};
     TARN_RETURN_IF_ERROR(ResolveAxis(spec, axis));
     // No check bounds the gap after a single tap, and kernels multiply it.
     if (axis.window == 1) axis.dilation = 1;

@@ -5,10 +5,12 @@
 #define TARN_OPS_WINDOW_WINDOW_H_
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "engine/base/arithmetic.h"
 #include "engine/tensor/shape.h"
 
@@ -39,6 +41,18 @@ struct WindowSpec {
   bool ceil_mode = false;
 };
 
+// Refuses a list that breaks those rules, or holds a value under `least`.
+absl::Status CheckAxisList(absl::string_view name, DimsView values,
+                           int64_t least, size_t axes,
+                           bool may_hold_both_ends = false);
+
+// An entry of such a list, which repeats if it is too short for `index`. The
+// pads at the ends follow those at the starts.
+int64_t ValueForAxis(DimsView values, size_t index, int64_t fallback);
+
+// The error for stated pads that differ from those that `padding` gives.
+absl::Status ContradictoryPads(DimsView pads, Padding padding);
+
 struct WindowAxis {
   int64_t span() const { return dilation * (window - 1) + 1; }
 
@@ -68,11 +82,11 @@ using WindowAxes = absl::InlinedVector<WindowAxis, 3>;
 
 // Checks the parameters, and resolves them for the spatial sizes `input`. An
 // open input or window gives an open output. A window that does not fit gives
-// an output under 1: see CheckWindowFits.
+// an output of 0: see CheckWindowFits.
 absl::StatusOr<WindowAxes> ResolveWindow(const WindowSpec& spec,
                                          DimsView input);
 
-// Refuses outputs under 1, in a message with the whole shapes of the tensors.
+// Refuses outputs of 0, in a message with the whole shapes of the tensors.
 absl::Status CheckWindowFits(const WindowAxes& axes, DimsView input_shape,
                              DimsView output_shape);
 

@@ -125,8 +125,8 @@ TEST(TransposedConvolution, RefusesWhatMakesNoSense) {
   };
   EXPECT_TRUE(Fails(run({}, {3, 2, 2, 2}), "has 4 channels"));
   EXPECT_TRUE(Fails(run({.groups = 3}, {4, 2, 2, 2}), "into 3 groups"));
-  EXPECT_TRUE(Fails(run({.strides = {0}}, {4, 2, 2, 2}), "strides must lie"));
-  EXPECT_TRUE(Fails(run({.dilations = {INT64_MAX}}, {4, 2, 2, 2}), "must lie"));
+  EXPECT_TRUE(Fails(run({.strides = {0}}, {4, 2, 2, 2}), "at least 1"));
+  EXPECT_TRUE(Fails(run({.dilations = {INT64_MAX}}, {4, 2, 2, 2}), "at most"));
   EXPECT_TRUE(Fails(run({.pads = {2}}, {4, 2, 2, 2}), "leave nothing"));
   EXPECT_TRUE(
       Fails(run({.pads = {1}, .padding = Padding::kValid}, {4, 2, 2, 2}),
