@@ -35,12 +35,4 @@ bool ConvolutionGeometry::reaches_too_far() const {
   });
 }
 
-bool ConvolutionGeometry::is_pointwise() const {
-  const auto is_identity = [](const WindowAxis& axis) {
-    return axis.window == 1 && axis.stride == 1 && axis.pad_begin == 0 &&
-           axis.pad_end == 0;
-  };
-  return is_identity(z) && is_identity(y) && is_identity(x);
-}
-
 }  // namespace tarn

@@ -32,7 +32,9 @@ struct ConvolutionGeometry {
   }
 
   // Each output pixel is made from the input pixel in the same place.
-  bool is_pointwise() const;
+  bool is_pointwise() const {
+    return z.is_pointwise() && y.is_pointwise() && x.is_pointwise();
+  }
 
   // Whether a stride, a dilation or a pad is so large that an address, which is
   // its product with a distance in memory, could overflow.

@@ -23,11 +23,6 @@ constexpr int64_t kMaxChannels = 8;
 // Bounds the copy, which also holds what the windows skip.
 constexpr int64_t kMaxFloatsPerWindow = 1 << 13;
 
-// How many input positions `outputs` neighbouring windows cover.
-int64_t Extent(const WindowAxis& axis, int64_t outputs) {
-  return (outputs - 1) * axis.stride + axis.span();
-}
-
 // A part is one panel.
 class Stem final : public BandKernel {
  public:
@@ -46,8 +41,8 @@ class Stem final : public BandKernel {
     limits_.parts = panels_.count;
 
     // The copy keeps the input's order, so that it moves whole rows.
-    const Dims dims = {1, channels, g.z.span(), Extent(g.y, limits_.rows),
-                       Extent(g.x, limits_.columns)};
+    const Dims dims = {1, channels, g.z.span(), g.y.Extent(limits_.rows),
+                       g.x.Extent(limits_.columns)};
     const Dims strides =
         is_channels_last ? ChannelsLastStrides(dims) : PlainStrides(dims);
     layout_ = {nullptr, 0, strides[2], strides[3], strides[4], strides[1]};
@@ -77,7 +72,7 @@ class Stem final : public BandKernel {
     bool has_padding = false;
     for (int i = 0; i < 3; ++i) {
       const int64_t start = axes[i]->Start(outputs[i].begin);
-      const int64_t extent = Extent(*axes[i], outputs[i].size());
+      const int64_t extent = axes[i]->Extent(outputs[i].size());
       from[i] = std::clamp<int64_t>(start, 0, axes[i]->input);
       to[i] = from[i] - start;
       dims[i] =

@@ -246,7 +246,7 @@ bool Halves(const Axis& axis, int64_t channels) {
 }
 
 int64_t Reach(const Axis& axis, int64_t outputs) {
-  if (!axis.is_irregular) return (outputs - 1) * axis.stride + axis.span();
+  if (!axis.is_irregular) return axis.Extent(outputs);
   return std::min(axis.input, axis.TapsOf(outputs - 1).first + 1 + axis.window);
 }
 

@@ -25,8 +25,7 @@ void ResolveSame(Padding padding, WindowAxis& axis) {
   axis.output = CeilDiv(axis.input, axis.stride);
   int64_t total = axis.span() - 1;
   if (padding != Padding::kSameTorch) {
-    total = std::max<int64_t>(
-        0, (axis.output - 1) * axis.stride + axis.span() - axis.input);
+    total = std::max<int64_t>(0, axis.Extent(axis.output) - axis.input);
   } else if (total % 2 == 1 && axis.input % axis.stride > 1) {
     --total;
   }

@@ -56,6 +56,16 @@ absl::Status ContradictoryPads(DimsView pads, Padding padding);
 struct WindowAxis {
   int64_t span() const { return dilation * (window - 1) + 1; }
 
+  // How many positions, padding included, this many adjacent windows cover.
+  int64_t Extent(int64_t outputs) const {
+    return (outputs - 1) * stride + span();
+  }
+
+  // Whether each output reads just the input at its own position.
+  bool is_pointwise() const {
+    return window == 1 && stride == 1 && pad_begin == 0 && pad_end == 0;
+  }
+
   // The input position of an output's first tap. It may lie in the padding.
   int64_t Start(int64_t out) const { return out * stride - pad_begin; }
 

@@ -3,7 +3,6 @@
 #include <xnnpack.h>
 
 #include <algorithm>
-#include <array>
 
 #include "engine/base/arithmetic.h"
 #include "engine/base/status.h"
@@ -29,11 +28,7 @@ absl::Status ToStatus(xnn_status status) {
 }
 
 bool IsPointwise(const LayerShape& shape) {
-  return std::ranges::all_of(std::array{shape.y, shape.x},
-                             [](const WindowAxis& axis) {
-                               return axis.window == 1 && axis.stride == 1 &&
-                                      axis.pad_begin == 0 && axis.pad_end == 0;
-                             });
+  return shape.y.is_pointwise() && shape.x.is_pointwise();
 }
 
 bool IsFullyConnected(const LayerShape& shape) {

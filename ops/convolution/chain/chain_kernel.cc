@@ -107,9 +107,8 @@ class BandByBand final : public Kernel {
     int64_t offset = RoundUp(sizeof(Progress), kAlignment);
     for (size_t i = stages_.size() - 1; i-- > 0;) {
       const WindowAxis& reader = stages_[i + 1].y;
-      rows = std::min(
-          (std::min(rows, reader.output) - 1) * reader.stride + reader.span(),
-          reader.input);
+      rows =
+          std::min(reader.Extent(std::min(rows, reader.output)), reader.input);
       stages_[i].window_offset = offset;
       offset +=
           RoundUp(rows * stages_[i].row_floats() * kFloatBytes, kAlignment);
