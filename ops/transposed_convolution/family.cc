@@ -1,6 +1,5 @@
 #include "ops/transposed_convolution/family.h"
 
-#include "ops/transposed_convolution/hoist_into_phases.h"
 #include "ops/transposed_convolution/interleave.h"
 #include "ops/transposed_convolution/transposed_convolution.h"
 
@@ -15,7 +14,6 @@ Catalog::Entry InterleaveEntry() {
 }
 
 void AddTransposedConvolutionFamily(Catalog& catalog) {
-  catalog.rewrites.push_back(kHoistIntoPhases);
   catalog.operators.insert(catalog.operators.end(),
                            {TransposedConvolutionEntry(), InterleaveEntry()});
 }

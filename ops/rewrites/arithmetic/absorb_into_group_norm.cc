@@ -1,25 +1,20 @@
 // A multiplication or an addition by a constant for each channel goes into a
 // GroupNorm's scale and bias.
 
-#include <cmath>
-
 #include "ops/elementwise/formula.h"
 #include "ops/movement/reshape.h"
 #include "ops/normalization/group_norm.h"
 #include "ops/rewrites/arithmetic/patterns.h"
 #include "ops/rewrites/arithmetic/rewrites.h"
+#include "ops/rewrites/constants.h"
 
 namespace tarn {
 namespace {
 
 bool IsFiniteForEachChannel(const Var* constant, const Var* x) {
-  if (!x->desc.shape || !KeepsShape(x, constant)) return false;
-  const Dims& dims = *constant->desc.shape;
-  const int64_t channel_axis =
-      std::ssize(dims) + 1 - std::ssize(*x->desc.shape);
-  const int64_t channels = channel_axis < 0 ? 1 : dims[channel_axis];
-  return ElementCount(dims) == channels &&
-         AllElements(constant, [](double v) { return std::isfinite(v); });
+  return x->desc.shape &&
+         IsPerChannel(constant, *x->desc.shape, /*channel_axis=*/1) &&
+         IsFiniteConstant(constant);
 }
 
 Vars AbsorbIntoGroupNorm(const Node& node, GraphBuilder& builder) {

@@ -2,6 +2,7 @@
 
 #include "ops/rewrites/arithmetic/patterns.h"
 #include "ops/rewrites/arithmetic/rewrites.h"
+#include "ops/rewrites/constants.h"
 
 namespace tarn {
 namespace {

@@ -6,6 +6,7 @@
 #include "ops/elementwise/formula.h"
 #include "ops/rewrites/arithmetic/patterns.h"
 #include "ops/rewrites/arithmetic/rewrites.h"
+#include "ops/rewrites/constants.h"
 
 namespace tarn {
 namespace {

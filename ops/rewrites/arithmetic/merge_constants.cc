@@ -12,6 +12,7 @@
 #include "ops/elementwise/formula.h"
 #include "ops/rewrites/arithmetic/patterns.h"
 #include "ops/rewrites/arithmetic/rewrites.h"
+#include "ops/rewrites/constants.h"
 
 namespace tarn {
 namespace {

@@ -65,15 +65,6 @@ std::array<std::array<Var*, 2>, 2> BothOrders(const Node& node) {
   return {{{node.inputs[0], node.inputs[1]}, {node.inputs[1], node.inputs[0]}}};
 }
 
-bool AllElements(const Var* var, absl::FunctionRef<bool(double)> test) {
-  if (!var->is_constant()) return false;
-  const Tensor& value = *var->desc.value;
-  for (int64_t i = 0, size = value.size(); i < size; ++i) {
-    if (!test(value.DoubleAt(i))) return false;
-  }
-  return true;
-}
-
 bool KeepsShape(const Var* x, const Var* other) {
   if (!other->desc.is_static()) return false;
   const Dims& dims = *other->desc.shape;

@@ -6,7 +6,6 @@
 #include <array>
 #include <optional>
 
-#include "absl/functional/function_ref.h"
 #include "engine/graph/graph.h"
 #include "ops/elementwise/elemwise.h"
 
@@ -27,9 +26,6 @@ bool GivesF32(const Node& node);
 
 // The two inputs of a commutative node, either way round.
 std::array<std::array<Var*, 2>, 2> BothOrders(const Node& node);
-
-// Whether `var` is a constant, all of whose elements pass `test`.
-bool AllElements(const Var* var, absl::FunctionRef<bool(double)> test);
 
 // Whether broadcasting `x` with `other` is sure to leave the shape of `x`.
 bool KeepsShape(const Var* x, const Var* other);

@@ -1,6 +1,7 @@
-#include <cmath>
+#include <optional>
 
 #include "ops/elementwise/elemwise.h"
+#include "ops/rewrites/constants.h"
 #include "ops/rewrites/linear/product.h"
 #include "ops/rewrites/linear/rewrites.h"
 
@@ -8,14 +9,6 @@ namespace tarn {
 namespace {
 
 using Mode = Elemwise::Mode;
-
-// An infinite factor does not distribute over a sum.
-bool IsFinite(const Tensor& tensor) {
-  for (int64_t i = 0; i < tensor.size(); ++i) {
-    if (!std::isfinite(tensor.DoubleAt(i))) return false;
-  }
-  return true;
-}
 
 bool IsAbsentOrConstant(const Var* var) {
   return var == nullptr || var->is_constant();
@@ -40,8 +33,8 @@ Vars Apply(const Node& node, GraphBuilder& builder) {
                               : builder.Apply(*op, {earlier, operand});
   };
   if (op->Is(Mode::kMul)) {
-    if (product->residual != nullptr || !IsFinite(*operand->desc.value))
-      return {};
+    // An infinite factor does not distribute over a sum.
+    if (product->residual != nullptr || !IsFiniteConstant(operand)) return {};
     product->scale = combined(product->scale);
     if (product->bias != nullptr) product->bias = combined(product->bias);
   } else if (op->Is(Mode::kSub) && product->bias == nullptr) {

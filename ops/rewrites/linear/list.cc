@@ -5,8 +5,9 @@
 namespace tarn {
 
 std::vector<Rewrite> LinearRewrites() {
-  return {kFoldChannelAffine, kFoldInputScale, kFoldPadding, kHoistAboveView,
-          kFuseResidual,      kFuseActivation, kFormChain};
+  return {kFoldChannelAffine, kFoldInputScale, kFoldPadding,
+          kHoistAboveView,    kFuseResidual,   kFuseActivation,
+          kHoistIntoPhases,   kFormChain};
 }
 
 }  // namespace tarn

@@ -4,6 +4,7 @@
 #include "ops/matmul/matmul.h"
 #include "ops/movement/expand.h"
 #include "ops/movement/reshape.h"
+#include "ops/rewrites/constants.h"
 
 namespace tarn {
 namespace {
@@ -46,19 +47,11 @@ std::optional<Product> Product::Making(const Var* var) {
 }
 
 Var* Product::PerChannel(Var* operand, GraphBuilder& builder) const {
-  if (!operand->is_constant()) return nullptr;
   const Dims& shape = *node->outputs[0]->desc.shape;
-  const Dims& dims = *operand->desc.shape;
+  if (!IsPerChannel(operand, shape, channel_axis)) return nullptr;
   const int64_t channels = shape[channel_axis];
-  const int64_t axis = channel_axis - (std::ssize(shape) - std::ssize(dims));
-  const int64_t count = ElementCount(dims);
-  if (dims.size() > shape.size() ||
-      (count != 1 &&
-       (count != channels || axis < 0 || dims[axis] != channels))) {
-    return nullptr;
-  }
   Var* flat = builder.Apply(Reshape{}, {operand, builder.Ints({-1})});
-  if (count == channels) return flat;
+  if (operand->desc.value->size() == channels) return flat;
   return builder.Apply(Expand{}, {flat, builder.Ints({channels})});
 }
 

@@ -29,6 +29,10 @@ extern const Rewrite kFuseResidual;
 // An activation of a product.
 extern const Rewrite kFuseActivation;
 
+// An activation, or a scale or shift per channel, of an Interleave. It moves
+// behind each convolution that feeds that, where it can join the epilogue.
+extern const Rewrite kHoistIntoPhases;
+
 // An image operator whose input is too large for the cache joins the one that
 // makes it in a Chain.
 extern const Rewrite kFormChain;

@@ -1,10 +1,10 @@
-#include "ops/transposed_convolution/hoist_into_phases.h"
-
 #include <algorithm>
 
 #include "ops/convolution/convolution.h"
 #include "ops/elementwise/elemwise.h"
 #include "ops/movement/concat.h"
+#include "ops/rewrites/constants.h"
+#include "ops/rewrites/linear/rewrites.h"
 #include "ops/transposed_convolution/interleave.h"
 
 namespace tarn {
@@ -15,15 +15,6 @@ using Mode = Elemwise::Mode;
 bool FitsAnEpilogue(const Elemwise& op) {
   return ToActivation(op) || op.mode == Mode::kAdd || op.mode == Mode::kMul ||
          op.mode == Mode::kMulAdd;
-}
-
-// Whether `var` is a constant that varies along no axis of `dims` but axis 1.
-bool IsPerChannel(const Var* var, DimsView dims) {
-  if (!var->is_constant()) return false;
-  const Tensor& value = *var->desc.value;
-  const int axis = value.rank() + 1 - static_cast<int>(dims.size());
-  return value.size() == 1 || (axis >= 0 && value.size() == dims[1] &&
-                               value.dims()[axis] == dims[1]);
 }
 
 // The results of the convolutions that `stacked` consists of, if each can take
@@ -64,7 +55,7 @@ Vars Hoist(const Node& node, GraphBuilder& builder) {
   const Dims& dims = *y->desc.shape;
   if (dims != *node.outputs[0]->desc.shape || dims[1] == 0) return {};
   for (const Var* input : node.inputs) {
-    if (input != y && !IsPerChannel(input, dims)) return {};
+    if (input != y && !IsPerChannel(input, dims, /*channel_axis=*/1)) return {};
   }
   Vars parts = OpenConvolutions(y->producer->inputs[0], dims[1]);
   if (parts.empty()) return {};

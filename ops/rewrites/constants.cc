@@ -1,0 +1,34 @@
+#include "ops/rewrites/constants.h"
+
+#include <cmath>
+#include <cstdint>
+#include <iterator>
+
+namespace tarn {
+
+bool AllElements(const Var* var, absl::FunctionRef<bool(double)> test) {
+  if (!var->is_constant()) return false;
+  const Tensor& value = *var->desc.value;
+  for (int64_t i = 0, size = value.size(); i < size; ++i) {
+    if (!test(value.DoubleAt(i))) return false;
+  }
+  return true;
+}
+
+bool IsFiniteConstant(const Var* var) {
+  return AllElements(var, [](double value) { return std::isfinite(value); });
+}
+
+bool IsPerChannel(const Var* var, DimsView shape, int channel_axis) {
+  if (!var->is_constant()) return false;
+  int64_t axis = std::ssize(shape) - std::ssize(*var->desc.shape);
+  if (axis < 0) return false;
+  for (const int64_t size : *var->desc.shape) {
+    if (size != 1 && (axis != channel_axis || size != shape[axis]))
+      return false;
+    ++axis;
+  }
+  return true;
+}
+
+}  // namespace tarn
