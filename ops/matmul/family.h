@@ -5,7 +5,7 @@
 
 namespace tarn {
 
-// Adds the matrix products and attention, with their kernels.
+// Adds the matrix product, with its kernels.
 void AddMatMulFamily(Catalog& catalog);
 
 // One at a time, for a lean build.

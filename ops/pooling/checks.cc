@@ -11,6 +11,9 @@ namespace {
 
 using Mode = Pooling::Mode;
 
+constexpr DType kPoolTypes[] = {DType::kF32,  DType::kF64, DType::kF16,
+                                DType::kBF16, DType::kI8,  DType::kU8};
+
 absl::Status CheckZeroPoint(int64_t zero_point, DType dtype) {
   const int least = dtype == DType::kI8 ? -128 : 0;
   const int most = IsFloat(dtype) ? 0 : least + 255;

@@ -16,8 +16,6 @@ namespace tarn::pooling {
 
 inline constexpr DType kFloatTypes[] = {DType::kF32, DType::kF64, DType::kF16,
                                         DType::kBF16};
-inline constexpr DType kPoolTypes[] = {DType::kF32,  DType::kF64, DType::kF16,
-                                       DType::kBF16, DType::kI8,  DType::kU8};
 
 // Checks all of `op` but its windows, and that it suits `x`.
 absl::Status CheckModeAndInput(const Pooling& op, const TensorDesc& x);

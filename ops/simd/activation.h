@@ -1,5 +1,5 @@
 // The elementwise functions that a kernel can apply to its results while they
-// are still in registers. activation-inl.h computes them.
+// are still in registers. math/activation-inl.h computes them.
 
 #ifndef TARN_OPS_SIMD_ACTIVATION_H_
 #define TARN_OPS_SIMD_ACTIVATION_H_

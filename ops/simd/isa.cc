@@ -15,7 +15,7 @@ Isa DescribeTarget() {
                      : HWY_TARGET == HWY_AVX2 ? "avx2"
                      : HWY_ARCH_X86           ? "sse4"
                                               : "neon";
-  return {name, kLanes, kRegisters};
+  return {name, kLanes};
 }
 
 }  // namespace tarn::simd::HWY_NAMESPACE

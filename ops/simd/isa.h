@@ -10,7 +10,6 @@ namespace tarn::simd {
 struct Isa {
   const char* name;  // "avx512", "avx2", "sse4", "neon"
   int lanes;         // Floats in a vector: at least 4.
-  int registers;
 };
 
 Isa CurrentIsa();

@@ -112,7 +112,6 @@ absl::StatusOr<std::unique_ptr<Layer>> Layer::Create(
   // The first setup allocates the table, and later ones only note how far the
   // input has moved. XNNPACK knows padding by its address, which no pixel can
   // have if the input starts above user space. Nothing is read or written here.
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   auto* const nowhere = reinterpret_cast<float*>(uintptr_t{1} << 55);
   TARN_RETURN_IF_ERROR(layer->PointAt(nowhere, nowhere, /*threads=*/nullptr));
   return layer;

@@ -36,8 +36,6 @@ inline constexpr bool kClampKeepsNan = false;
 // With the default axes, it is a fully connected layer on `batch` rows.
 struct LayerShape {
   int64_t taps() const { return y.window * x.window; }
-  int64_t input_channels() const { return groups * group_inputs; }
-  int64_t output_channels() const { return groups * group_outputs; }
 
   // Says why XNNPACK cannot take it, if so.
   absl::Status Check() const;

@@ -55,8 +55,8 @@ HWY_INLINE void ArgMaxOfVector(const ArgMaxWindow& window,
   HWY_ALIGN int32_t winners[kLanes];
   hn::StoreU(best, kFloats, kAdjacent ? window.values + first : values);
   hn::Store(winner, kInts, winners);
-  const ChannelSteps local =
-      steps;  // An index that is stored cannot change it.
+  // A copy, which an index that is stored cannot change.
+  const ChannelSteps local = steps;
   const int64_t number = window.number + first * local.number;
   int64_t* indices = window.indices + first * local.indices;
   for (int i = 0; i < count; ++i) {
