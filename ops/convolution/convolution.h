@@ -1,6 +1,8 @@
 // Convolution(x, weights, epilogue inputs...) over one to three spatial axes.
 // x is [N, C, ...], the weights are [M, C / groups, window...], and the result
 // is [N, M, ...]. Padding is zero. The lists follow WindowSpec's rules.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_OPS_CONVOLUTION_CONVOLUTION_H_
 #define TARN_OPS_CONVOLUTION_CONVOLUTION_H_

@@ -6,6 +6,8 @@
 // order. `scale` and `bias` are vectors with one value per output channel (or
 // column); `residual` has the output's shape. Kernels multiply `scale` into the
 // weights as they pack them, so a batch norm costs neither time nor a copy.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_OPS_MATMUL_EPILOGUE_H_
 #define TARN_OPS_MATMUL_EPILOGUE_H_

@@ -1,6 +1,8 @@
 // MatMul(a, b, epilogue inputs...): NumPy's matmul. Axes before the last two
 // broadcast. A vector counts as a row on the left and as a column on the right,
 // and that axis is dropped from the result. Integers wrap around.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_OPS_MATMUL_MATMUL_H_
 #define TARN_OPS_MATMUL_MATMUL_H_

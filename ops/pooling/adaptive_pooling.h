@@ -1,5 +1,7 @@
 // AdaptivePooling(x [, size]) -> y [, indices]: a pool that is told the size of
 // its output, and works out the windows. A size of 1 makes it a global pool.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_OPS_POOLING_ADAPTIVE_POOLING_H_
 #define TARN_OPS_POOLING_ADAPTIVE_POOLING_H_

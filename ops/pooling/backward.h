@@ -5,6 +5,8 @@
 //
 // The third input follows if `forward.indices` is kPlane. Without it a max pool
 // finds its maxima in x again.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_OPS_POOLING_BACKWARD_H_
 #define TARN_OPS_POOLING_BACKWARD_H_

@@ -1,6 +1,8 @@
 // MaxUnpool(x, indices [, output_shape]) -> y: ONNX's partial inverse of a max
 // pool. Each element of x, [N,C,spatial...], goes where its index says,
 // counting over the whole tensor. The rest of y is zero.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_OPS_POOLING_MAX_UNPOOL_H_
 #define TARN_OPS_POOLING_MAX_UNPOOL_H_

@@ -3,6 +3,8 @@
 // A pool reads a tensor of 1, 2 or 3 spatial axes, one channel axis and perhaps
 // a batch axis, in f32, f64, f16, bf16, i8 or u8. It treats each plane, which
 // is one channel of one image, on its own. docs/pooling.md has the rules.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_OPS_POOLING_OPTIONS_H_
 #define TARN_OPS_POOLING_OPTIONS_H_

@@ -1,5 +1,7 @@
 // Pooling(x) -> y [, indices]: one value from each position of a window that
 // slides over the spatial axes.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_OPS_POOLING_POOLING_H_
 #define TARN_OPS_POOLING_POOLING_H_

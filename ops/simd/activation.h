@@ -1,5 +1,7 @@
 // The elementwise functions that a kernel can apply to its results while they
 // are still in registers. math/activation-inl.h computes them.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_OPS_SIMD_ACTIVATION_H_
 #define TARN_OPS_SIMD_ACTIVATION_H_

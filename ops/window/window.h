@@ -1,5 +1,7 @@
 // The geometry of a sliding window along one axis. Convolution and pooling both
 // get it from here, in inference and in kernels.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_OPS_WINDOW_WINDOW_H_
 #define TARN_OPS_WINDOW_WINDOW_H_
