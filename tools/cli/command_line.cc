@@ -14,8 +14,8 @@
 #include "absl/strings/str_split.h"
 #include "api/tarn.h"
 #include "engine/base/quote.h"
-#include "tools/cli/input_series.h"
-#include "tools/cli/limit_flags.h"
+#include "tools/cli/workload/limit_flags.h"
+#include "tools/files/paths.h"
 
 namespace tarn {
 namespace {

@@ -8,12 +8,12 @@
 #include <variant>
 
 #include "absl/status/statusor.h"
-#include "tools/cli/bench.h"
-#include "tools/cli/check.h"
-#include "tools/cli/convert.h"
-#include "tools/cli/inspect.h"
-#include "tools/cli/run.h"
-#include "tools/cli/workload.h"
+#include "tools/cli/bench/bench.h"
+#include "tools/cli/check/check.h"
+#include "tools/cli/convert/convert.h"
+#include "tools/cli/inspect/inspect.h"
+#include "tools/cli/run/run.h"
+#include "tools/cli/workload/workload.h"
 
 namespace tarn {
 

@@ -1,5 +1,8 @@
 // The `tarn` command: hands the arguments to a subcommand, and turns whatever
 // comes of it into an exit status. docs/cli.md is its manual.
+//
+// Each subcommand has a folder of its name, and none uses another's. They share
+// workload/, which has the model and its inputs, and print/.
 
 #include <unistd.h>
 
@@ -11,15 +14,14 @@
 #include <string>
 #include <variant>
 
-#include "tools/cli/bench.h"
-#include "tools/cli/check.h"
+#include "tools/cli/bench/bench.h"
+#include "tools/cli/check/check.h"
 #include "tools/cli/command_line.h"
-#include "tools/cli/console.h"
-#include "tools/cli/convert.h"
-#include "tools/cli/inspect.h"
-#include "tools/cli/limit_flags.h"
-#include "tools/cli/note.h"
-#include "tools/cli/run.h"
+#include "tools/cli/convert/convert.h"
+#include "tools/cli/inspect/inspect.h"
+#include "tools/cli/print/console.h"
+#include "tools/cli/run/run.h"
+#include "tools/cli/workload/limit_flags.h"
 
 namespace tarn {
 namespace {

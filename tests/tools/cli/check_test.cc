@@ -9,7 +9,7 @@
 #include "tests/support/testing.h"
 #include "tests/tools/cli/command.h"
 #include "tests/tools/testdata/testdata.h"
-#include "tools/cli/comparison.h"
+#include "tools/cli/check/comparison.h"
 
 namespace tarn::test {
 namespace {

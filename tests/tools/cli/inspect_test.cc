@@ -1,6 +1,6 @@
 // `tarn inspect` on small models that are written out here.
 
-#include "tools/cli/inspect.h"
+#include "tools/cli/inspect/inspect.h"
 
 #include <algorithm>
 #include <random>
@@ -14,7 +14,7 @@
 #include "tests/support/testing.h"
 #include "tools/cli/inspect/arena_map.h"
 #include "tools/cli/inspect/outline.h"
-#include "tools/cli/table.h"
+#include "tools/cli/print/table.h"
 #include "tools/files/file_io.h"
 
 namespace tarn::test {

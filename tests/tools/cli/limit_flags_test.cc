@@ -1,4 +1,4 @@
-#include "tools/cli/limit_flags.h"
+#include "tools/cli/workload/limit_flags.h"
 
 #include <array>
 #include <bit>

@@ -12,7 +12,7 @@
 #include "tests/support/testing.h"
 #include "tests/tools/cli/command.h"
 #include "tests/tools/testdata/testdata.h"
-#include "tools/cli/runner.h"
+#include "tools/cli/workload/runner.h"
 
 namespace tarn::test {
 namespace {

@@ -7,14 +7,12 @@
 #include "api/tarn.h"
 #include "engine/base/quote.h"
 #include "engine/tensor/layout.h"
-#include "nlohmann/json.hpp"
 #include "tools/cli/inspect/arena_map.h"
 #include "tools/cli/inspect/text.h"
+#include "tools/cli/print/json.h"
 
 namespace tarn {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr char kPage[] =
 #include "tools/cli/inspect/page.html.inc"
@@ -115,9 +113,7 @@ std::string ToHtml(absl::string_view title, const Outline& outline,
 
   // Without a "<", no name can end the script element that holds the data.
   const std::string json = absl::StrReplaceAll(
-      data.dump(/*indent=*/-1, ' ', /*ensure_ascii=*/true,
-                Json::error_handler_t::replace),
-      {{"<", "\\u003c"}, {">", "\\u003e"}, {"&", "\\u0026"}});
+      OnOneLine(data), {{"<", "\\u003c"}, {">", "\\u003e"}, {"&", "\\u0026"}});
   return absl::StrReplaceAll(kPage, {{"@page.css@", kStyle},
                                      {"@arena.js@", kArenaScript},
                                      {"@page.js@", kPageScript},

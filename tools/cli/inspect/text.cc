@@ -11,7 +11,7 @@
 #include "api/tarn.h"
 #include "engine/base/quote.h"
 #include "engine/tensor/layout.h"
-#include "tools/cli/table.h"
+#include "tools/cli/print/table.h"
 
 namespace tarn {
 namespace {

@@ -11,7 +11,7 @@
 #include "engine/io/onnx_importer.h"
 #include "engine/io/tarn_container.h"
 #include "ops/builtin_onnx.h"
-#include "tools/cli/inputs.h"
+#include "tools/cli/workload/inputs.h"
 
 namespace tarn {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "tools/cli/inspect/outline.h"
-#include "tools/cli/workload.h"
+#include "tools/cli/workload/workload.h"
 
 namespace tarn {
 

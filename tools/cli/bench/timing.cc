@@ -1,0 +1,91 @@
+#include "tools/cli/bench/timing.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/base/status.h"
+#include "tools/cli/workload/stopwatch.h"
+
+namespace tarn {
+namespace {
+
+// Enough for a steady median; every profiled run keeps a sample of every step.
+constexpr int kMaxProfiledRuns = 200;
+
+std::vector<TensorView> ViewsOf(absl::Span<const Tensor> tensors) {
+  std::vector<TensorView> views;
+  for (const Tensor& tensor : tensors) views.push_back(tensor.view());
+  return views;
+}
+
+absl::StatusOr<std::vector<StepTiming>> Profile(
+    Session& session, absl::Span<const TensorView> inputs,
+    absl::Span<const TensorView> outputs, int runs) {
+  const std::vector<Step>& steps = session.plan().steps;
+  std::vector<double> seconds(steps.size());
+  std::vector<std::vector<double>> samples(steps.size());
+  for (int run = 0; run < runs; ++run) {
+    TARN_RETURN_IF_ERROR(session.Run(inputs, outputs, absl::MakeSpan(seconds)));
+    for (size_t i = 0; i < steps.size(); ++i) samples[i].push_back(seconds[i]);
+  }
+
+  double total = 0;
+  for (size_t i = 0; i < steps.size(); ++i)
+    total += seconds[i] = Quantile(samples[i], 0.5);
+  // A step can be shorter than a tick of the clock.
+  const auto ratio = [](double a, double b) { return b > 0 ? a / b : 0; };
+  std::vector<StepTiming> timings;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    timings.push_back({.step = &steps[i],
+                       .median_ms = seconds[i] * 1e3,
+                       .share = ratio(seconds[i], total),
+                       .gflop_per_s = ratio(steps[i].flops * 1e-9, seconds[i]),
+                       .gb_per_s = ratio(steps[i].bytes * 1e-9, seconds[i])});
+  }
+  return timings;
+}
+
+}  // namespace
+
+double Quantile(std::vector<double> samples, double fraction) {
+  std::ranges::sort(samples);
+  const double position = fraction * (samples.size() - 1);
+  const auto below = static_cast<size_t>(position);
+  return std::lerp(samples[below],
+                   samples[std::min(below + 1, samples.size() - 1)],
+                   position - below);
+}
+
+absl::StatusOr<Timing> TimeSession(Session& session,
+                                   absl::Span<const Tensor> inputs,
+                                   const TimingOptions& options) {
+  std::vector<Tensor> outputs;
+  for (const Port& port : session.plan().outputs) {
+    TARN_ASSIGN_OR_RETURN(outputs.emplace_back(),
+                          Tensor::Allocate(port.dtype, port.dims));
+  }
+  const std::vector<TensorView> input_views = ViewsOf(inputs);
+  const std::vector<TensorView> output_views = ViewsOf(outputs);
+
+  for (int run = 0; run < options.warmup; ++run)
+    TARN_RETURN_IF_ERROR(session.Run(input_views, output_views));
+  std::vector<double> milliseconds(options.runs);
+  for (double& sample : milliseconds) {
+    const Stopwatch stopwatch;
+    TARN_RETURN_IF_ERROR(session.Run(input_views, output_views));
+    sample = stopwatch.seconds() * 1e3;
+  }
+
+  Timing timing{.runs = options.runs,
+                .median_ms = Quantile(milliseconds, 0.5),
+                .min_ms = Quantile(milliseconds, 0),
+                .p90_ms = Quantile(milliseconds, 0.9)};
+  if (options.profile) {
+    TARN_ASSIGN_OR_RETURN(timing.steps,
+                          Profile(session, input_views, output_views,
+                                  std::min(options.runs, kMaxProfiledRuns)));
+  }
+  return timing;
+}
+
+}  // namespace tarn

@@ -1,0 +1,153 @@
+#include "tools/cli/convert/convert.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+#include <system_error>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "engine/base/quote.h"
+#include "tools/cli/print/console.h"
+#include "tools/cli/print/summary.h"
+#include "tools/cli/print/table.h"
+#include "tools/files/labels.h"
+#include "tools/files/picture_tensor.h"
+
+namespace tarn {
+namespace {
+
+// The flags that would close an input's shape: --dim where names allow it.
+void AddBindingFlags(const Var& input, const Graph& graph,
+                     std::set<std::string>& flags) {
+  std::vector<std::string> sizes;
+  bool needs_shape = !input.desc.shape;
+  for (const int64_t dim : input.desc.shape.value_or(Dims())) {
+    sizes.push_back(IsOpen(dim) ? "N" : absl::StrCat(dim));
+    if (!IsOpen(dim)) continue;
+    const auto name = static_cast<size_t>(DimNameIndex(dim));
+    if (name < graph.dim_names().size()) {
+      flags.insert(
+          absl::StrCat("--dim ", Escape(graph.dim_names()[name]), "=N"));
+    } else {
+      needs_shape = true;
+    }
+  }
+  if (needs_shape) {
+    flags.insert(
+        absl::StrCat("--shape ", Escape(input.name), "=",
+                     sizes.empty() ? "NxN..." : absl::StrJoin(sizes, "x")));
+  }
+}
+
+// Shapes choose the kernels, and so the form in which weights are packed.
+void NoteOpenDimensions(const Graph& graph) {
+  std::set<std::string> flags;
+  for (const Var* input : graph.inputs()) AddBindingFlags(*input, graph, flags);
+  if (flags.empty()) return;
+  Note(
+      "--pack guesses the sizes that are open, and they stay open; to pack for "
+      "known sizes, add ",
+      absl::StrJoin(flags, " "), " or a sample input with -i");
+}
+
+// Any axis may count classes, as a segmentation's second does.
+absl::Status CheckLabelCount(int64_t count, const Graph& graph) {
+  std::vector<std::string> types;
+  for (const auto& [name, var] : graph.outputs()) {
+    const auto& shape = var->desc.shape;
+    if (!shape || MayEqual(ClassCount(*shape), count) ||
+        std::ranges::count(*shape, count) > 0)
+      return absl::OkStatus();
+    types.push_back(absl::StrCat("output ", Quote(name), " is ",
+                                 ToString(var->desc, graph.dim_names())));
+  }
+  return Invalid("it holds ", count, " labels, but ",
+                 absl::StrJoin(types, " and "));
+}
+
+// A mistake is better found now than by whoever receives the file.
+absl::Status CheckTakesPictures(const Graph& graph,
+                                const Preprocessing& preprocessing,
+                                const FileLimits& limits) {
+  const Picture pixel{.size = {1, 1}, .samples = {0, 0, 0}};
+  absl::Status status = Invalid("the model has no input");
+  for (const Var* input : graph.inputs()) {
+    status = WithContext(
+        PictureToTensor(pixel, input->desc, preprocessing, limits).status(),
+        "input " + Quote(input->name));
+    if (status.ok()) break;
+  }
+  return WithContext(status, "cannot store --mean, --std or --preset");
+}
+
+// The model's own, with what the flags add or replace.
+absl::StatusOr<Metadata> MakeMetadata(const Workload& workload,
+                                      const Graph& graph,
+                                      const WorkloadOptions& workload_options,
+                                      const ConvertOptions& options) {
+  Metadata metadata = workload.model().metadata();
+  for (const auto& [key, value] : options.properties)
+    metadata.properties[key] = value;
+  if (!options.labels_path.empty()) {
+    TARN_ASSIGN_OR_RETURN(metadata.labels, ReadLabels(options.labels_path));
+    TARN_RETURN_IF_ERROR(
+        WithContext(CheckLabelCount(std::ssize(metadata.labels), graph),
+                    Escape(options.labels_path)));
+  }
+  if (!workload_options.picture.any()) return metadata;
+  metadata.preprocessing.reset();
+  if (const Preprocessing wanted = workload.preprocessing();
+      wanted != Preprocessing()) {
+    TARN_RETURN_IF_ERROR(workload.InModel(
+        CheckTakesPictures(graph, wanted, workload_options.file_limits)));
+    metadata.preprocessing = wanted;
+  }
+  return metadata;
+}
+
+void NoteWritten(const ConvertOptions& options, const Metadata& metadata) {
+  std::vector<std::string> facts;
+  std::error_code error;
+  const auto bytes = std::filesystem::file_size(options.out_path, error);
+  if (error) return;  // A pipe or a device.
+  facts.push_back(FormatBytes(static_cast<int64_t>(bytes)));
+  if (options.fp16_weights) facts.emplace_back("f16 weights");
+  if (options.pack) facts.push_back("packed for " + InstructionSet());
+  if (!metadata.labels.empty())
+    facts.push_back(absl::StrCat(metadata.labels.size(), " labels"));
+  if (metadata.preprocessing) facts.emplace_back("picture preprocessing");
+  Note(Escape(options.out_path), ": ", absl::StrJoin(facts, ", "));
+}
+
+}  // namespace
+
+absl::Status ConvertCommand(const WorkloadOptions& workload_options,
+                            const ConvertOptions& options) {
+  TARN_ASSIGN_OR_RETURN(Workload workload, Workload::Load(workload_options));
+  TARN_ASSIGN_OR_RETURN(
+      const auto samples,
+      SplitInputArguments(workload.model().graph(), workload_options.inputs));
+  TARN_ASSIGN_OR_RETURN(const auto notices, workload.SetInputs(samples));
+  for (const Notice& notice : notices)
+    Note(Escape(notice.path), ": ", notice.text);
+  TARN_ASSIGN_OR_RETURN(const Graph graph, workload.InferShapes());
+  TARN_ASSIGN_OR_RETURN(
+      const Metadata metadata,
+      MakeMetadata(workload, graph, workload_options, options));
+  if (options.pack) NoteOpenDimensions(graph);
+
+  absl::Status status = SaveModel(workload.model(), options.out_path,
+                                  {.bindings = workload.bindings(),
+                                   .pack = options.pack,
+                                   .fp16_weights = options.fp16_weights,
+                                   .metadata = metadata});
+  if (status.ok()) NoteWritten(options, metadata);
+  // What is not the new file's fault is the model's.
+  if (absl::StartsWith(status.message(), Escape(options.out_path) + ":"))
+    return status;
+  return workload.InModel(status);
+}
+
+}  // namespace tarn

@@ -1,0 +1,90 @@
+#include "tools/cli/inspect/json.h"
+
+#include "tools/cli/print/json.h"
+
+namespace tarn {
+namespace {
+
+Json Shape(DimsView dims, absl::Span<const std::string> dim_names) {
+  Json shape = Json::array();
+  for (const int64_t dim : dims) {
+    if (IsOpen(dim)) {
+      const auto name = static_cast<size_t>(DimNameIndex(dim));
+      shape.push_back(name < dim_names.size() ? dim_names[name] : "?");
+    } else {
+      shape.push_back(dim);
+    }
+  }
+  return shape;
+}
+
+Json Describe(absl::Span<const Outline::Tensor> tensors,
+              const Outline& outline) {
+  Json list = Json::array();
+  for (const auto& [id, name, type, shape] : tensors) {
+    list.push_back(
+        {{"name", name},
+         {"dtype", type},
+         {"shape", shape ? Shape(*shape, outline.dim_names) : Json()}});
+  }
+  return list;
+}
+
+Json Describe(const Outline::Node& node, const Outline& outline) {
+  Json inputs = Json::array();
+  for (const Outline::Tensor& input : node.inputs) inputs.push_back(input.name);
+  Json json = {{"name", node.name},
+               {"op", node.op},
+               {"inputs", inputs},
+               {"outputs", Describe(node.outputs, outline)},
+               {"parameters", node.parameters},
+               {"weights", node.weights},
+               {"flops", node.flops ? Json(*node.flops) : Json()}};
+  if (!node.unsupported.empty()) json["unsupported"] = node.unsupported;
+  if (!node.checked) json["unchecked"] = true;
+  return json;
+}
+
+Json Describe(const Metadata& metadata) {
+  Json json = {{"properties", metadata.properties},
+               {"label_count", metadata.labels.size()},
+               {"preprocessing", nullptr}};
+  if (const auto& preprocessing = metadata.preprocessing) {
+    json["preprocessing"] = {{"mean", preprocessing->mean},
+                             {"std", preprocessing->deviation},
+                             {"crop_fraction", preprocessing->crop_fraction},
+                             {"open_side", preprocessing->open_side}};
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string ToJson(const Outline& outline, const Plan* plan, int threads) {
+  Json json = {
+      {"inputs", Describe(outline.inputs, outline)},
+      {"outputs", Describe(outline.outputs, outline)},
+      {"nodes", Json::array()},
+      {"weights", outline.weights},
+      {"flops", outline.knows_all_flops ? Json(outline.flops) : Json()},
+      {"unsupported", Json::array()},
+      {"metadata", Describe(outline.metadata)}};
+  for (const Outline::Node& node : outline.nodes)
+    json["nodes"].push_back(Describe(node, outline));
+  for (const auto& [what, reason, first, count] : outline.obstacles) {
+    json["unsupported"].push_back(
+        {{"op", what}, {"reason", reason}, {"count", count}, {"first", first}});
+  }
+  if (plan != nullptr) {
+    json["arena_bytes"] = plan->ArenaBytes(threads);
+    json["scratch_bytes"] = plan->ScratchBytes(threads);
+    json["live_bytes"] = plan->live_bytes;
+    json["weight_bytes"] = plan->weight_bytes + plan->state_bytes;
+    json["steps"] = Json::array();
+    for (const Step& step : plan->steps)
+      json["steps"].push_back(JsonOfStep(step));
+  }
+  return Indented(json);
+}
+
+}  // namespace tarn

@@ -1,0 +1,233 @@
+#include "tools/cli/workload/inputs.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "engine/base/quote.h"
+#include "engine/base/status.h"
+#include "engine/io/foreign_file.h"
+#include "tools/cli/print/name_list.h"
+#include "tools/files/conversion.h"
+#include "tools/files/file_io.h"
+#include "tools/files/jpeg.h"
+#include "tools/files/npy.h"
+#include "tools/files/npz.h"
+#include "tools/files/paths.h"
+#include "tools/files/png.h"
+#include "tools/files/tensor_proto.h"
+
+namespace tarn {
+namespace {
+
+struct InputFile {
+  const Var* input =
+      nullptr;  // Null unless the argument or the file names one.
+  std::string path;
+  FileBytes content;
+  std::optional<Tensor>
+      proto;  // A .pb file's tensor, decoded to learn its name.
+};
+
+bool Allows(const TensorDesc& input, DimsView dims) {
+  return !input.shape || std::ranges::equal(*input.shape, dims, MayEqual);
+}
+
+class InputReader {
+ public:
+  InputReader(const Graph& graph, const Preprocessing& preprocessing,
+              const FileLimits& limits)
+      : graph_(graph), preprocessing_(preprocessing), limits_(limits) {}
+
+  absl::StatusOr<Inputs> Read(absl::Span<const FileArgument> arguments) && {
+    std::vector<InputFile> files(arguments.size());
+    for (size_t i = 0; i < files.size(); ++i) {
+      TARN_RETURN_IF_ERROR(
+          WithContext(Open(arguments[i], files[i]), Escape(arguments[i].path)));
+    }
+    // Files that say where they belong go first; the others take what is left.
+    std::ranges::stable_partition(files, [](const InputFile& file) {
+      return file.input != nullptr || IsNpz(file.content.bytes());
+    });
+    for (const InputFile& file : files)
+      TARN_RETURN_IF_ERROR(WithContext(ReadFile(file), Escape(file.path)));
+    return std::move(result_);
+  }
+
+ private:
+  std::string ListInputs() const { return ListNames(InputNames(graph_)); }
+
+  template <class... Parts>
+  void Tell(const InputFile& file, const Parts&... parts) {
+    result_.notices.push_back({file.path, absl::StrCat(parts...)});
+  }
+
+  absl::Status Open(const FileArgument& argument, InputFile& file) const {
+    file.path = argument.path;
+    TARN_ASSIGN_OR_RETURN(file.content, FileBytes::Read(file.path));
+    std::optional<std::string> name = argument.name;
+    if (IsTensorProto(file.content.bytes())) {
+      TARN_ASSIGN_OR_RETURN(const NamedTensor proto,
+                            DecodeTensorProto(file.content.bytes()));
+      file.proto = proto.tensor;
+      if (!name) name = proto.name;
+    }
+    for (const Var* input : graph_.inputs()) {
+      if (input->name == name) file.input = input;
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<const Var*> InputFor(const InputFile& file) const {
+    if (file.input != nullptr) return file.input;
+    for (const Var* input : graph_.inputs()) {
+      if (!result_.tensors.contains(input->name)) return input;
+    }
+    return Invalid("no input is left for this file; the model has ",
+                   ListInputs());
+  }
+
+  absl::Status ReadFile(const InputFile& file) {
+    const absl::string_view bytes = file.content.bytes();
+    if (IsNpz(bytes)) return ReadArchive(file);
+    if (IsPng(bytes) || IsJpeg(bytes)) return ReadPicture(file);
+    if (!IsNpy(bytes) && !file.proto)
+      return RefuseForeignFile(bytes, ".npy, .npz, PNG or JPEG");
+    TARN_ASSIGN_OR_RETURN(const Var* input, InputFor(file));
+    return Give(*input, file.proto ? *file.proto : DecodeNpy(bytes), file);
+  }
+
+  absl::Status ReadPicture(const InputFile& file) {
+    const absl::string_view bytes = file.content.bytes();
+    TARN_ASSIGN_OR_RETURN(const Var* input, InputFor(file));
+    TARN_ASSIGN_OR_RETURN(Picture picture, IsPng(bytes)
+                                               ? DecodePng(bytes, limits_)
+                                               : DecodeJpeg(bytes, limits_));
+    const absl::StatusOr<PictureTensor> result = PictureToTensor(
+        std::move(picture), input->desc, preprocessing_, limits_);
+    if (!result.ok())
+      return WithContext(result.status(), "input " + Quote(input->name));
+    result_.notices.push_back(
+        {file.path, result->account, /*is_about_picture=*/true});
+    return Give(*input, result->tensor, file);
+  }
+
+  absl::Status ReadArchive(const InputFile& file) {
+    TARN_ASSIGN_OR_RETURN(const NpzReader archive,
+                          NpzReader::Open(file.content.bytes(), limits_));
+    const std::vector<std::string>& names = archive.names();
+    std::vector<std::string> unused;
+    for (size_t i = 0; i < names.size(); ++i) {
+      if (const Var* input = InputForArray(file, names[i], names.size() == 1)) {
+        TARN_RETURN_IF_ERROR(Give(*input, archive.Read(i), file));
+      } else {
+        unused.push_back(names[i]);
+      }
+    }
+    if (unused.size() == names.size() && !graph_.inputs().empty()) {
+      return Invalid("arrays must be named as the inputs: ",
+                     file.input ? Quote(file.input->name) : ListInputs(),
+                     "; the archive has ", ListNames(names));
+    }
+    if (!unused.empty() && file.input == nullptr)
+      Tell(file, "ignored arrays that name no input: ", ListNames(unused));
+    return absl::OkStatus();
+  }
+
+  // A lone array needs no matching name where only one input can be meant.
+  const Var* InputForArray(const InputFile& file, const std::string& name,
+                           bool alone) {
+    for (const Var* input : graph_.inputs()) {
+      if (file.input != nullptr && input != file.input) continue;
+      if (input->name == name || (alone && input == file.input)) return input;
+      if (alone && graph_.inputs().size() == 1) {
+        Tell(file, "took its only array, ", Quote(name), ", as input ",
+             Quote(input->name));
+        return input;
+      }
+    }
+    return nullptr;
+  }
+
+  absl::Status Give(const Var& input, const absl::StatusOr<Tensor>& tensor,
+                    const InputFile& file) {
+    TARN_RETURN_IF_ERROR(tensor.status());
+    const std::string name = "input " + Quote(input.name);
+    const DType from = tensor->dtype();
+    const DType to = input.desc.dtype;
+    if (result_.tensors.contains(input.name))
+      return Invalid(name, " is given twice");
+    if (!Allows(input.desc, tensor->dims()) ||
+        (from != to && !IsConvertible(from, to))) {
+      return Invalid(name, " must be ",
+                     ToString(input.desc, graph_.dim_names()),
+                     ", but the file holds ", ToString(from, tensor->dims()));
+    }
+    const absl::StatusOr<Tensor> converted = Convert(*tensor, to);
+    if (!converted.ok()) return WithContext(converted.status(), name);
+    if (from != to)
+      Tell(file, "converted ", name, " from ", Name(from), " to ", Name(to));
+    result_.tensors[input.name] = *converted;
+    return absl::OkStatus();
+  }
+
+  const Graph& graph_;
+  const Preprocessing& preprocessing_;
+  const FileLimits& limits_;
+  Inputs result_;
+};
+
+}  // namespace
+
+absl::StatusOr<FileArgument> SplitFileArgument(
+    const std::string& argument, absl::Span<const std::string> names,
+    absl::string_view role) {
+  FileArgument file{.path = argument};
+  for (const std::string& name : names) {
+    if (!absl::StartsWith(argument, name + "=")) continue;
+    const std::string path = argument.substr(name.size() + 1);
+    if (PathExists(path) || !PathExists(file.path)) file = {name, path};
+  }
+  const size_t equals = argument.rfind('=');
+  if (!file.name && equals != argument.npos && !PathExists(argument) &&
+      PathExists(argument.substr(equals + 1))) {
+    return Invalid("the model has no ", role, " ",
+                   Quote(argument.substr(0, equals)), "; it has ",
+                   ListNames(names));
+  }
+  return file;
+}
+
+std::vector<std::string> InputNames(const Graph& graph) {
+  std::vector<std::string> names;
+  for (const Var* input : graph.inputs()) names.push_back(input->name);
+  return names;
+}
+
+absl::StatusOr<std::vector<FileArgument>> SplitInputArguments(
+    const Graph& graph, absl::Span<const std::string> arguments) {
+  const std::vector<std::string> names = InputNames(graph);
+  std::vector<FileArgument> files;
+  for (const std::string& argument : arguments) {
+    TARN_ASSIGN_OR_RETURN(files.emplace_back(),
+                          SplitFileArgument(argument, names, "input"));
+  }
+  return files;
+}
+
+absl::StatusOr<Inputs> ReadInputs(const Graph& graph,
+                                  absl::Span<const FileArgument> arguments,
+                                  const Preprocessing& preprocessing,
+                                  const FileLimits& limits) {
+  return InputReader(graph, preprocessing, limits).Read(arguments);
+}
+
+absl::Status RefuseForeignFile(absl::string_view bytes,
+                               absl::string_view formats) {
+  if (bytes.empty()) return Invalid("the file is empty");
+  const auto foreign = DescribeForeignFile(bytes, WantedFile::kTensor);
+  return Invalid("this is not a ", formats, " file",
+                 foreign ? ": it is " + *foreign : "");
+}
+
+}  // namespace tarn

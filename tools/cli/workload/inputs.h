@@ -1,0 +1,70 @@
+// From the arguments of -i to tensors under the model's input names.
+//
+// An argument is FILE or NAME=FILE, and a file is known by its content. An
+// unnamed .npz gives every input that it has an array for, and a .pb the input
+// that it names. Any other unnamed file gives the first input that is still
+// without a value.
+
+#ifndef TARN_TOOLS_CLI_WORKLOAD_INPUTS_H_
+#define TARN_TOOLS_CLI_WORKLOAD_INPUTS_H_
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "engine/graph/graph.h"
+#include "engine/tensor/tensor.h"
+#include "tools/files/file_limits.h"
+#include "tools/files/picture_tensor.h"
+
+namespace tarn {
+
+using TensorsByName = std::map<std::string, Tensor>;
+
+// An argument of the form [NAME=]FILE.
+struct FileArgument {
+  std::optional<std::string> name;
+  std::string path;
+};
+
+// Both a name and a path may hold '=', so `names` decide where to split, and
+// among several readings one whose file exists wins. `role` is "input", say.
+absl::StatusOr<FileArgument> SplitFileArgument(
+    const std::string& argument, absl::Span<const std::string> names,
+    absl::string_view role);
+
+std::vector<std::string> InputNames(const Graph& graph);
+
+// The arguments of -i, split.
+absl::StatusOr<std::vector<FileArgument>> SplitInputArguments(
+    const Graph& graph, absl::Span<const std::string> arguments);
+
+// Something that was done to a file, which the user should hear of.
+struct Notice {
+  std::string path;
+  std::string text;
+  bool is_about_picture = false;
+};
+
+struct Inputs {
+  // Each has the type of its input, and a shape that the input allows.
+  TensorsByName tensors;
+  std::vector<Notice> notices;
+};
+
+// Not every input need be given.
+absl::StatusOr<Inputs> ReadInputs(const Graph& graph,
+                                  absl::Span<const FileArgument> arguments,
+                                  const Preprocessing& preprocessing,
+                                  const FileLimits& limits);
+
+// The error for a file that is none of `formats`: what it is instead.
+absl::Status RefuseForeignFile(absl::string_view bytes,
+                               absl::string_view formats);
+
+}  // namespace tarn
+
+#endif  // TARN_TOOLS_CLI_WORKLOAD_INPUTS_H_

@@ -1,0 +1,135 @@
+#include "tools/cli/workload/workload.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_join.h"
+#include "tools/cli/print/console.h"
+#include "tools/cli/workload/stopwatch.h"
+
+namespace tarn {
+namespace {
+
+bool HasOpenInput(const absl::StatusOr<Graph>& graph) {
+  return graph.ok() &&
+         std::ranges::any_of(graph->inputs(), [](const Var* input) {
+           return !input->desc.is_static();
+         });
+}
+
+}  // namespace
+
+absl::StatusOr<Workload> Workload::Load(const WorkloadOptions& options) {
+  const Stopwatch stopwatch;
+  TARN_ASSIGN_OR_RETURN(const Model model,
+                        LoadModel(options.model_path, options.load));
+  Workload workload(model, options);
+  workload.load_seconds_ = stopwatch.seconds();
+  for (const std::string& warning : model.warnings())
+    Note(Escape(options.model_path), ": warning: ", warning);
+
+  if (!options.bindings.dims.empty() || !options.bindings.shapes.empty()) {
+    TARN_ASSIGN_OR_RETURN(Graph bound, workload.InferShapes());
+    workload.bound_graph_ = std::make_shared<Graph>(std::move(bound));
+  }
+  return workload;
+}
+
+absl::StatusOr<Workload> Workload::Open(const WorkloadOptions& options) {
+  TARN_ASSIGN_OR_RETURN(Workload workload, Load(options));
+  TARN_ASSIGN_OR_RETURN(
+      const std::vector<FileArgument> files,
+      SplitInputArguments(workload.model_.graph(), options.inputs));
+  TARN_RETURN_IF_ERROR(workload.TakeInputs(files));
+  return workload;
+}
+
+absl::StatusOr<Workload> Workload::WithOutputs(
+    std::vector<std::string> tensors) const {
+  Workload other = *this;
+  other.options_.load.outputs = std::move(tensors);
+  TARN_ASSIGN_OR_RETURN(other.model_,
+                        LoadModel(options_.model_path, other.options_.load));
+  return other;
+}
+
+Preprocessing Workload::preprocessing() const {
+  const auto& [preset, mean, deviation] = options_.picture;
+  Preprocessing result = preset.value_or(
+      model_.metadata().preprocessing.value_or(Preprocessing()));
+  if (!mean.empty()) result.mean = mean;
+  if (!deviation.empty()) result.deviation = deviation;
+  return result;
+}
+
+absl::StatusOr<std::vector<Notice>> Workload::SetInputs(
+    absl::Span<const FileArgument> files) {
+  options_.bindings.values.clear();
+  TARN_ASSIGN_OR_RETURN(
+      Inputs inputs, ReadInputs(bound_graph_ ? *bound_graph_ : model_.graph(),
+                                files, preprocessing(), options_.file_limits));
+  options_.bindings.values = std::move(inputs.tensors);
+  return std::move(inputs.notices);
+}
+
+absl::Status Workload::TakeInputs(absl::Span<const FileArgument> files) {
+  TARN_ASSIGN_OR_RETURN(const std::vector<Notice> notices, SetInputs(files));
+  for (const Notice& notice : notices)
+    Note(Escape(notice.path), ": ", notice.text);
+  if (options_.picture.any() &&
+      std::ranges::none_of(notices, &Notice::is_about_picture)) {
+    return Invalid(
+        "--mean, --std and --preset apply to pictures, but no input is a PNG "
+        "or JPEG file");
+  }
+  return absl::OkStatus();
+}
+
+const Tensor* Workload::Input(const std::string& name) const {
+  const auto found = bindings().values.find(name);
+  return found == bindings().values.end() ? nullptr : &found->second;
+}
+
+absl::Status Workload::CheckAllInputsGiven() const {
+  const Graph& graph = model_.graph();
+  std::vector<std::string> missing;
+  for (const Var* input : graph.inputs()) {
+    if (Input(input->name) != nullptr) continue;
+    missing.push_back(absl::StrCat(Quote(input->name), " (",
+                                   ToString(input->desc, graph.dim_names()),
+                                   ")"));
+  }
+  if (missing.empty()) return absl::OkStatus();
+  return InModel(Invalid("no value for input ", absl::StrJoin(missing, ", "),
+                         "; give one with -i NAME=FILE"));
+}
+
+absl::StatusOr<std::shared_ptr<const Plan>> Workload::MakePlan() const {
+  if (!options_.tuning.is_wanted()) return MakePlan(PlanOptions());
+  TARN_ASSIGN_OR_RETURN(TuningFile file, TuningFile::Open(options_.tuning));
+  TARN_ASSIGN_OR_RETURN(auto plan, MakePlan({.tuning_cache = &file.cache(),
+                                             .tune = options_.tuning.tune,
+                                             .threads = options_.threads}));
+  if (options_.tuning.tune) TARN_RETURN_IF_ERROR(file.Save());
+  return plan;
+}
+
+absl::StatusOr<std::shared_ptr<const Plan>> Workload::MakePlan(
+    const PlanOptions& options) const {
+  auto plan = InModel(model_.MakePlan(bindings(), options));
+  if (plan.ok() || !HasOpenInput(InferShapes())) return plan;
+  return Invalid(plan.status().message(),
+                 " (--dim NAME=N, --shape INPUT=1x3x224x224 or -i FILE)");
+}
+
+absl::StatusOr<Session> Workload::MakeSession() const {
+  TARN_ASSIGN_OR_RETURN(auto plan, MakePlan());
+  return MakeSession(std::move(plan));
+}
+
+absl::StatusOr<Session> Workload::MakeSession(
+    std::shared_ptr<const Plan> plan) const {
+  return InModel(
+      Session::Create(std::move(plan), {.threads = options_.threads}));
+}
+
+}  // namespace tarn

@@ -1,0 +1,110 @@
+// What every subcommand starts from: a model, and what the command line says of
+// its inputs. Errors of the model gain its path here.
+
+#ifndef TARN_TOOLS_CLI_WORKLOAD_WORKLOAD_H_
+#define TARN_TOOLS_CLI_WORKLOAD_WORKLOAD_H_
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "api/tarn.h"
+#include "engine/base/quote.h"
+#include "tools/cli/workload/inputs.h"
+#include "tools/cli/workload/tuning_file.h"
+#include "tools/files/file_limits.h"
+
+namespace tarn {
+
+// --preset, --mean and --std.
+struct PictureFlags {
+  bool any() const { return preset || !mean.empty() || !deviation.empty(); }
+
+  std::optional<Preprocessing> preset;
+  std::vector<float> mean;
+  std::vector<float> deviation;
+};
+
+struct WorkloadOptions {
+  std::string model_path;
+  LoadOptions load;
+  Bindings bindings;                // From --dim and --shape.
+  std::vector<std::string> inputs;  // The arguments of -i.
+  PictureFlags picture;
+  FileLimits file_limits;
+  int threads = 1;
+  TuningOptions tuning;
+};
+
+class Workload {
+ public:
+  // Loads the model, and notes its warnings.
+  static absl::StatusOr<Workload> Load(const WorkloadOptions& options);
+
+  // The same, and takes the files of -i.
+  static absl::StatusOr<Workload> Open(const WorkloadOptions& options);
+
+  // This workload with `tensors` for outputs. It loads the model again.
+  absl::StatusOr<Workload> WithOutputs(std::vector<std::string> tensors) const;
+
+  const Model& model() const { return model_; }
+
+  // Those of the flags, with the inputs' values.
+  const Bindings& bindings() const { return options_.bindings; }
+
+  // The model's own, as far as no flag overrides it.
+  Preprocessing preprocessing() const;
+
+  // The part of Open that went to the model, not to input files.
+  double load_seconds() const { return load_seconds_; }
+
+  // Makes `files` the inputs in place of any before, and says what it did.
+  absl::StatusOr<std::vector<Notice>> SetInputs(
+      absl::Span<const FileArgument> files);
+
+  // The same, but notes it. Flags for pictures need a picture among the files.
+  absl::Status TakeInputs(absl::Span<const FileArgument> files);
+
+  // The tensor that a file gave for an input, or null.
+  const Tensor* Input(const std::string& name) const;
+
+  // Passes if files gave every input; else says which are missing.
+  absl::Status CheckAllInputsGiven() const;
+
+  absl::StatusOr<Graph> InferShapes() const {
+    return InModel(model_.InferShapes(options_.bindings));
+  }
+  absl::StatusOr<std::shared_ptr<const Plan>> MakePlan() const;
+  absl::StatusOr<Session> MakeSession() const;
+  absl::StatusOr<Session> MakeSession(std::shared_ptr<const Plan> plan) const;
+
+  absl::Status InModel(const absl::Status& status) const {
+    return WithContext(status, Escape(options_.model_path));
+  }
+  template <class T>
+  absl::StatusOr<T> InModel(absl::StatusOr<T> result) const {
+    if (!result.ok()) return InModel(result.status());
+    return result;
+  }
+
+ private:
+  Workload(Model model, WorkloadOptions options)
+      : model_(std::move(model)), options_(std::move(options)) {}
+
+  absl::StatusOr<std::shared_ptr<const Plan>> MakePlan(
+      const PlanOptions& options) const;
+
+  Model model_;
+  WorkloadOptions options_;
+  // The graph under --dim and --shape, if they are given. They come before the
+  // files, as they decide the size of a picture.
+  std::shared_ptr<const Graph> bound_graph_;
+  double load_seconds_ = 0;
+};
+
+}  // namespace tarn
+
+#endif  // TARN_TOOLS_CLI_WORKLOAD_WORKLOAD_H_
