@@ -15,9 +15,6 @@ struct FileLimits {
   int64_t max_inflated_bytes = int64_t{4} << 30;
 };
 
-// No deflate stream grows by more, so a file that claims to is damaged.
-inline constexpr int64_t kMaxDeflateRatio = 1032;
-
 }  // namespace tarn
 
 #endif  // TARN_TOOLS_FILES_FILE_LIMITS_H_

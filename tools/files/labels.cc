@@ -57,8 +57,8 @@ absl::StatusOr<std::vector<std::string>> LabelsFromJson(const Json& document) {
       document.contains("id2label") ? document["id2label"] : document;
   std::vector<std::string> labels(entries.size());
   std::vector<bool> seen(labels.size());
-  for (const auto& entry :
-       entries.items()) {  // An array's keys are its indices.
+  // An array's keys are its indices.
+  for (const auto& entry : entries.items()) {
     size_t index;
     if (!absl::SimpleAtoi(entry.key(), &index) || index >= labels.size() ||
         seen[index]) {

@@ -14,6 +14,9 @@
 namespace tarn {
 namespace {
 
+// No deflate stream grows by more, so a file that claims to is damaged.
+constexpr int64_t kMaxDeflateRatio = 1032;
+
 absl::Status Damaged(int error) {
   return Invalid("cannot decode the PNG picture: ", error == SPNG_IO_EOF
                                                         ? "the file is cut off"

@@ -1,4 +1,5 @@
-// Runs the real `tarn` binary, as a user would.
+// One use of each subcommand, and what they share: tuning, limits, bad input
+// and exit statuses.
 
 #include "tests/tools/cli/command.h"
 

@@ -13,7 +13,7 @@
 #include "tests/engine/io/onnx_writer.h"
 #include "tests/support/testing.h"
 #include "tools/cli/inspect/arena_map.h"
-#include "tools/cli/inspect/outline.h"
+#include "tools/cli/inspect/text.h"
 #include "tools/cli/print/table.h"
 #include "tools/files/file_io.h"
 

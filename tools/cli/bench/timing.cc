@@ -12,6 +12,17 @@ namespace {
 // Enough for a steady median; every profiled run keeps a sample of every step.
 constexpr int kMaxProfiledRuns = 200;
 
+// The value below which `fraction` of the samples lie, interpolated linearly.
+// There must be a sample.
+double Quantile(std::vector<double> samples, double fraction) {
+  std::ranges::sort(samples);
+  const double position = fraction * (samples.size() - 1);
+  const auto below = static_cast<size_t>(position);
+  return std::lerp(samples[below],
+                   samples[std::min(below + 1, samples.size() - 1)],
+                   position - below);
+}
+
 std::vector<TensorView> ViewsOf(absl::Span<const Tensor> tensors) {
   std::vector<TensorView> views;
   for (const Tensor& tensor : tensors) views.push_back(tensor.view());
@@ -46,15 +57,6 @@ absl::StatusOr<std::vector<StepTiming>> Profile(
 }
 
 }  // namespace
-
-double Quantile(std::vector<double> samples, double fraction) {
-  std::ranges::sort(samples);
-  const double position = fraction * (samples.size() - 1);
-  const auto below = static_cast<size_t>(position);
-  return std::lerp(samples[below],
-                   samples[std::min(below + 1, samples.size() - 1)],
-                   position - below);
-}
 
 absl::StatusOr<Timing> TimeSession(Session& session,
                                    absl::Span<const Tensor> inputs,

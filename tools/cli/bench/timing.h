@@ -40,10 +40,6 @@ absl::StatusOr<Timing> TimeSession(Session& session,
                                    absl::Span<const Tensor> inputs,
                                    const TimingOptions& options);
 
-// The value below which `fraction` of the samples lie, interpolated linearly.
-// There must be a sample.
-double Quantile(std::vector<double> samples, double fraction);
-
 }  // namespace tarn
 
 #endif  // TARN_TOOLS_CLI_BENCH_TIMING_H_

@@ -5,9 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
-#include "engine/base/quote.h"
 #include "engine/graph/printer.h"
 #include "engine/io/stand_in.h"
 
@@ -158,31 +156,6 @@ class Outliner {
   std::vector<bool> counted_;
 };
 
-std::string Describe(const Preprocessing& preprocessing) {
-  std::vector<std::string> parts;
-  if (!preprocessing.mean.empty()) {
-    parts.push_back("mean " + absl::StrJoin(preprocessing.mean, ","));
-  }
-  if (!preprocessing.deviation.empty()) {
-    parts.push_back("std " + absl::StrJoin(preprocessing.deviation, ","));
-  }
-  parts.push_back(absl::StrCat("crop ", preprocessing.crop_fraction));
-  if (preprocessing.open_side != 0) {
-    parts.push_back(absl::StrCat("open sides ", preprocessing.open_side));
-  }
-  return absl::StrJoin(parts, "; ");
-}
-
-// Some exporters keep a whole vocabulary in a property.
-std::string Abridge(absl::string_view text) {
-  constexpr size_t kMaxShownBytes = 100;
-  if (text.size() <= kMaxShownBytes) return Escape(text);
-  size_t end = kMaxShownBytes;
-  while (end > 0 && (text[end] & 0xc0) == 0x80) --end;  // Within a character.
-  return absl::StrCat(Escape(text.substr(0, end)), "... (", text.size(),
-                      " bytes)");
-}
-
 }  // namespace
 
 std::string Outline::TypeOf(const Tensor& tensor) const {
@@ -195,21 +168,6 @@ Outline MakeOutline(const Graph& graph, Metadata metadata,
   Outline outline = Outliner(graph).Run(foreign_inputs);
   outline.metadata = std::move(metadata);
   return outline;
-}
-
-std::vector<std::vector<std::string>> DescribeMetadata(
-    const Metadata& metadata) {
-  std::vector<std::vector<std::string>> rows;
-  if (!metadata.labels.empty()) {
-    rows.push_back({"labels", absl::StrCat(metadata.labels.size())});
-  }
-  if (metadata.preprocessing) {
-    rows.push_back({"preprocessing", Describe(*metadata.preprocessing)});
-  }
-  for (const auto& [key, value] : metadata.properties) {
-    rows.push_back({Abridge(key), Abridge(value)});
-  }
-  return rows;
 }
 
 }  // namespace tarn

@@ -64,10 +64,6 @@ Outline MakeOutline(
     const Graph& graph, Metadata metadata,
     const std::map<std::string, std::string>& foreign_inputs = {});
 
-// Rows of a label and an escaped value; none if the model says nothing.
-std::vector<std::vector<std::string>> DescribeMetadata(
-    const Metadata& metadata);
-
 }  // namespace tarn
 
 #endif  // TARN_TOOLS_CLI_INSPECT_OUTLINE_H_

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "api/tarn.h"
@@ -23,6 +24,31 @@ std::string Section(absl::string_view title, const Table& table) {
 
 std::string CountOrBlank(int64_t count) {
   return count == 0 ? "" : FormatCount(count);
+}
+
+std::string Describe(const Preprocessing& preprocessing) {
+  std::vector<std::string> parts;
+  if (!preprocessing.mean.empty()) {
+    parts.push_back("mean " + absl::StrJoin(preprocessing.mean, ","));
+  }
+  if (!preprocessing.deviation.empty()) {
+    parts.push_back("std " + absl::StrJoin(preprocessing.deviation, ","));
+  }
+  parts.push_back(absl::StrCat("crop ", preprocessing.crop_fraction));
+  if (preprocessing.open_side != 0) {
+    parts.push_back(absl::StrCat("open sides ", preprocessing.open_side));
+  }
+  return absl::StrJoin(parts, "; ");
+}
+
+// Some exporters keep a whole vocabulary in a property.
+std::string Abridge(absl::string_view text) {
+  constexpr size_t kMaxShownBytes = 100;
+  if (text.size() <= kMaxShownBytes) return Escape(text);
+  size_t end = kMaxShownBytes;
+  while (end > 0 && (text[end] & 0xc0) == 0x80) --end;  // Within a character.
+  return absl::StrCat(Escape(text.substr(0, end)), "... (", text.size(),
+                      " bytes)");
 }
 
 Table Ports(const Outline& outline, absl::Span<const Outline::Tensor> ports) {
@@ -89,6 +115,12 @@ Table Obstacles(const Outline& outline) {
         " could not be checked, as the file declares too little)"));
   }
   return table;
+}
+
+// "f32[1,8,4,4] channels-last".
+std::string DescribePlacement(const Placement& place) {
+  return absl::StrCat(ToString(place.dtype, place.dims), " ",
+                      DescribeLayout(place.dims, place.strides));
 }
 
 Table Steps(const Plan& plan) {
@@ -169,6 +201,21 @@ Table Memory(const Plan& plan, int threads) {
 
 }  // namespace
 
+std::vector<std::vector<std::string>> DescribeMetadata(
+    const Metadata& metadata) {
+  std::vector<std::vector<std::string>> rows;
+  if (!metadata.labels.empty()) {
+    rows.push_back({"labels", absl::StrCat(metadata.labels.size())});
+  }
+  if (metadata.preprocessing) {
+    rows.push_back({"preprocessing", Describe(*metadata.preprocessing)});
+  }
+  for (const auto& [key, value] : metadata.properties) {
+    rows.push_back({Abridge(key), Abridge(value)});
+  }
+  return rows;
+}
+
 std::string DescribeOutline(const Outline& outline) {
   Table metadata("ll");
   for (auto& row : DescribeMetadata(outline.metadata))
@@ -188,11 +235,6 @@ std::string DescribePlan(const Plan& plan, int threads, bool why) {
           : Section("kernels that declined (--why lists them by step)",
                     KernelsThatDeclined(plan)),
       Section("memory", Memory(plan, threads)));
-}
-
-std::string DescribePlacement(const Placement& place) {
-  return absl::StrCat(ToString(place.dtype, place.dims), " ",
-                      DescribeLayout(place.dims, place.strides));
 }
 
 bool FellBack(const Step& step) {

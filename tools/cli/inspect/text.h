@@ -4,6 +4,7 @@
 #define TARN_TOOLS_CLI_INSPECT_TEXT_H_
 
 #include <string>
+#include <vector>
 
 #include "engine/runtime/plan.h"
 #include "tools/cli/inspect/outline.h"
@@ -15,8 +16,9 @@ std::string DescribeOutline(const Outline& outline);
 // With `why`, every step lists every kernel that it passed over.
 std::string DescribePlan(const Plan& plan, int threads, bool why);
 
-// "f32[1,8,4,4] channels-last".
-std::string DescribePlacement(const Placement& place);
+// Rows of a label and an escaped value; none if the model says nothing.
+std::vector<std::vector<std::string>> DescribeMetadata(
+    const Metadata& metadata);
 
 // Whether the step has fast kernels, and none would take it.
 bool FellBack(const Step& step);

@@ -18,7 +18,7 @@ struct RunOptions {
   bool json = false;
 };
 
-// Whether -o means one file by this, rather than a folder.
+// Whether `-o PATH` means one file, rather than a folder.
 bool NamesArrayFile(const std::string& path);
 
 // Prints as it goes.

@@ -21,12 +21,12 @@ namespace tarn {
 namespace {
 
 struct InputFile {
-  const Var* input =
-      nullptr;  // Null unless the argument or the file names one.
+  // Null unless the argument or the file names one.
+  const Var* input = nullptr;
   std::string path;
   FileBytes content;
-  std::optional<Tensor>
-      proto;  // A .pb file's tensor, decoded to learn its name.
+  // A .pb file's tensor, decoded to learn its name.
+  std::optional<Tensor> proto;
 };
 
 bool Allows(const TensorDesc& input, DimsView dims) {
@@ -100,11 +100,11 @@ class InputReader {
   absl::Status ReadPicture(const InputFile& file) {
     const absl::string_view bytes = file.content.bytes();
     TARN_ASSIGN_OR_RETURN(const Var* input, InputFor(file));
-    TARN_ASSIGN_OR_RETURN(Picture picture, IsPng(bytes)
-                                               ? DecodePng(bytes, limits_)
-                                               : DecodeJpeg(bytes, limits_));
-    const absl::StatusOr<PictureTensor> result = PictureToTensor(
-        std::move(picture), input->desc, preprocessing_, limits_);
+    TARN_ASSIGN_OR_RETURN(
+        const Picture picture,
+        IsPng(bytes) ? DecodePng(bytes, limits_) : DecodeJpeg(bytes, limits_));
+    const absl::StatusOr<PictureTensor> result =
+        PictureToTensor(picture, input->desc, preprocessing_, limits_);
     if (!result.ok())
       return WithContext(result.status(), "input " + Quote(input->name));
     result_.notices.push_back(

@@ -58,7 +58,7 @@ class Workload {
   // The model's own, as far as no flag overrides it.
   Preprocessing preprocessing() const;
 
-  // The part of Open that went to the model, not to input files.
+  // How long the model took to load, without any input file.
   double load_seconds() const { return load_seconds_; }
 
   // Makes `files` the inputs in place of any before, and says what it did.
