@@ -55,6 +55,7 @@ std::optional<std::string> NameOf(const Json& entry) {
 absl::StatusOr<std::vector<std::string>> LabelsFromJson(const Json& document) {
   const Json& entries =
       document.contains("id2label") ? document["id2label"] : document;
+  if (entries.empty()) return Invalid("the file holds no labels");
   std::vector<std::string> labels(entries.size());
   std::vector<bool> seen(labels.size());
   // An array's keys are its indices.

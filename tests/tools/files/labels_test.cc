@@ -33,7 +33,8 @@ TEST(Labels, KeepsEachLineInItsPlace) {
 
 TEST(Labels, RefusesWhatItWouldMisread) {
   EXPECT_TRUE(Fails(ParseLabels("```json\n[]\n```"), "start like JSON"));
-  EXPECT_TRUE(Fails(ParseLabels(" \n"), "no labels"));
+  for (const char* text : {" \n", "[]", "{}", R"({"id2label": null})"})
+    EXPECT_TRUE(Fails(ParseLabels(text), "no labels")) << text;
   EXPECT_TRUE(Fails(ParseLabels("tea\ncaf\xE9\n"), "line 2 is not UTF-8"));
   EXPECT_TRUE(Fails(ParseLabels({"a\0b\0", 4}), "line 1 is not UTF-8"));
   EXPECT_TRUE(Fails(ParseLabels(R"(["cat", "do)"), "start like JSON"));
