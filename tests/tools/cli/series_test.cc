@@ -65,6 +65,14 @@ TEST(Series, NamesEachFileAndGivesANoticeOnce) {
   EXPECT_EQ(Lines(outcome.err).size(), 1U);
 }
 
+TEST(Series, SaysOnceThatArraysAreNotNormalized) {
+  const std::string x = WriteNpy("ones.npy", Filled(1, 1));
+  const Outcome outcome = Tarn({"run", kNegate, "-i", x, x, "--std", "2"});
+  EXPECT_THAT(outcome.out, HasSubstr("  -1 -1 -1\n"));
+  EXPECT_THAT(Lines(outcome.err),
+              testing::ElementsAre(HasSubstr("not to arrays")));
+}
+
 TEST(Series, KeepsEveryResultAndEveryInput) {
   const std::string inside =
       WriteNpz("results/x.npy.npz", {{"x", Filled(1, 3)}});

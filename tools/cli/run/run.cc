@@ -136,6 +136,9 @@ class RunJob {
       if (IsNew(is_about_picture ? "a picture" : text))
         Note(Escape(path), ": ", text);
     }
+    // No error, as other runs may have pictures.
+    if (workload_.LeavesPictureFlagsUnused(notices) && IsNew("an array"))
+      Note("--mean, --std and --preset apply to pictures, not to arrays");
     return absl::OkStatus();
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError("out of memory");

@@ -92,7 +92,7 @@ class InputReader {
     if (IsNpz(bytes)) return ReadArchive(file);
     if (IsPng(bytes) || IsJpeg(bytes)) return ReadPicture(file);
     if (!IsNpy(bytes) && !file.proto)
-      return RefuseForeignFile(bytes, ".npy, .npz, PNG or JPEG");
+      return RefuseForeignFile(bytes, ".npy, .npz, .pb, PNG or JPEG");
     TARN_ASSIGN_OR_RETURN(const Var* input, InputFor(file));
     return Give(*input, file.proto ? *file.proto : DecodeNpy(bytes), file);
   }

@@ -75,13 +75,18 @@ absl::Status Workload::TakeInputs(absl::Span<const FileArgument> files) {
   TARN_ASSIGN_OR_RETURN(const std::vector<Notice> notices, SetInputs(files));
   for (const Notice& notice : notices)
     Note(Escape(notice.path), ": ", notice.text);
-  if (options_.picture.any() &&
-      std::ranges::none_of(notices, &Notice::is_about_picture)) {
+  if (LeavesPictureFlagsUnused(notices)) {
     return Invalid(
         "--mean, --std and --preset apply to pictures, but no input is a PNG "
         "or JPEG file");
   }
   return absl::OkStatus();
+}
+
+bool Workload::LeavesPictureFlagsUnused(
+    absl::Span<const Notice> notices) const {
+  return options_.picture.any() &&
+         std::ranges::none_of(notices, &Notice::is_about_picture);
 }
 
 const Tensor* Workload::Input(const std::string& name) const {

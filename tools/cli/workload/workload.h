@@ -68,6 +68,9 @@ class Workload {
   // The same, but notes it. Flags for pictures need a picture among the files.
   absl::Status TakeInputs(absl::Span<const FileArgument> files);
 
+  // Whether there are such flags, and SetInputs has told of no picture.
+  bool LeavesPictureFlagsUnused(absl::Span<const Notice> notices) const;
+
   // The tensor that a file gave for an input, or null.
   const Tensor* Input(const std::string& name) const;
 
