@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 import onnx
 
-from tools.race import turns
+from tools.race import peers, turns
 from tools.race.lineup import TARN
 from tools.race.standings import Standings
 from tools.zoo import catalog
@@ -56,11 +56,7 @@ def _open_tarn(package: Path, model: Path) -> turns.Run:
 
 
 def _open_peer(model: Path) -> turns.Run:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    session = peers.onnxruntime_session(model, threads=1)
     return functools.partial(session.run, [o.name for o in session.get_outputs()], _inputs(model))
 
 
@@ -98,12 +94,7 @@ def main() -> int:
 
         standings = Standings("One call (µs)", [TARN, _PEER])
         for title, path in models.items():
-            results = _race(Path(scratch), path, args.rounds)
-            standings.add(
-                title,
-                {name: result.ms and 1000 * result.ms for name, result in results.items()},
-                {name: result.failure for name, result in results.items() if result.failure},
-            )
+            standings.add_in_microseconds(title, _race(Path(scratch), path, args.rounds))
     standings.finish(
         f"One thread; {args.rounds} rounds; {_PEER} {metadata.version('onnxruntime')}."
     )

@@ -45,6 +45,10 @@ def _processor() -> str:
     return found[1] if found else platform.machine()
 
 
+def conditions(threads: int, rounds: int) -> str:
+    return f"{_processor()}; threads: {threads}; rounds: {rounds}"
+
+
 @dataclasses.dataclass(frozen=True)
 class Lineup:
     binary: Path | None  # None where the peers race alone.
@@ -80,7 +84,7 @@ class Lineup:
 
     def describe(self) -> str:
         """The conditions, to be printed with any figure."""
-        parts = [f"{_processor()}; threads: {self.threads}; rounds: {self.rounds}"]
+        parts = [conditions(self.threads, self.rounds)]
         parts += [f"{peer.title} {metadata.version(peer.name)}" for peer in self.peers]
         if self.avx2:
             uncapped = ", ".join(peer.title for peer in self.peers if not peer.avx2_cap)

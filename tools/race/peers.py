@@ -6,8 +6,10 @@ NumPy arrays in the model's declared layout, as a run of `tarn bench` does.
 """
 
 import dataclasses
+import importlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -29,14 +31,39 @@ Infer = Callable[[], Tensors]
 Open = Callable[[Job], Infer]
 
 
-def _load_onnxruntime() -> Open:
+def onnxruntime_session(model: Path | bytes, threads: int) -> Any:
     import onnxruntime
 
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def openvino_config(threads: int) -> dict[str, Any]:
+    return {
+        "INFERENCE_PRECISION_HINT": "f32",
+        "INFERENCE_NUM_THREADS": threads,
+        "PERFORMANCE_HINT": "LATENCY",
+        "ENABLE_CPU_PINNING": False,
+    }
+
+
+def ncnn_net(threads: int) -> Any:
+    import ncnn
+
+    net = ncnn.Net()
+    net.opt.num_threads = threads
+    net.opt.use_vulkan_compute = False
+    net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = False
+    net.opt.use_bf16_storage = False
+    return net
+
+
+def _load_onnxruntime() -> Open:
+    importlib.import_module("onnxruntime")
+
     def open_model(job: Job) -> Infer:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = job.threads
-        path = job.folder / "model.onnx"
-        session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        session = onnxruntime_session(job.folder / "model.onnx", job.threads)
         return lambda: dict(zip(job.outputs, session.run(job.outputs, job.inputs), strict=True))
 
     return open_model
@@ -49,13 +76,7 @@ def _load_openvino() -> Open:
     core.get_property("CPU", "FULL_DEVICE_NAME")  # Loads the CPU plug-in.
 
     def open_model(job: Job) -> Infer:
-        config = {
-            "INFERENCE_PRECISION_HINT": "f32",
-            "INFERENCE_NUM_THREADS": job.threads,
-            "PERFORMANCE_HINT": "LATENCY",
-            "ENABLE_CPU_PINNING": False,
-        }
-        model = core.compile_model(job.folder / "model.onnx", "CPU", config)
+        model = core.compile_model(job.folder / "model.onnx", "CPU", openvino_config(job.threads))
         request = model.create_infer_request()
 
         def infer() -> Tensors:
@@ -71,11 +92,7 @@ def _load_ncnn() -> Open:
     import ncnn
 
     def open_model(job: Job) -> Infer:
-        net = ncnn.Net()
-        net.opt.num_threads = job.threads
-        net.opt.use_vulkan_compute = False
-        net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = False
-        net.opt.use_bf16_storage = False
+        net = ncnn_net(job.threads)
         stem = job.folder / "model"
         if net.load_param(f"{stem}.param") or net.load_model(f"{stem}.bin"):
             raise RuntimeError("cannot load the converted model")

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from tools.race import pooling_peers, turns
-from tools.race.lineup import TARN, Lineup
+from tools.race.lineup import TARN, conditions
 from tools.race.pooling_cases import SETS, Array, Case
 from tools.race.standings import Standings
 from tools.zoo import catalog, cli
@@ -107,13 +107,9 @@ def main() -> int:
         standings = Standings("Pool, input, channels (µs)", [TARN, *peers])
         for case in cases:
             results = _race_case(case, tarn, peers, args.rounds, args.turn_ms / 1000)
-            standings.add(
-                case.title,
-                {name: result.ms and 1000 * result.ms for name, result in results.items()},
-                {name: result.failure for name, result in results.items() if result.failure},
-            )
+            standings.add_in_microseconds(case.title, results)
 
-    method = [Lineup(None, [], 1, args.rounds, avx2=False).describe().removesuffix(".")]
+    method = [conditions(threads=1, rounds=args.rounds)]
     method += [f"{name} {metadata.version(peer[0])}" for name, peer in pooling_peers.PEERS.items()]
     method += ["capped at AVX2, but no cap for ONNX Runtime, ncnn"] if args.avx2 else []
     standings.finish("; ".join(method) + ".")

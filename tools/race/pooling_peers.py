@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 from onnx import helper
 
+from tools.race import peers
 from tools.race.pooling_cases import Case
 from tools.race.turns import Run
 
@@ -91,13 +92,7 @@ def _open_pytorch(case: Case) -> Run:
 
 
 def _open_onnxruntime(case: Case) -> Run:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(
-        _standard_model(case), options, providers=["CPUExecutionProvider"]
-    )
+    session = peers.onnxruntime_session(_standard_model(case), threads=1)
     inputs = {"x": case.input()}
     return lambda: session.run(["y"], inputs)[0]
 
@@ -121,13 +116,9 @@ def _open_openvino(case: Case) -> Run:
         model = openvino.Model([y], [parameter])
     else:
         model = core.read_model(_standard_model(case))
-    config = {
-        "INFERENCE_PRECISION_HINT": "f32",
-        "INFERENCE_NUM_THREADS": 1,
-        "PERFORMANCE_HINT": "LATENCY",
-        "ENABLE_CPU_PINNING": False,
-    }
-    request = core.compile_model(model, "CPU", config).create_infer_request()
+    request = core.compile_model(
+        model, "CPU", peers.openvino_config(threads=1)
+    ).create_infer_request()
     return lambda: request.infer([x], share_inputs=True, share_outputs=True)[0]
 
 
@@ -155,11 +146,7 @@ def _open_ncnn(case: Case) -> Run:
     layers = _ncnn_layers(case)
     lines = ["7767517", f"{len(layers) + 1} {len(layers) + 1}", "Input input 0 1 t0"]
     lines += [f"{kind} n{i} 1 1 t{i} t{i + 1} {rest}" for i, (kind, rest) in enumerate(layers)]
-    net = ncnn.Net()
-    net.opt.num_threads = 1
-    net.opt.use_vulkan_compute = False
-    net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = False
-    net.opt.use_bf16_storage = False
+    net = peers.ncnn_net(threads=1)
     if net.load_param_mem("\n".join(lines) + "\n") or net.load_model(ncnn.DataReader()):
         raise RuntimeError("cannot load the model")
     # ncnn has no batch axis.

@@ -4,13 +4,14 @@ import statistics
 from collections.abc import Mapping, Sequence
 
 from tools.race.lineup import TARN
+from tools.race.turns import Result
 from tools.zoo.table import Table
 
 # By contestant; None for one that failed.
 Figures = Mapping[str, float | None]
 
 
-def lead(figures: Figures) -> float | None:
+def _lead(figures: Figures) -> float | None:
     """The best peer's figure over Tarn's: above 1, Tarn wins."""
     tarn = figures.get(TARN)
     peers = [figure for name, figure in figures.items() if name != TARN and figure is not None]
@@ -36,7 +37,7 @@ class Standings:
 
     def add(self, model: str, figures: Figures, failures: Mapping[str, str]) -> None:
         self._rows += 1
-        ratio = lead({name: figures.get(name) for name in self._contestants})
+        ratio = _lead({name: figures.get(name) for name in self._contestants})
         if ratio:
             self.leads[model] = ratio
         cells = (_cell(figures.get(name), "failed") for name in self._contestants)
@@ -44,6 +45,13 @@ class Standings:
         self._table.row(model, *cells, _cell(ratio, "-"), *yardsticks)
         for name, failure in failures.items():
             self._table.note(f"{name} on {model}: {failure}")
+
+    def add_in_microseconds(self, model: str, results: Mapping[str, Result]) -> None:
+        self.add(
+            model,
+            {name: result.ms and 1000 * result.ms for name, result in results.items()},
+            {name: result.failure for name, result in results.items() if result.failure},
+        )
 
     @property
     def mean_lead(self) -> float | None:

@@ -29,7 +29,7 @@ from typing import Any, Protocol, Self
 
 from tools.zoo.cli import EngineError, describe_exit
 
-TURN_SECONDS = 0.25
+_TURN_SECONDS = 0.25
 _MIN_WARMUP = 2
 _MIN_RUNS = 3
 _TIMEOUT_SECONDS = 600
@@ -54,7 +54,7 @@ class Result:
 
 
 def race(
-    contestants: Mapping[str, Contestant], rounds: int, turn_seconds: float = TURN_SECONDS
+    contestants: Mapping[str, Contestant], rounds: int, turn_seconds: float = _TURN_SECONDS
 ) -> dict[str, Result]:
     """Gives everyone `rounds` turns. Whoever fails drops out, and the rest go on."""
     results = {name: Result() for name in contestants}

@@ -12,7 +12,7 @@ from torch import nn
 
 from tools.zoo.catalog import Model
 
-TRAINED = {"resnet18": "resnet18.a1_in1k", "resnet50": "resnet50.a1_in1k"}
+_TRAINED = {"resnet18": "resnet18.a1_in1k", "resnet50": "resnet50.a1_in1k"}
 
 _BATCH_NORMS = (nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d)
 
@@ -157,8 +157,8 @@ def sample(shape: tuple[int, ...], seed: int = 0) -> torch.Tensor:
 def build(model: Model) -> nn.Module:
     """Returns the network, ready for inference. The same model always gets the same weights."""
     network: nn.Module
-    if model.name in TRAINED:
-        network = timm.create_model(TRAINED[model.name], pretrained=True)
+    if model.name in _TRAINED:
+        network = timm.create_model(_TRAINED[model.name], pretrained=True)
         return network.eval()
     torch.manual_seed(0)
     network = _untrained(model).eval()
