@@ -28,8 +28,8 @@ model with operators that are not listed here is refused, in one message that na
   computed in `f32`.
 - `Constant` and the model's own functions are resolved on loading. `If` is resolved on loading or
   when planning, so its condition may depend on shapes but not on data.
-- Calls and branches nest up to 64 deep, subgraphs up to 24. Functions expand to at most 1,000,000
-  nodes, and a sparse tensor to at most 2 GiB.
+- [Limits](api.md#limits) bound how deep calls, branches and subgraphs nest, and how far functions
+  and sparse tensors expand.
 
 `tools/bazel run //tests/onnx:node_test` counts how many of ONNX's own node tests are right. The
 rest must be refused, and are listed in `tests/onnx/refusals/`.
