@@ -8,9 +8,7 @@ namespace tarn {
 absl::StatusOr<FileBytes> FileBytes::Read(const std::string& path) {
   FileBytes file;
   TARN_ASSIGN_OR_RETURN(file.mapping_, Buffer::MapFile(path));
-  file.bytes_ =
-      absl::string_view(reinterpret_cast<const char*>(file.mapping_->data()),
-                        file.mapping_->size());
+  file.bytes_ = file.mapping_->chars();
   return file;
 }
 

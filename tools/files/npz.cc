@@ -75,7 +75,7 @@ absl::StatusOr<Tensor> ReadEntry(zip_t* archive, size_t index) {
         "it is damaged: the contents do not match the archive's record of "
         "them");
   }
-  return DecodeNpy({reinterpret_cast<const char*>(buffer->data()), entry.size});
+  return DecodeNpy(buffer->chars());
 }
 
 // `npy` must live until the archive is closed.

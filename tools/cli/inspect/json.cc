@@ -79,7 +79,7 @@ std::string ToJson(const Outline& outline, const Plan* plan, int threads) {
     json["arena_bytes"] = plan->ArenaBytes(threads);
     json["scratch_bytes"] = plan->ScratchBytes(threads);
     json["live_bytes"] = plan->live_bytes;
-    json["weight_bytes"] = plan->weight_bytes + plan->state_bytes;
+    json["weight_bytes"] = plan->weight_bytes;
     json["steps"] = Json::array();
     for (const Step& step : plan->steps)
       json["steps"].push_back(JsonOfStep(step));

@@ -194,8 +194,8 @@ Table Memory(const Plan& plan, int threads) {
                 "the largest live set is " + FormatBytes(plan.live_bytes)});
   table.AddRow({"  scratch", FormatBytes(plan.ScratchBytes(threads)),
                 absl::StrCat("with --threads ", threads)});
-  table.AddRow({"weights", FormatBytes(plan.weight_bytes + plan.state_bytes),
-                "shared between sessions"});
+  table.AddRow(
+      {"weights", FormatBytes(plan.weight_bytes), "shared between sessions"});
   return table;
 }
 

@@ -34,11 +34,6 @@ absl::StatusOr<ImportedOnnx> Import(std::shared_ptr<Buffer> file,
   return WithContext(model.status(), Escape(options.model_path));
 }
 
-bool IsTarnFile(const Buffer& file) {
-  return LooksLikeTarnFile({reinterpret_cast<const char*>(file.data()),
-                            static_cast<size_t>(file.size())});
-}
-
 // The shapes that the command line gives the inputs.
 absl::StatusOr<Shapes> BindInputs(const Graph& graph,
                                   const WorkloadOptions& options) {
@@ -74,7 +69,7 @@ Outline OutlineOf(const ImportedOnnx& model) {
 absl::StatusOr<Outline> OutlineUnsupportedModel(const WorkloadOptions& options,
                                                 const absl::Status& refusal) {
   const auto file = Buffer::MapFile(options.model_path);
-  if (!file.ok() || IsTarnFile(**file)) return refusal;
+  if (!file.ok() || LooksLikeTarnFile((*file)->chars())) return refusal;
   TARN_ASSIGN_OR_RETURN(const ImportedOnnx open, Import(*file, options, {}));
   Outline outline = OutlineOf(open);
   if (outline.obstacles.empty()) return refusal;
