@@ -7,6 +7,7 @@
 #include "engine/base/status.h"
 #include "engine/graph/builder.h"
 #include "ops/attention/steps.h"
+#include "ops/composite/expansion.h"
 
 namespace tarn {
 namespace {
@@ -177,11 +178,8 @@ absl::StatusOr<Inferred> Attention::InferOutputAttrsFallible(
 
 absl::StatusOr<Vars> Attention::ApplyOnVarNode(GraphBuilder& builder,
                                                VarsView inputs) const {
-  std::vector<TensorDesc> descs;
-  for (const Var* input : inputs) descs.push_back(input->desc);
-  TARN_ASSIGN_OR_RETURN(const Inferred inferred,
-                        Op(*this).InferOutputAttrsFallible(descs));
-  if (!inferred.validated) return builder.AddNode(*this, inputs);
+  TARN_ASSIGN_OR_RETURN(const bool expands, CanExpand(*this, inputs));
+  if (!expands) return builder.AddNode(*this, inputs);
   return AttendInSteps(*this, builder, inputs);
 }
 

@@ -2,12 +2,12 @@
 
 #include <cmath>
 
+#include "ops/composite/expansion.h"
 #include "ops/elementwise/elemwise.h"
 #include "ops/indexing/range.h"
 #include "ops/matmul/matmul.h"
 #include "ops/movement/concat.h"
 #include "ops/movement/expand.h"
-#include "ops/movement/reshape.h"
 #include "ops/normalization/softmax.h"
 
 namespace tarn {
@@ -52,22 +52,18 @@ class Steps {
   Var* Filled(double value, DimsView dims) {
     return builder_.Apply(Expand{}, {Number(value), builder_.Ints(dims)});
   }
-  Var* Reshaped(Var* x, const Dims& dims) {
-    if (x->desc.shape == dims) return x;
-    return builder_.Apply(Reshape{.allow_zero = true},
-                          {x, builder_.Ints(dims)});
-  }
   Var* ByHead(Var* x, int64_t width) {
-    return Reshaped(x, {q_[0], q_[1], q_[2], width});
+    return Reshaped(builder_, x, {q_[0], q_[1], q_[2], width});
   }
   Var* ByKeyHead(Var* x, int64_t width) {
-    return Reshaped(x, {q_[0], v_[1], q_[1] / v_[1] * q_[2], width});
+    return Reshaped(builder_, x, {q_[0], v_[1], q_[1] / v_[1] * q_[2], width});
   }
   // 0, 1, ..., count - 1.
   Var* Indices(int64_t count) {
-    return builder_.Apply(Range{}, {builder_.Scalar(DType::kI64, 0),
-                                    Reshaped(builder_.Ints({count}), {}),
-                                    builder_.Scalar(DType::kI64, 1)});
+    return builder_.Apply(Range{},
+                          {builder_.Scalar(DType::kI64, 0),
+                           Reshaped(builder_, builder_.Ints({count}), {}),
+                           builder_.Scalar(DType::kI64, 1)});
   }
 
   Var* Product() {
@@ -103,12 +99,14 @@ class Steps {
   Var* Bias() {
     Var* bias = op_.mask ? MaskBias() : nullptr;
     if (op_.causal) {
-      Var* last_keys = Map(Mode::kAdd, {Reshaped(Indices(q_[2]), {q_[2], 1}),
-                                        inputs_[op_.position_index()]});
+      Var* last_keys =
+          Map(Mode::kAdd, {Reshaped(builder_, Indices(q_[2]), {q_[2], 1}),
+                           inputs_[op_.position_index()]});
       bias = Hide(bias, Map(Mode::kLessEqual, {Indices(v_[2]), last_keys}));
     }
     if (op_.key_counts) {
-      Var* counts = Reshaped(inputs_[op_.key_counts_index()], {q_[0], 1, 1, 1});
+      Var* counts =
+          Reshaped(builder_, inputs_[op_.key_counts_index()], {q_[0], 1, 1, 1});
       bias = Hide(bias, Map(Mode::kLess, {Indices(v_[2]), counts}));
     }
     return bias;

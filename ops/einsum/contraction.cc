@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include "ops/composite/expansion.h"
 #include "ops/elementwise/elemwise.h"
 #include "ops/matmul/matmul.h"
-#include "ops/movement/reshape.h"
 #include "ops/movement/slice.h"
 #include "ops/movement/transpose.h"
 #include "ops/reduction/reduce.h"
@@ -79,16 +79,11 @@ class Contraction {
   }
 
  private:
-  Var* Reshaped(Var* x, const Dims& dims) {
-    if (x->desc.shape == dims) return x;
-    return builder_.Apply(Reshape{.allow_zero = true},
-                          {x, builder_.Ints(dims)});
-  }
-
   // The factor with its axes in `order`, and then under the shape `dims`.
   Var* Arranged(const Factor& x, DimsView order, const Dims& dims) {
     const Dims perm = AxesOf(x.labels, order);
-    return Reshaped(std::ranges::is_sorted(perm)
+    return Reshaped(builder_,
+                    std::ranges::is_sorted(perm)
                         ? x.var
                         : builder_.Apply(Transpose{.perm = perm}, {x.var}),
                     dims);
@@ -104,7 +99,7 @@ class Contraction {
     for (size_t axis = 0; axis < x.labels.size(); ++axis) {
       if ((*x.var->desc.shape)[axis] != 1) labels.push_back(x.labels[axis]);
     }
-    return {Reshaped(x.var, equation_.SizesOf(labels)), labels};
+    return {Reshaped(builder_, x.var, equation_.SizesOf(labels)), labels};
   }
 
   // A diagonal is every so many-th element of its axes, laid end to end.
@@ -200,7 +195,7 @@ class Contraction {
         {matrices(a, rows, summed), transposed ? matrices(b, columns, summed)
                                                : matrices(b, summed, columns)});
     const Dims labels = Joined(batch, rows, columns);
-    return {Reshaped(product, equation_.SizesOf(labels)), labels};
+    return {Reshaped(builder_, product, equation_.SizesOf(labels)), labels};
   }
 
   // The factor with one axis for each of `labels`, of size 1 where it has none.

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <type_traits>
-#include <vector>
 
 #include "engine/base/status.h"
 #include "engine/graph/builder.h"
+#include "ops/composite/expansion.h"
 #include "ops/einsum/contraction.h"
 #include "ops/einsum/equation.h"
 
@@ -15,12 +15,6 @@ namespace {
 
 // A position along every label.
 using Position = std::array<int64_t, Equation::kLabelCount>;
-
-absl::StatusOr<Equation> Resolve(const Einsum& op, Descs inputs) {
-  Equation::Lists shapes;
-  for (const TensorDesc& input : inputs) shapes.push_back(*input.shape);
-  return Equation::Resolve(op.equation, shapes);
-}
 
 // Steps through `labels` in row-major order. After the last position it returns
 // to the first, and says false.
@@ -80,7 +74,10 @@ absl::StatusOr<Inferred> Einsum::InferOutputAttrsFallible(Descs inputs) const {
     TARN_RETURN_IF_ERROR(CheckDType("every operand", input, {dtype}));
     if (!input.shape) return Inferred::From(inputs, {{dtype}});
   }
-  TARN_ASSIGN_OR_RETURN(const Equation resolved, Resolve(*this, inputs));
+  Equation::Lists shapes;
+  for (const TensorDesc& input : inputs) shapes.push_back(*input.shape);
+  TARN_ASSIGN_OR_RETURN(const Equation resolved,
+                        Equation::Resolve(equation, shapes));
   Inferred inferred =
       Inferred::From(inputs, {{dtype, resolved.SizesOf(resolved.output)}});
   if (inferred.validated) {
@@ -94,13 +91,13 @@ absl::StatusOr<Inferred> Einsum::InferOutputAttrsFallible(Descs inputs) const {
 
 absl::StatusOr<Vars> Einsum::ApplyOnVarNode(GraphBuilder& builder,
                                             VarsView inputs) const {
-  std::vector<TensorDesc> descs;
-  for (const Var* input : inputs) descs.push_back(input->desc);
-  TARN_ASSIGN_OR_RETURN(const Inferred inferred,
-                        Op(*this).InferOutputAttrsFallible(descs));
+  TARN_ASSIGN_OR_RETURN(const bool expands, CanExpand(*this, inputs));
   // The best order of the products depends on the sizes.
-  if (!inferred.validated) return builder.AddNode(*this, inputs);
-  TARN_ASSIGN_OR_RETURN(const Equation resolved, Resolve(*this, descs));
+  if (!expands) return builder.AddNode(*this, inputs);
+  Equation::Lists shapes;
+  for (const Var* input : inputs) shapes.push_back(*input->desc.shape);
+  TARN_ASSIGN_OR_RETURN(const Equation resolved,
+                        Equation::Resolve(equation, shapes));
   return Vars{Contract(resolved, builder, inputs)};
 }
 

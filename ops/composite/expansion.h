@@ -1,0 +1,32 @@
+// What the operators that expand into others have in common. Such an operator
+// stays one node until its shapes are static, since its steps depend on them.
+
+#ifndef TARN_OPS_COMPOSITE_EXPANSION_H_
+#define TARN_OPS_COMPOSITE_EXPANSION_H_
+
+#include <vector>
+
+#include "engine/base/status.h"
+#include "engine/graph/builder.h"
+#include "ops/movement/reshape.h"
+
+namespace tarn {
+
+// Whether inference validates `op` on these inputs. Fails if it refuses them.
+inline absl::StatusOr<bool> CanExpand(const Op& op, VarsView inputs) {
+  std::vector<TensorDesc> descs;
+  for (const Var* input : inputs) descs.push_back(input->desc);
+  TARN_ASSIGN_OR_RETURN(const Inferred inferred,
+                        op.InferOutputAttrsFallible(descs));
+  return inferred.validated;
+}
+
+// `x` under the static shape `dims`. Adds no node if it has that already.
+inline Var* Reshaped(GraphBuilder& builder, Var* x, const Dims& dims) {
+  if (x->desc.shape == dims) return x;
+  return builder.Apply(Reshape{.allow_zero = true}, {x, builder.Ints(dims)});
+}
+
+}  // namespace tarn
+
+#endif  // TARN_OPS_COMPOSITE_EXPANSION_H_
