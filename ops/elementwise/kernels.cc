@@ -1,14 +1,13 @@
 #include "ops/elementwise/kernels.h"
 
 #include <algorithm>
-#include <memory>
 #include <tuple>
 
 #include "engine/compiler/hook_kernel.h"
 #include "ops/elementwise/cast.h"
 #include "ops/elementwise/elemwise.h"
 #include "ops/elementwise/modes.h"
-#include "ops/elementwise/walk.h"
+#include "ops/movement/strided.h"
 
 namespace tarn {
 namespace {

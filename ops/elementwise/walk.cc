@@ -6,6 +6,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "engine/tensor/layout.h"
+#include "ops/movement/strided.h"
 
 namespace tarn {
 namespace {
@@ -87,14 +88,6 @@ ElementBlock BlockAt(const RunArgs& args, const Axes& axes, int64_t begin,
 }
 
 }  // namespace
-
-Dims BroadcastStrides(DimsView dims, DimsView strides, int rank) {
-  Dims result(rank, 0);
-  for (size_t axis = 0; axis < dims.size(); ++axis) {
-    if (dims[axis] != 1) result[rank - dims.size() + axis] = strides[axis];
-  }
-  return result;
-}
 
 void ForEachBlock(const RunArgs& args,
                   absl::FunctionRef<void(const ElementBlock&)> body) {

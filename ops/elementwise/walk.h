@@ -10,10 +10,6 @@
 
 namespace tarn {
 
-// The strides that show an operand with `dims` in a shape of `rank` axes, to
-// which it broadcasts.
-Dims BroadcastStrides(DimsView dims, DimsView strides, int rank);
-
 // Calls `body` on blocks that cover output 0 once, in the order of its memory.
 void ForEachBlock(const RunArgs& args,
                   absl::FunctionRef<void(const ElementBlock&)> body);

@@ -22,8 +22,8 @@ absl::Status Expand::ApplyOnPhysicalTensor(const RunArgs& args) const {
   const TensorView& x = args.inputs[0];
   const TensorView& y = args.outputs[0];
   CopyTensor(
-      {x.dtype, y.dims, BroadcastStrides(x.dims, x.strides, y.dims), x.data}, y,
-      args.threads);
+      {x.dtype, y.dims, BroadcastStrides(x.dims, x.strides, y.rank()), x.data},
+      y, args.threads);
   return absl::OkStatus();
 }
 

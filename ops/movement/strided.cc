@@ -14,10 +14,10 @@ Dims Permuted(DimsView values, DimsView perm) {
   return result;
 }
 
-Dims BroadcastStrides(DimsView dims, DimsView strides, DimsView target) {
-  Dims result(target.size() - dims.size(), 0);
+Dims BroadcastStrides(DimsView dims, DimsView strides, int rank) {
+  Dims result(rank, 0);
   for (size_t axis = 0; axis < dims.size(); ++axis) {
-    result.push_back(dims[axis] == 1 ? 0 : strides[axis]);
+    if (dims[axis] != 1) result[rank - dims.size() + axis] = strides[axis];
   }
   return result;
 }

@@ -14,8 +14,8 @@ namespace tarn {
 // result[i] = values[perm[i]]. An empty `perm` reverses.
 Dims Permuted(DimsView values, DimsView perm);
 
-// The strides that show a tensor broadcast to `target`.
-Dims BroadcastStrides(DimsView dims, DimsView strides, DimsView target);
+// The strides that show a tensor broadcast to a shape of `rank` axes.
+Dims BroadcastStrides(DimsView dims, DimsView strides, int rank);
 
 // The strides that show a tensor, which has elements, in the shape `target`.
 // There are none if that merges axes which do not nest in memory.

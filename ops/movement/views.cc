@@ -71,7 +71,7 @@ absl::StatusOr<KernelMatch> MatchSplit(const KernelQuery& query) {
 absl::StatusOr<KernelMatch> MatchExpand(const KernelQuery& query) {
   const Operand& x = query.inputs[0];
   return View(query,
-              BroadcastStrides(x.dims, x.strides, query.outputs[0].dims));
+              BroadcastStrides(x.dims, x.strides, query.outputs[0].rank()));
 }
 
 }  // namespace
