@@ -35,11 +35,6 @@ absl::StatusOr<KernelMatch> MatchConvert(const KernelQuery& query) {
   return match;
 }
 
-absl::StatusOr<std::unique_ptr<Kernel>> PrepareConvert(
-    const KernelQuery& query, WeightCache& /*weights*/) {
-  return MakeHookKernel(query.op, {});
-}
-
 absl::StatusOr<KernelMatch> MatchPanels(const KernelQuery& query) {
   const Operand& b = query.inputs[1];
   KernelMatch match = AllPlain(query);
@@ -72,11 +67,8 @@ class PanelKernel final : public Kernel {
 absl::StatusOr<std::unique_ptr<Kernel>> PreparePanels(const KernelQuery& query,
                                                       WeightCache& weights) {
   const Operand& b = query.inputs[1];
+  if (b.constant == nullptr) return PrepareHook(query, weights);
   const ByteProduct product(query.inputs[0].dims, b.dims);
-  if (b.constant == nullptr) {
-    return MakeHookKernel(query.op,
-                          {product.ScratchBytes() + product.PackedBytes()});
-  }
   const auto pack = [&](const Tensor& source, void* to) {
     product.Pack(source.view(), static_cast<int8_t*>(to));
   };
@@ -91,7 +83,7 @@ absl::StatusOr<std::unique_ptr<Kernel>> PreparePanels(const KernelQuery& query,
 }  // namespace
 
 const KernelCandidate kConvertQuantized = {"convert_quantized", MatchConvert,
-                                           PrepareConvert};
+                                           PrepareHook};
 const KernelCandidate kBytePanels = {"byte_panels", MatchPanels, PreparePanels};
 
 }  // namespace tarn

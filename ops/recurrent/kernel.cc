@@ -1,8 +1,5 @@
 #include "ops/recurrent/kernel.h"
 
-#include <memory>
-#include <vector>
-
 #include "engine/compiler/hook_kernel.h"
 
 namespace tarn {
@@ -22,20 +19,8 @@ absl::StatusOr<KernelMatch> Match(const KernelQuery& query) {
   return match;
 }
 
-absl::StatusOr<std::unique_ptr<Kernel>> Prepare(const KernelQuery& query,
-                                                WeightCache& /*weights*/) {
-  std::vector<TensorDesc> inputs;
-  inputs.reserve(query.inputs.size());
-  for (const Operand& input : query.inputs) {
-    inputs.push_back({input.dtype, input.dims});
-  }
-  TARN_ASSIGN_OR_RETURN(const Inferred inferred,
-                        query.op.InferOutputAttrsFallible(inputs));
-  return MakeHookKernel(query.op, inferred.scratch_size);
-}
-
 }  // namespace
 
-const KernelCandidate kRecurrentSweep = {"recurrent_sweep", Match, Prepare};
+const KernelCandidate kRecurrentSweep = {"recurrent_sweep", Match, PrepareHook};
 
 }  // namespace tarn
