@@ -19,7 +19,7 @@ class Formula {
  public:
   Formula(GraphBuilder& builder, Var* var) : builder_(&builder), var_(var) {}
 
-  // NOLINTNEXTLINE(google-explicit-constructor): it is the var.
+  // Implicit, so that a formula can stand wherever its var can.
   operator Var*() const { return var_; }
   DType dtype() const { return var_->desc.dtype; }
 

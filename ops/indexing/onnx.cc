@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "engine/base/status.h"
-#include "ops/elementwise/cast.h"
+#include "ops/elementwise/formula.h"
 #include "ops/indexing/fold.h"
 #include "ops/indexing/gather.h"
 #include "ops/indexing/one_hot.h"
@@ -63,13 +63,10 @@ absl::StatusOr<Vars> ImportScatter(OnnxNode& node) {
 
 absl::StatusOr<Vars> ImportOneHot(OnnxNode& node) {
   GraphBuilder& builder = node.builder();
-  const auto as_index = [&](Var* x) {
-    return x->desc.dtype == DType::kI64 ? x
-                                        : builder.Apply(Cast{DType::kI64}, {x});
-  };
-  return builder.ApplyAll(
-      OneHot{node.Int("axis", -1)},
-      {as_index(node.input(0)), as_index(node.input(1)), node.input(2)});
+  Var* indices = Formula(builder, node.input(0)).To(DType::kI64);
+  Var* depth = Formula(builder, node.input(1)).To(DType::kI64);
+  return builder.ApplyAll(OneHot{node.Int("axis", -1)},
+                          {indices, depth, node.input(2)});
 }
 
 absl::StatusOr<Vars> ImportRange(OnnxNode& node) {

@@ -5,6 +5,7 @@
 #include "ops/convolution/onnx.h"
 #include "ops/elementwise/cast.h"
 #include "ops/elementwise/elemwise.h"
+#include "ops/elementwise/formula.h"
 #include "ops/movement/reshape.h"
 #include "ops/movement/unsqueeze.h"
 #include "ops/quantization/integer_matmul.h"
@@ -12,10 +13,6 @@
 
 namespace tarn {
 namespace {
-
-Var* As(DType dtype, Var* x, GraphBuilder& builder) {
-  return x->desc.dtype == dtype ? x : builder.Apply(Cast{dtype}, {x});
-}
 
 Var* ZeroPoint(OnnxNode& node, int index, DType dtype) {
   Var* given = node.input(index);
@@ -44,22 +41,23 @@ absl::StatusOr<Vars> ImportQuantize(OnnxNode& node) {
                     given != nullptr ? given->desc.dtype : DType::kU8));
   Var* zero_point = ZeroPoint(node, 2, to);
   TARN_RETURN_IF_ERROR(CheckDType("the zero point", zero_point->desc, {to}));
+  Var* x = Formula(builder, node.input(0)).To(DType::kF32);
+  Var* scale = Formula(builder, node.input(1)).To(DType::kF32);
   return builder.ApplyAll(
       Quantize{node.Int("axis", 1), node.Int("block_size", 0)},
-      {As(DType::kF32, node.input(0), builder),
-       As(DType::kF32, node.input(1), builder), zero_point});
+      {x, scale, zero_point});
 }
 
 absl::StatusOr<Vars> ImportDequantize(OnnxNode& node) {
   GraphBuilder& builder = node.builder();
   Var* x = node.input(0);
-  Var* scale = node.input(1);
+  const Formula scale(builder, node.input(1));
   TARN_ASSIGN_OR_RETURN(const DType to,
-                        TypeAttribute(node, "output_dtype", scale->desc.dtype));
+                        TypeAttribute(node, "output_dtype", scale.dtype()));
   Var* y = builder.Apply(
       Dequantize{node.Int("axis", 1), node.Int("block_size", 0)},
-      {x, As(DType::kF32, scale, builder), ZeroPoint(node, 2, x->desc.dtype)});
-  return Vars{As(to, y, builder)};
+      {x, scale.To(DType::kF32), ZeroPoint(node, 2, x->desc.dtype)});
+  return Vars{Formula(builder, y).To(to)};
 }
 
 absl::StatusOr<Vars> ImportDynamicQuantize(OnnxNode& node) {
@@ -95,10 +93,8 @@ Var* ToScalar(Var* x, GraphBuilder& builder) {
 // What one unit of the exact sum is worth in units of the result.
 Var* SumToResult(OnnxNode& node, Var* x_scale) {
   GraphBuilder& builder = node.builder();
-  Var* of_sum = builder.Apply(Elemwise{Elemwise::Mode::kMul},
-                              {x_scale, node.input(kWScale)});
-  return builder.Apply(Elemwise{Elemwise::Mode::kDiv},
-                       {of_sum, ToScalar(node.input(kYScale), builder)});
+  const Formula of_sum = Formula(builder, x_scale) * node.input(kWScale);
+  return of_sum / ToScalar(node.input(kYScale), builder);
 }
 
 absl::StatusOr<Vars> RoundToResult(OnnxNode& node, Var* scaled) {
@@ -119,9 +115,8 @@ absl::StatusOr<Vars> ImportQLinearMatMul(OnnxNode& node) {
   if (shape->size() == 1 && shape->front() != 1) {  // One for each row.
     x_scale = builder.Apply(Unsqueeze{}, {x_scale, builder.Ints({1})});
   }
-  return RoundToResult(node, builder.Apply(Elemwise{Elemwise::Mode::kMul},
-                                           {As(DType::kF32, sums, builder),
-                                            SumToResult(node, x_scale)}));
+  const Formula floats = Formula(builder, sums).To(DType::kF32);
+  return RoundToResult(node, floats * SumToResult(node, x_scale));
 }
 
 // Convolves in f64, which holds every sum of products of bytes exactly.
@@ -132,18 +127,18 @@ absl::StatusOr<Var*> ConvolveIntegers(OnnxNode& node, Var* x, Var* x_zero_point,
         CheckDType("an operand", operand->desc, {DType::kU8, DType::kI8}));
   }
   GraphBuilder& builder = node.builder();
-  const auto centered = [&](Var* bytes, Var* zero_point) {
+  const auto centered = [&](Var* bytes, Var* zero_point) -> Var* {
     Var* one = builder.Scalar(DType::kF32, 1);
-    return As(DType::kF64,
-              builder.Apply(Dequantize{.axis = 0}, {bytes, one, zero_point}),
-              builder);
+    Var* floats =
+        builder.Apply(Dequantize{.axis = 0}, {bytes, one, zero_point});
+    return Formula(builder, floats).To(DType::kF64);
   };
   TARN_ASSIGN_OR_RETURN(const Convolution convolution,
                         ReadConvolution(node, w));
   Var* sums =
       builder.Apply(convolution, {centered(x, ToScalar(x_zero_point, builder)),
                                   centered(w, w_zero_point)});
-  return As(DType::kI32, sums, builder);
+  return builder.Apply(Cast{DType::kI32}, {sums});
 }
 
 absl::StatusOr<Vars> ImportConvInteger(OnnxNode& node) {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "engine/base/status.h"
-#include "ops/elementwise/cast.h"
 #include "ops/elementwise/elemwise.h"
+#include "ops/elementwise/formula.h"
 #include "ops/indexing/gather.h"
 #include "ops/movement/concat.h"
 #include "ops/movement/onnx_operands.h"
@@ -18,10 +18,6 @@
 
 namespace tarn {
 namespace {
-
-Var* CastTo(DType dtype, Var* x, GraphBuilder& builder) {
-  return x->desc.dtype == dtype ? x : builder.Apply(Cast{dtype}, {x});
-}
 
 // Before opset 13, an empty tensor stood for an input that was left out.
 Var* UnlessEmpty(Var* x) {
@@ -37,7 +33,6 @@ absl::StatusOr<Vars> ImportAffineGrid(OnnxNode& node) {
 
 // Half of the change goes at each end, and an odd position at the far one.
 absl::StatusOr<Vars> ImportCenterCropPad(OnnxNode& node) {
-  using Mode = Elemwise::Mode;
   GraphBuilder& builder = node.builder();
   Var* x = node.input(0);
   Var* sizes = builder.Apply(Shape{}, {x});
@@ -46,12 +41,10 @@ absl::StatusOr<Vars> ImportCenterCropPad(OnnxNode& node) {
     axes = builder.Ints(node.Ints("axes"));
     sizes = builder.Apply(Gather{}, {sizes, axes});
   }
-  Var* change =
-      builder.Apply(Elemwise{Mode::kSub},
-                    {CastTo(DType::kI64, node.input(1), builder), sizes});
-  Var* before =
-      builder.Apply(Elemwise{Mode::kDiv}, {change, builder.Ints({2})});
-  Var* after = builder.Apply(Elemwise{Mode::kSub}, {change, before});
+  const Formula change =
+      Formula(builder, node.input(1)).To(DType::kI64) - sizes;
+  Var* before = change / builder.Ints({2});
+  Var* after = change - before;
   return builder.ApplyAll(Pad{},
                           Present({x, builder.Apply(Concat{}, {before, after}),
                                    builder.Scalar(x->desc.dtype, 0), axes}));
@@ -74,9 +67,7 @@ absl::StatusOr<Vars> ImportPad(OnnxNode& node) {
   Var* x = node.input(0);
   Var* value = UnlessEmpty(node.input(2));
   if (node.opset() < 11) {
-    value =
-        CastTo(x->desc.dtype,
-               builder.Scalar(DType::kF32, node.Float("value", 0)), builder);
+    value = builder.Scalar(x->desc.dtype, node.Float("value", 0));
   } else if (value == nullptr && node.input(3) != nullptr) {
     value = builder.Scalar(x->desc.dtype, 0);
   }
@@ -94,10 +85,9 @@ absl::StatusOr<Vars> ApplyResize(const Resize& op, Vars operands,
       SizeOf(dtype) > 2) {
     return builder.ApplyAll(op, operands);
   }
-  operands[0] = CastTo(DType::kF32, operands[0], builder);
-  Var* rounded = builder.Apply(Elemwise{Elemwise::Mode::kRound},
-                               {builder.Apply(op, operands)});
-  return Vars{CastTo(dtype, rounded, builder)};
+  operands[0] = Formula(builder, operands[0]).To(DType::kF32);
+  const Formula resized(builder, builder.Apply(op, operands));
+  return Vars{resized.Then(Elemwise::Mode::kRound).To(dtype)};
 }
 
 // Also Resize in opset 10.
@@ -148,7 +138,7 @@ absl::StatusOr<Vars> ImportResize(OnnxNode& node) {
   if (op.coordinates == Resize::Coordinates::kCrop) {
     if (node.input(1) == nullptr)
       return Invalid("tf_crop_and_resize needs a roi");
-    operands.push_back(CastTo(DType::kF32, node.input(1), node.builder()));
+    operands.push_back(Formula(node.builder(), node.input(1)).To(DType::kF32));
   }
   return ApplyResize(op, operands, node.builder());
 }
