@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstring>
-#include <optional>
 
 #include "engine/base/status.h"
 #include "ops/movement/copy.h"
@@ -15,20 +14,15 @@ absl::StatusOr<Inferred> OneHot::InferOutputAttrsFallible(Descs inputs) const {
   TARN_RETURN_IF_ERROR(
       CheckDType("the indices", inputs[0], {DType::kI64, DType::kI32}));
   TARN_RETURN_IF_ERROR(CheckDims("the values", inputs[2], {2}));
-  TARN_ASSIGN_OR_RETURN(const auto depth, KnownInts("the depth", inputs[1]));
-  if (depth && depth->size() != 1) {
-    return Invalid("the depth must be a single number, not ",
-                   ToString(inputs[1]));
-  }
+  TARN_ASSIGN_OR_RETURN(const int64_t depth, KnownInt("the depth", inputs[1]));
   TensorDesc y{inputs[2].dtype, inputs[0].shape};
   if (y.shape) {
     TARN_ASSIGN_OR_RETURN(const int along,
                           NormalizeAxis(axis, std::ssize(*y.shape) + 1));
-    y.shape->insert(y.shape->begin() + along,
-                    depth ? depth->front() : kOpenDim);
+    y.shape->insert(y.shape->begin() + along, depth);
   }
-  return IsKnown(depth) ? Inferred::From(inputs, {y})
-                        : Inferred::Awaiting({1}, {y});
+  return IsOpen(depth) ? Inferred::Awaiting({1}, {y})
+                       : Inferred::From(inputs, {y});
 }
 
 absl::Status OneHot::ApplyOnPhysicalTensor(const RunArgs& args) const {

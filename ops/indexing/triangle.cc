@@ -13,10 +13,7 @@ absl::StatusOr<Inferred> Triangle::InferOutputAttrsFallible(
     Descs inputs) const {
   TARN_RETURN_IF_ERROR(CheckInputCount(inputs, 2));
   TARN_RETURN_IF_ERROR(CheckRank("the input", inputs[0], 2, kMaxRank));
-  TARN_ASSIGN_OR_RETURN(const auto k, KnownInts("k", inputs[1]));
-  if (k && k->size() != 1) {
-    return Invalid("k must be a single number, not ", ToString(inputs[1]));
-  }
+  TARN_RETURN_IF_ERROR(KnownInt("k", inputs[1]).status());
   return Inferred::From(inputs, {{inputs[0].dtype, inputs[0].shape}});
 }
 

@@ -35,6 +35,15 @@ absl::StatusOr<std::optional<Dims>> KnownInts(absl::string_view role,
   return desc.partial_value->ToInts();
 }
 
+absl::StatusOr<int64_t> KnownInt(absl::string_view role,
+                                 const TensorDesc& desc) {
+  if (desc.is_static() && ElementCount(*desc.shape) != 1) {
+    return Invalid(role, " must be a single number, not ", ToString(desc));
+  }
+  TARN_ASSIGN_OR_RETURN(const std::optional<Dims> list, KnownInts(role, desc));
+  return list ? list->front() : kOpenDim;
+}
+
 absl::StatusOr<Dims> NormalizeAxes(DimsView axes, int64_t rank) {
   Dims result;
   for (const int64_t listed : axes) {

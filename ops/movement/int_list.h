@@ -19,6 +19,10 @@ absl::StatusOr<std::optional<Dims>> KnownInts(absl::string_view role,
                                               const TensorDesc& desc,
                                               int64_t max_length = kMaxRank);
 
+// The same of a single number, which is an open dimension while it is unknown.
+absl::StatusOr<int64_t> KnownInt(absl::string_view role,
+                                 const TensorDesc& desc);
+
 inline bool IsKnown(const std::optional<Dims>& list) {
   return list && IsStatic(*list);
 }

@@ -1,6 +1,7 @@
 #include "ops/signal/family.h"
 
 #include "ops/signal/fourier.h"
+#include "ops/signal/frames.h"
 
 namespace tarn {
 

@@ -5,7 +5,7 @@
 
 namespace tarn {
 
-// Adds the Fourier transforms.
+// Adds the Fourier transform, and the framing of a signal for it.
 void AddSignalFamily(Catalog& catalog);
 
 // One at a time, for a lean build.

@@ -1,8 +1,5 @@
 #include "ops/signal/fourier.h"
 
-#include <algorithm>
-#include <optional>
-
 #include "engine/base/status.h"
 #include "ops/movement/int_list.h"
 #include "ops/signal/fft.h"
@@ -14,20 +11,6 @@ constexpr int64_t kMaxLength = 1 << 24;
 
 // Samples that are worth a task.
 constexpr int64_t kGrain = 4096;
-
-// Open while it is unknown.
-absl::StatusOr<int64_t> KnownInt(absl::string_view role,
-                                 const TensorDesc& desc) {
-  TARN_ASSIGN_OR_RETURN(const std::optional<Dims> list,
-                        KnownInts(role, desc, /*max_length=*/1));
-  if (list && list->empty()) return Invalid(role, " is empty");
-  return list ? list->front() : kOpenDim;
-}
-
-absl::Status CheckPositive(absl::string_view role, int64_t value) {
-  if (IsOpen(value) || value > 0) return absl::OkStatus();
-  return Invalid(role, " must be positive, not ", value);
-}
 
 int64_t DefaultLength(const Fourier& op, int64_t size) {
   return op.inverse && op.one_sided && !IsOpen(size) ? 2 * (size - 1) : size;
@@ -118,7 +101,9 @@ absl::StatusOr<Inferred> Fourier::InferOutputAttrsFallible(Descs inputs) const {
   if (inputs.size() > 2) {
     TARN_ASSIGN_OR_RETURN(length, KnownInt("the length", inputs[2]));
   }
-  TARN_RETURN_IF_ERROR(CheckPositive("the length", length));
+  if (!IsOpen(length) && length < 1) {
+    return Invalid("the length must be positive, not ", length);
+  }
   if (length > kMaxLength) {
     return Unsupported("the length is ", length, ", past the limit of ",
                        kMaxLength);
@@ -144,46 +129,6 @@ absl::Status Fourier::ApplyOnPhysicalTensor(const RunArgs& args) const {
     TransformAll<float>(*this, args);
   } else {
     TransformAll<double>(*this, args);
-  }
-  return absl::OkStatus();
-}
-
-absl::StatusOr<Inferred> Frames::InferOutputAttrsFallible(Descs inputs) const {
-  TARN_RETURN_IF_ERROR(CheckInputCount(inputs, 3));
-  TARN_RETURN_IF_ERROR(CheckRank("the signal", inputs[0], 3, 3));
-  TARN_ASSIGN_OR_RETURN(const int64_t step, KnownInt("the step", inputs[1]));
-  TARN_ASSIGN_OR_RETURN(const int64_t length,
-                        KnownInt("the length", inputs[2]));
-  TARN_RETURN_IF_ERROR(CheckPositive("the step", step));
-  TARN_RETURN_IF_ERROR(CheckPositive("the length", length));
-
-  const Dims x = inputs[0].shape.value_or(Dims(3, kOpenDim));
-  int64_t frames = kOpenDim;
-  if (IsStatic({x[1], step, length})) {
-    if (length > x[1]) {
-      return Invalid("a frame of ", length, " does not fit the signal ",
-                     ToString(x));
-    }
-    frames = (x[1] - length) / step + 1;
-  }
-  Inferred inferred = Inferred::From(
-      inputs, {{inputs[0].dtype, Dims{x[0], frames, length, x[2]}}});
-  inferred.wanted_values = {1, 2};
-  return inferred;
-}
-
-absl::Status Frames::ApplyOnPhysicalTensor(const RunArgs& args) const {
-  const TensorView& x = args.inputs[0];
-  const TensorView& y = args.outputs[0];
-  const int64_t step = IntAt(args.inputs[1], 0);
-  const int64_t sample_bytes = x.dims[2] * SizeOf(x.dtype);
-  auto* to = y.as<std::byte>();
-  for (int64_t n = 0; n < y.dims[0]; ++n) {
-    for (int64_t frame = 0; frame < y.dims[1]; ++frame) {
-      const int64_t first = n * x.dims[1] + frame * step;
-      to = std::copy_n(x.as<std::byte>() + first * sample_bytes,
-                       y.dims[2] * sample_bytes, to);
-    }
   }
   return absl::OkStatus();
 }

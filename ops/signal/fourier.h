@@ -27,18 +27,6 @@ struct Fourier {
   bool one_sided = false;
 };
 
-// Frames(x, step, length): the stretches of x, [N, samples, C], that start
-// `step` apart and fit whole, as [N, frames, length, C].
-struct Frames {
-  static constexpr absl::string_view kName = "Frames";
-
-  void Fields(FieldVisitor& /*visit*/) {}
-  bool operator==(const Frames&) const = default;
-
-  absl::StatusOr<Inferred> InferOutputAttrsFallible(Descs inputs) const;
-  absl::Status ApplyOnPhysicalTensor(const RunArgs& args) const;
-};
-
 }  // namespace tarn
 
 #endif  // TARN_OPS_SIGNAL_FOURIER_H_

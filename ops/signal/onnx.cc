@@ -9,6 +9,7 @@
 #include "ops/movement/shape.h"
 #include "ops/movement/unsqueeze.h"
 #include "ops/signal/fourier.h"
+#include "ops/signal/frames.h"
 
 namespace tarn {
 namespace {

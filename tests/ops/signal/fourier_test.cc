@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/graph/eager.h"
+#include "ops/signal/frames.h"
 #include "tests/support/testing.h"
 
 namespace tarn::test {
