@@ -144,10 +144,6 @@ HWY_INLINE Vec Elu(Vec x, Vec alpha) {
                         hn::Mul(alpha, Exp2MinusOneInRange(exponent)), x);
 }
 
-HWY_INLINE Vec Softplus(Vec x) {
-  return hn::Add(AtLeast(x, Splat(0)), LogOnePlus(Exp(hn::Neg(hn::Abs(x)))));
-}
-
 HWY_INLINE Vec Softsign(Vec x) {
   x = Within(x, Splat(-0x1p30F), Splat(0x1p30F));
   return hn::Div(x, hn::Add(hn::Abs(x), Splat(1)));

@@ -186,6 +186,11 @@ HWY_INLINE Vec Sigmoid(Vec x) {
   return hn::Div(Splat(1), hn::Add(odds, Splat(1)));
 }
 
+// log(1 + exp(x)), which overflows nowhere.
+HWY_INLINE Vec Softplus(Vec x) {
+  return hn::Add(AtLeast(x, Splat(0)), LogOnePlus(Exp(hn::Neg(hn::Abs(x)))));
+}
+
 HWY_INLINE Vec Tanh(Vec x) {
   x = Within(x, Splat(-10), Splat(10));
   const Vec e = Exp2MinusOneInRange(hn::Mul(x, Splat(2 * kLog2E)));

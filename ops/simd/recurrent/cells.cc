@@ -96,7 +96,7 @@ HWY_NOINLINE Vec Apply(const GateFunction& function, Vec x) {
     case kSoftplus:
       break;
   }
-  return hn::Add(AtLeast(x, zero), LogOnePlus(Exp(hn::Neg(hn::Abs(x)))));
+  return Softplus(x);
 }
 
 // Up to one vector of a cell's units.
