@@ -84,12 +84,14 @@ bool DiffersEverywhere(const TensorDesc& list, const TensorDesc& other) {
       (other.shape != list.shape && other.value->size() != 1)) {
     return false;
   }
+  // A constant may lie unaligned in its file, so it is read through a copy.
+  const Dims numbers = *other.value->ToInts();
   for (int64_t i = 0; i < list.partial_value->size(); ++i) {
     const int64_t entry = list.partial_value->data<int64_t>()[i];
-    const int64_t number =
-        other.value->data<int64_t>()[i % other.value->size()];
-    if (IsOpen(entry) ? entry == kOpenDim || number >= 0 : entry == number)
+    const int64_t number = numbers[i % std::ssize(numbers)];
+    if (IsOpen(entry) ? entry == kOpenDim || number >= 0 : entry == number) {
       return false;
+    }
   }
   return true;
 }
