@@ -117,7 +117,7 @@ struct Elemwise {
 // The same function in the form that other kernels can fuse, if there is one.
 std::optional<Activation> ToActivation(const Elemwise& op);
 
-// The inverse. No activation becomes a clamp to the whole line.
+// The inverse. Kind::kNone becomes a clamp to the whole line.
 Elemwise ToElemwise(const Activation& activation);
 
 }  // namespace tarn

@@ -5,7 +5,7 @@
 
 namespace tarn {
 
-// Adds the gathers and scatters, with their kernels.
+// Adds the operators that pick or place elements by index, with their kernels.
 void AddIndexingFamily(Catalog& catalog);
 
 // One at a time, for a lean build.

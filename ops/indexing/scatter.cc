@@ -53,20 +53,20 @@ absl::Status Scatter::ApplyOnPhysicalTensor(const RunArgs& args) const {
     CopyTensor(args.inputs[0], y, args.threads);
   const int64_t length = selection.run_length();
   VisitDType(y.dtype, [&]<class T>(T) {
-    selection.ForEachBatch(0, selection.runs(),
-                           [&](int64_t run, DimsView offsets) {
-                             for (const int64_t offset : offsets) {
-                               const T* from = updates.as<T>() + length * run++;
-                               T* to = y.as<T>() + offset;
-                               if (reduction == Reduction::kNone) {
-                                 std::memcpy(to, from, length * sizeof(T));
-                               } else if constexpr (std::is_arithmetic_v<T>) {
-                                 for (int64_t i = 0; i < length; ++i) {
-                                   to[i] = Combine(reduction, to[i], from[i]);
-                                 }
-                               }
-                             }
-                           });
+    const auto update = [&](int64_t run, DimsView offsets) {
+      for (const int64_t offset : offsets) {
+        const T* from = updates.as<T>() + length * run++;
+        T* to = y.as<T>() + offset;
+        if (reduction == Reduction::kNone) {
+          std::memcpy(to, from, length * sizeof(T));
+        } else if constexpr (std::is_arithmetic_v<T>) {
+          for (int64_t i = 0; i < length; ++i) {
+            to[i] = Combine(reduction, to[i], from[i]);
+          }
+        }
+      }
+    };
+    selection.ForEachBatch(0, selection.runs(), update);
   });
   return absl::OkStatus();
 }

@@ -1,5 +1,6 @@
-// The kernel candidates that put tensors side by side. The result keeps the
-// axis order of the largest input.
+// The kernel candidates that put tensors side by side: those of Concat and
+// Tile. The result follows the axis order of the largest input that is no
+// constant.
 
 #ifndef TARN_OPS_MOVEMENT_CONCAT_KERNELS_H_
 #define TARN_OPS_MOVEMENT_CONCAT_KERNELS_H_

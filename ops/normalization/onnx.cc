@@ -23,11 +23,11 @@ namespace {
 using Mode = Elemwise::Mode;
 using Result = absl::StatusOr<Vars>;
 
-// The numbers from `first` up to, but without, `end`.
-Dims Range(int64_t first, int64_t end) {
-  Dims numbers(end - first);
-  std::iota(numbers.begin(), numbers.end(), first);
-  return numbers;
+// The axes from `first` up to, but without, `end`.
+Dims AxisRange(int64_t first, int64_t end) {
+  Dims axes(end - first);
+  std::iota(axes.begin(), axes.end(), first);
+  return axes;
 }
 
 absl::StatusOr<int> RankOf(const Var* x) {
@@ -127,14 +127,14 @@ Result ImportBatchNormalization(OnnxNode& node) {
   const auto along_channels = [&](Var* values) {
     if (!per_channel || rank <= 2) return values;
     return builder.Apply(Unsqueeze{},
-                         {values, builder.Ints(Range(1, rank - 1))});
+                         {values, builder.Ints(AxisRange(1, rank - 1))});
   };
 
   Formula mean = parameter(3);
   Formula variance = parameter(4);
   Vars outputs(1);
   if (trains) {
-    Dims axes = Range(1, per_channel ? std::max(rank, 2) : 2);
+    Dims axes = AxisRange(1, per_channel ? std::max(rank, 2) : 2);
     axes[0] = 0;
     mean = Mean(x, axes, /*keep_dims=*/false);
     const Formula distance = x - along_channels(mean);
@@ -196,9 +196,9 @@ Result ImportLayerNormalization(OnnxNode& node) {
   const Formula x(node.builder(), node.input(0));
   TARN_ASSIGN_OR_RETURN(const int rank, RankOf(x));
   TARN_ASSIGN_OR_RETURN(const int axis, NormalizeAxis(op.first_axis, rank));
-  const Formula mean = Mean(x, Range(axis, rank));
+  const Formula mean = Mean(x, AxisRange(axis, rank));
   const Formula distance = x - mean;
-  const Formula variance = Mean(distance * distance, Range(axis, rank));
+  const Formula variance = Mean(distance * distance, AxisRange(axis, rank));
   outputs.push_back(mean);
   outputs.push_back(
       (variance + op.epsilon).Then(Mode::kSqrt).Then(Mode::kReciprocal));

@@ -1,6 +1,7 @@
 // Resize(x, target[, region]): resamples x along some axes. An f32 `target`
 // gives the scale of each, and an i64 one its new size. `region` is for kCrop
-// alone. Nearest takes any type, the rest f32. The modes are those of ONNX.
+// alone. Nearest without kCrop takes any type, the rest f32. The modes are
+// those of ONNX.
 
 #ifndef TARN_OPS_RESAMPLING_RESIZE_H_
 #define TARN_OPS_RESAMPLING_RESIZE_H_

@@ -10,7 +10,12 @@
 
 namespace tarn::simd {
 
+// One for each vector loop, which only some of Elemwise's modes and casts have.
 // Operands are floats unless it says otherwise. A bool is a byte.
+//
+// The order matters: functions of two inputs start at kAdd and those of three
+// at kMulAdd, the comparisons and the logic each lie together, and kWhere is
+// last.
 enum class Function : uint8_t {
   kIdentity,
   kFromU8,
