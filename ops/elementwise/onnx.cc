@@ -219,7 +219,7 @@ constexpr OnnxMapping kMappings[] = {
     {"BitwiseOr", 2, 2, Import<kOr>},
     {"BitwiseXor", 2, 2, Import<kXor>},
     {"Cast", 1, 1, ImportCast, "", /*takes_half=*/true,
-     "No strings, and no 8-bit floats or narrower types."},
+     "no strings, and no 8-bit floats or narrower types"},
     {"CastLike", 2, 2, ImportCastLike, "", /*takes_half=*/true},
     {"Ceil", 1, 1, Import<kCeil>},
     {"Celu", 1, 1, ImportCelu},

@@ -238,7 +238,7 @@ Result ImportLrn(OnnxNode& node) {
       node.inputs());
 }
 
-constexpr absl::string_view kNoDoubles = "No f64.";
+constexpr absl::string_view kNoDoubles = "no f64";
 
 constexpr OnnxMapping kMappings[] = {
     {"BatchNormalization", 5, 5, ImportBatchNormalization},

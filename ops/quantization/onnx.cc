@@ -164,27 +164,27 @@ absl::StatusOr<Vars> ImportQLinearConv(OnnxNode& node) {
       node, builder.Apply(Dequantize{.axis = 1}, {sums, scale, zero_point}));
 }
 
-constexpr absl::string_view kSlowConvolution = "Exact, but slow: runs in f64.";
+constexpr absl::string_view kSlowConvolution = "exact, but slow: runs in f64";
 
 constexpr OnnxMapping kMappings[] = {
     {.op_type = "QuantizeLinear",
      .min_inputs = 2,
      .max_inputs = 3,
      .import = ImportQuantize,
-     .limits = "To integers of 8 or 16 bits."},
+     .limits = "to integers of 8 or 16 bits"},
     {.op_type = "DequantizeLinear",
      .min_inputs = 2,
      .max_inputs = 3,
      .import = ImportDequantize,
      .takes_half = true,
-     .limits = "From integers of 8, 16 or 32 bits."},
+     .limits = "from integers of 8, 16 or 32 bits"},
     {"DynamicQuantizeLinear", 1, 1, ImportDynamicQuantize},
     {"MatMulInteger", 2, 4, ImportMatMulInteger},
     {.op_type = "QLinearMatMul",
      .min_inputs = 8,
      .max_inputs = 8,
      .import = ImportQLinearMatMul,
-     .limits = "One scale and zero point for the result."},
+     .limits = "one scale and zero point for the result"},
     {.op_type = "ConvInteger",
      .min_inputs = 2,
      .max_inputs = 4,

@@ -159,7 +159,7 @@ constexpr OnnxMapping Layer(absl::string_view op_type, int max_inputs,
           .min_inputs = 3,
           .max_inputs = max_inputs,
           .import = import,
-          .limits = "Not in f64."};
+          .limits = "no f64"};
 }
 
 constexpr OnnxMapping kMappings[] = {
