@@ -54,8 +54,9 @@ Var* Rotate(const Rotation& rotation, GraphBuilder& builder, Var* x,
           {pairs[1], map(kNeg, {sines}), map(kMul, {pairs[0], cosines})}),
       map(kMulAdd, {pairs[0], sines, map(kMul, {pairs[1], cosines})})};
   if (rotation.interleaved) parts = {Alternate(builder, parts)};
-  if (!turns_all)
+  if (!turns_all) {
     parts.push_back(Features(builder, x, rotation.features, kEnd));
+  }
   return parts.size() == 1 ? parts[0]
                            : builder.Apply(Concat{.axis = -1}, parts);
 }

@@ -103,8 +103,9 @@ Result ImportClip(OnnxNode& node) {
   Var* high = node.input(2);
   if (low != nullptr && high != nullptr) return Apply(node, {kClip});
   if (low != nullptr) return node.builder().ApplyAll(Elemwise{kMax}, {x, low});
-  if (high != nullptr)
+  if (high != nullptr) {
     return node.builder().ApplyAll(Elemwise{kMin}, {x, high});
+  }
   return Vars{x};
 }
 

@@ -39,8 +39,9 @@ absl::Status Overwrite::ApplyOnPhysicalTensor(const RunArgs& args) const {
   const int along = FromFront(axis, y.rank());
   const int64_t size = y.dims[along];
   const int64_t length = args.inputs[1].dims[along];
-  if (args.inputs[0].data != y.data)
+  if (args.inputs[0].data != y.data) {
     CopyTensor(args.inputs[0], y, args.threads);
+  }
   for (int64_t item = 0; item < y.dims[0]; ++item) {
     int64_t start = IntAt(args.inputs[2], item);
     if (circular) {

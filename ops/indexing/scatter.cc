@@ -39,8 +39,9 @@ absl::StatusOr<Inferred> Scatter::InferOutputAttrsFallible(Descs inputs) const {
   }
   TARN_ASSIGN_OR_RETURN(const auto picked,
                         SelectedShape(mode, axis, x, inputs[1]));
-  if (picked)
+  if (picked) {
     TARN_RETURN_IF_ERROR(CheckDims("the updates", inputs[2], *picked));
+  }
   return Inferred::From(inputs, {{x.dtype, x.shape}});
 }
 
@@ -49,8 +50,9 @@ absl::Status Scatter::ApplyOnPhysicalTensor(const RunArgs& args) const {
   const TensorView& y = args.outputs[0];
   TARN_ASSIGN_OR_RETURN(const Selection selection,
                         Selection::Of(mode, axis, y.dims, args.inputs[1]));
-  if (args.inputs[0].data != y.data)
+  if (args.inputs[0].data != y.data) {
     CopyTensor(args.inputs[0], y, args.threads);
+  }
   const int64_t length = selection.run_length();
   VisitDType(y.dtype, [&]<class T>(T) {
     const auto update = [&](int64_t run, DimsView offsets) {

@@ -81,8 +81,9 @@ absl::StatusOr<std::optional<Dims>> SelectedShape(IndexMode mode, int64_t axis,
   if (mode == IndexMode::kElements) {
     return ElementsShape(along, dims, *indices.shape);
   }
-  if (mode == IndexMode::kTuples)
+  if (mode == IndexMode::kTuples) {
     return TuplesShape(along, dims, *indices.shape);
+  }
   return Joined(dims.first(along), *indices.shape, dims.subspan(along + 1));
 }
 

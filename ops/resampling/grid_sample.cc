@@ -31,8 +31,9 @@ struct AxisTaps {
 
 // Brings a position into the image, unless zeros surround that.
 double MoveInside(const GridSample& op, double x, double size) {
-  if (op.outside == GridSample::Outside::kZeros || (x >= 0 && x <= size - 1))
+  if (op.outside == GridSample::Outside::kZeros || (x >= 0 && x <= size - 1)) {
     return x;
+  }
   if (op.outside == GridSample::Outside::kReflection) {
     const double mirror = op.align_corners ? 0 : -0.5;
     const double period = 2 * (size - 1 - 2 * mirror);
@@ -59,8 +60,9 @@ AxisTaps FindTaps(const GridSample& op, float coordinate, int64_t dim,
                               : ((coordinate + 1) * size - 1) / 2;
   // A cubic keeps its centre, and only its taps move.
   if (op.interpolation != Interpolation::kCubic) x = MoveInside(op, x, size);
-  if (op.interpolation == Interpolation::kLinear)
+  if (op.interpolation == Interpolation::kLinear) {
     return LinearTaps(x, dim, stride);
+  }
   AxisTaps taps{.count = 0};
   const auto add = [&](double position, double weight) {
     position = MoveInside(op, position, size);
@@ -139,8 +141,9 @@ absl::Status GridSample::ApplyOnPhysicalTensor(const RunArgs& args) const {
   args.threads.ParallelForRanges(
       args.outputs[0].size() / channels, CeilDiv(kElementsPerTask, channels),
       [&](int64_t begin, int64_t end, int /*worker*/) {
-        for (int64_t point = begin; point < end; ++point)
+        for (int64_t point = begin; point < end; ++point) {
           SamplePoint(*this, args, point);
+        }
       });
   return absl::OkStatus();
 }

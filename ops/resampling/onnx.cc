@@ -136,8 +136,9 @@ absl::StatusOr<Vars> ImportResize(OnnxNode& node) {
       CheckDType(scales != nullptr ? "scales" : "sizes", operands[1]->desc,
                  {scales != nullptr ? DType::kF32 : DType::kI64}));
   if (op.coordinates == Resize::Coordinates::kCrop) {
-    if (node.input(1) == nullptr)
+    if (node.input(1) == nullptr) {
       return Invalid("tf_crop_and_resize needs a roi");
+    }
     operands.push_back(Formula(node.builder(), node.input(1)).To(DType::kF32));
   }
   return ApplyResize(op, operands, node.builder());

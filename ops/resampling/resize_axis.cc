@@ -150,8 +150,9 @@ void ResizeAxis::FillTaps(const Resize& op, int32_t* index,
           dropped ? 0 : static_cast<float>(filter.Weight((tap - x) / spread));
     }
     if (total == 0 || (spread == 1 && !op.exclude_outside)) continue;
-    for (int64_t t = 0; t < taps; ++t)
+    for (int64_t t = 0; t < taps; ++t) {
       weight[t * output + i] /= static_cast<float>(total);
+    }
   }
 }
 
@@ -162,8 +163,9 @@ absl::StatusOr<ResizeAxes> ResolveResize(
       const Dims listed,
       NormalizeAxes(op.axes.empty() ? FirstAxes(rank) : op.axes, rank));
   ResizeAxes axes;
-  for (const int64_t dim : dims)
+  for (const int64_t dim : dims) {
     axes.push_back({dim, dim, static_cast<double>(dim)});
+  }
 
   const TensorView& target = operands[0];
   const bool keeps_aspect =

@@ -123,8 +123,9 @@ void PoolBin(const RoiAlign& op, const RunArgs& args, int64_t box, int64_t row,
                for (int64_t c = 0; c < y.dims[1]; ++c) {
                  const float value = weight * pixel[c * x.strides[1]];
                  float& largest = to[c * y.strides[1]];
-                 if (is_first || value > largest || std::isnan(value))
+                 if (is_first || value > largest || std::isnan(value)) {
                    largest = value;
+                 }
                }
                is_first = false;
              });

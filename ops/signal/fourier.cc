@@ -83,8 +83,9 @@ absl::StatusOr<Inferred> Fourier::InferOutputAttrsFallible(Descs inputs) const {
   TARN_RETURN_IF_ERROR(CheckRank("the input", x, 2, kMaxRank));
   TARN_ASSIGN_OR_RETURN(const int64_t given_axis,
                         KnownInt("the axis", inputs[1]));
-  if (!x.shape || IsOpen(given_axis))
+  if (!x.shape || IsOpen(given_axis)) {
     return Inferred::Awaiting({1, 2}, {{x.dtype}});
+  }
 
   Dims shape = *x.shape;
   const int64_t parts = shape.back();

@@ -39,8 +39,9 @@ absl::StatusOr<Vars> ImportStft(OnnxNode& node) {
   Var* window = node.input(2);
   Var* length = node.input(3);
   if (length == nullptr) {
-    if (window == nullptr)
+    if (window == nullptr) {
       return Invalid("it needs a window or a frame length");
+    }
     length = builder.Apply(Shape{}, {window});
   }
   Var* frames = builder.Apply(Frames{}, {node.input(0), node.input(1), length});

@@ -47,8 +47,9 @@ void SoftmaxOfRows(const float* x, float* y, int64_t rows, int64_t length) {
   const int64_t whole = length / kLanes * kLanes;
   const int64_t rest = length - whole;
   Vec peaks[kRowsTogether];
-  for (int64_t r = 0; r < rows; ++r)
+  for (int64_t r = 0; r < rows; ++r) {
     peaks[r] = PeakOfRow(x + r * length, length);
+  }
 
   // The ends of the rows wait here: a load that meets a partial store stalls.
   Vec ends[kRowsTogether];

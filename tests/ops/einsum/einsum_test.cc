@@ -99,8 +99,9 @@ TEST(Einsum, AgreesWithTheDefinition) {
   for (int round = 0; round < 400; ++round) {
     std::string labels = "abcde";
     Dims sizes;
-    while (sizes.size() < labels.size())
+    while (sizes.size() < labels.size()) {
       sizes.push_back(1 + static_cast<int>(random() % 4));
+    }
     std::vector<std::string> terms(1 + round % 4);
     std::vector<Dims> shapes;
     for (std::string& term : terms) {

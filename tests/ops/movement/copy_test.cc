@@ -87,8 +87,9 @@ TEST(ReshapedStrides, ShowTheSameElementsInTheSameOrder) {
   std::mt19937 random(2);
   const auto random_shape = [&] {
     Dims dims(1 + random() % 5, 1);
-    for (const int factor : {2, 2, 2, 3, 3})
+    for (const int factor : {2, 2, 2, 3, 3}) {
       dims[random() % dims.size()] *= factor;
+    }
     return dims;
   };
   for (int round = 0; round < 2000; ++round) {

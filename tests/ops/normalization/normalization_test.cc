@@ -131,8 +131,9 @@ TEST(LayerNorm, SurvivesALargeMean) {
 TEST(GroupNorm, WithAnyGroupsAndRank) {
   for (const Dims& dims : {Dims{2, 70, 13, 21}, Dims{1, 70, 9}, Dims{2, 70}}) {
     for (const int64_t groups : {0, 1, 7}) {
-      if (groups == 0 && dims.size() == 2)
+      if (groups == 0 && dims.size() == 2) {
         continue;  // No variance to speak of.
+      }
       const Tensor x = Random(dims, 2, 1);
       const Tensor scale = Random({70});
       const Tensor bias = Random({70}, -2);

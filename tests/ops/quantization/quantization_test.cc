@@ -52,8 +52,9 @@ void CheckConversions(const Limits& type, const Dims& dims,
   const Tensor x = RandomTensor(kF32, dims, 1);
   const Tensor zero = RandomBytes(type.dtype, parameters, 2);
   std::vector<double> scales;
-  for (int i = 0; i < zero.size(); ++i)
+  for (int i = 0; i < zero.size(); ++i) {
     scales.push_back((2 + i % 7) / type.high);
+  }
   const Tensor scale = F32(parameters, scales);
 
   std::vector<double> integers;

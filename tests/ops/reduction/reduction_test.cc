@@ -31,8 +31,9 @@ Tensor FoldNaively(const Tensor& x, DimsView axes, bool keep_dims, DType dtype,
   };
   Dims dims;
   for (int axis = 0; axis < x.rank(); ++axis) {
-    if (kept(axis) || keep_dims)
+    if (kept(axis) || keep_dims) {
       dims.push_back(kept(axis) ? x.dims()[axis] : 1);
+    }
   }
   std::vector<Group> groups(ElementCount(dims));
   const Dims strides = x.view().strides;
@@ -115,8 +116,9 @@ TEST(Reduce, EveryMode) {
 
 TEST(Reduce, LongAxesAndManyResults) {
   const Tensor x = RandomTensor(DType::kF32, {1, 300, 270}, 2);
-  for (const Dims& axes : {Dims{1}, Dims{2}, Dims{1, 2}})
+  for (const Dims& axes : {Dims{1}, Dims{2}, Dims{1, 2}}) {
     CheckReduce({kL1, axes}, x);
+  }
 }
 
 TEST(Reduce, ErrorDoesNotGrowWithTheLength) {

@@ -18,8 +18,9 @@ namespace {
 // The position that `i` shows of an axis of `size`, or -1 for the constant.
 int64_t Source(Pad::Mode mode, int64_t i, int64_t size) {
   if (mode == Pad::Mode::kConstant) return i >= 0 && i < size ? i : -1;
-  if (mode == Pad::Mode::kEdge || size == 1)
+  if (mode == Pad::Mode::kEdge || size == 1) {
     return std::clamp<int64_t>(i, 0, size - 1);
+  }
   const int64_t period = mode == Pad::Mode::kWrap ? size : 2 * size - 2;
   i = (i % period + period) % period;
   return i < size ? i : period - i;
