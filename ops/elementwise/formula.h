@@ -19,7 +19,7 @@ class Formula {
  public:
   Formula(GraphBuilder& builder, Var* var) : builder_(&builder), var_(var) {}
 
-  // Implicit, so that a formula can stand wherever its var can.
+  // NOLINTNEXTLINE(google-explicit-constructor): it is the var.
   operator Var*() const { return var_; }
   DType dtype() const { return var_->desc.dtype; }
 
