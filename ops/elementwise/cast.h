@@ -3,6 +3,8 @@
 // A float becomes an integer by rounding toward 0 and stopping at the type's
 // limits, NaN giving 0. An integer that does not fit another wraps around.
 // Whatever is not 0 is true.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_OPS_ELEMENTWISE_CAST_H_
 #define TARN_OPS_ELEMENTWISE_CAST_H_

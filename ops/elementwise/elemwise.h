@@ -3,6 +3,8 @@
 //
 // The inputs share one type, but for the condition of kWhere. Integers wrap
 // around, and nothing traps: a division by zero gives zero.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_OPS_ELEMENTWISE_ELEMWISE_H_
 #define TARN_OPS_ELEMENTWISE_ELEMWISE_H_

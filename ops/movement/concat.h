@@ -1,4 +1,6 @@
 // Concat(x...): tensors that agree on all other axes, side by side along one.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_OPS_MOVEMENT_CONCAT_H_
 #define TARN_OPS_MOVEMENT_CONCAT_H_

@@ -1,5 +1,7 @@
 // Reshape(x, shape): the same elements, in row-major order, under a new shape.
 // One entry of `shape` may be -1, for whatever size makes the count agree.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_OPS_MOVEMENT_RESHAPE_H_
 #define TARN_OPS_MOVEMENT_RESHAPE_H_

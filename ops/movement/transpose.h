@@ -1,4 +1,6 @@
 // Transpose(x): axis i of the result is axis perm[i] of x.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_OPS_MOVEMENT_TRANSPOSE_H_
 #define TARN_OPS_MOVEMENT_TRANSPOSE_H_

@@ -1,4 +1,6 @@
 // Turns the f32 scores along an axis into probabilities, or their logarithms.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_OPS_NORMALIZATION_SOFTMAX_H_
 #define TARN_OPS_NORMALIZATION_SOFTMAX_H_

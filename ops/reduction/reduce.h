@@ -3,6 +3,8 @@
 // The axes are a parameter, or else a second input. ApplyOnVarNode turns that
 // input into the parameter as soon as its value is known, so a rewrite need
 // only look at nodes with one input.
+//
+// Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_OPS_REDUCTION_REDUCE_H_
 #define TARN_OPS_REDUCTION_REDUCE_H_
