@@ -1,6 +1,5 @@
 #include "ops/indexing/scatter.h"
 
-#include <cstddef>
 #include <cstring>
 #include <type_traits>
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <vector>
 
 #include "engine/base/arithmetic.h"
 #include "engine/base/status.h"

@@ -1,6 +1,5 @@
 #include "ops/movement/views.h"
 
-#include <optional>
 #include <utility>
 #include <vector>
 

@@ -1,7 +1,5 @@
 #include "ops/resampling/affine_grid.h"
 
-#include <optional>
-
 #include "engine/base/status.h"
 #include "ops/movement/int_list.h"
 

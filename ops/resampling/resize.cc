@@ -1,7 +1,6 @@
 #include "ops/resampling/resize.h"
 
 #include <algorithm>
-#include <optional>
 #include <vector>
 
 #include "engine/base/status.h"

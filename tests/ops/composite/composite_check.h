@@ -4,7 +4,6 @@
 #define TARN_TESTS_OPS_COMPOSITE_COMPOSITE_CHECK_H_
 
 #include <string>
-#include <vector>
 
 #include "engine/graph/graph.h"
 #include "engine/tensor/tensor.h"

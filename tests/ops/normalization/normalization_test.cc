@@ -1,6 +1,5 @@
 // Each normalization against its definition, in doubles.
 
-#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <vector>
