@@ -29,6 +29,23 @@ struct Limits {
   int64_t max_plan_flops = 50'000'000'000'000;
 };
 
+// For those who set limits by name.
+struct NamedLimit {
+  const char* name;
+  int64_t Limits::* field;
+};
+inline constexpr NamedLimit kNamedLimits[] = {
+    {"max_nodes", &Limits::max_nodes},
+    {"max_graph_nesting", &Limits::max_graph_nesting},
+    {"max_call_depth", &Limits::max_call_depth},
+    {"max_folded_bytes", &Limits::max_folded_bytes},
+    {"max_folded_flops", &Limits::max_folded_flops},
+    {"max_plan_bytes", &Limits::max_plan_bytes},
+    {"max_plan_flops", &Limits::max_plan_flops},
+};
+static_assert(sizeof(kNamedLimits) / sizeof(NamedLimit) ==
+              sizeof(Limits) / sizeof(int64_t));
+
 }  // namespace tarn
 
 #endif  // TARN_ENGINE_BASE_LIMITS_H_

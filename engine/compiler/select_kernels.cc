@@ -178,8 +178,7 @@ class Selector {
       if (&loser == winner) continue;
       const bool by_tuner =
           !reason.empty() && std::ranges::count(finalists, &loser) > 0;
-      pass_over(*loser.candidate,
-                by_tuner ? reason : "it is estimated to be slower");
+      pass_over(*loser.candidate, by_tuner ? reason : kEstimatedSlower);
     }
     step.candidate = winner->candidate;
     step.match = winner->match;

@@ -39,6 +39,9 @@ struct Placement {
   Dims strides;
 };
 
+// The usual reason in Step::declined.
+inline constexpr char kEstimatedSlower[] = "it is estimated to be slower";
+
 struct Step {
   std::string op;      // "Convolution"
   std::string kernel;  // "winograd_4x4"

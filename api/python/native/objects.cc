@@ -99,14 +99,9 @@ bool Read(PyObject* object, Bindings& bindings) {
 }
 
 bool Read(PyObject* object, Limits& limits) {
-  const std::map<std::string, int64_t*> fields = {
-      {"max_nodes", &limits.max_nodes},
-      {"max_graph_nesting", &limits.max_graph_nesting},
-      {"max_call_depth", &limits.max_call_depth},
-      {"max_folded_bytes", &limits.max_folded_bytes},
-      {"max_folded_flops", &limits.max_folded_flops},
-      {"max_plan_bytes", &limits.max_plan_bytes},
-      {"max_plan_flops", &limits.max_plan_flops}};
+  std::map<std::string, int64_t*> fields;
+  for (const auto& [name, field] : kNamedLimits)
+    fields[name] = &(limits.*field);
   std::map<std::string, int64_t> given;
   if (!Read(object, given)) return false;
   for (const auto& [name, value] : given) {

@@ -171,7 +171,7 @@ Table KernelsThatDeclined(const Plan& plan) {
   for (size_t i = 0; i < plan.steps.size(); ++i) {
     const Step& step = plan.steps[i];
     for (const std::string& reason : step.declined) {
-      if (absl::EndsWith(reason, "estimated to be slower")) continue;
+      if (absl::EndsWith(reason, kEstimatedSlower)) continue;
       by_winner[absl::StrCat(step.op, " by ", step.kernel)][reason].push_back(
           i);
     }

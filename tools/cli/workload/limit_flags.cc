@@ -21,15 +21,11 @@ constexpr double kMaxValue = 1e18;
 
 std::map<absl::string_view, int64_t*> FieldsByName(Limits& model,
                                                    FileLimits& files) {
-  return {{"max_nodes", &model.max_nodes},
-          {"max_graph_nesting", &model.max_graph_nesting},
-          {"max_call_depth", &model.max_call_depth},
-          {"max_folded_bytes", &model.max_folded_bytes},
-          {"max_folded_flops", &model.max_folded_flops},
-          {"max_plan_bytes", &model.max_plan_bytes},
-          {"max_plan_flops", &model.max_plan_flops},
-          {"max_pixels", &files.max_pixels},
-          {"max_inflated_bytes", &files.max_inflated_bytes}};
+  std::map<absl::string_view, int64_t*> fields = {
+      {"max_pixels", &files.max_pixels},
+      {"max_inflated_bytes", &files.max_inflated_bytes}};
+  for (const auto& [name, field] : kNamedLimits) fields[name] = &(model.*field);
+  return fields;
 }
 
 std::optional<int64_t> ParseAmount(absl::string_view argument, bool is_bytes) {
