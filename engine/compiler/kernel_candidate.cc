@@ -18,4 +18,15 @@ OperandLayout OperandLayout::Rows(const Operand& operand, int axis) {
   return {StridesInOrder(operand.dims, order), axis};
 }
 
+KernelMatch KernelMatch::AllPlain(const KernelQuery& query) {
+  KernelMatch match;
+  for (const Operand& input : query.inputs) {
+    match.inputs.push_back(OperandLayout::Plain(input));
+  }
+  for (const Operand& output : query.outputs) {
+    match.outputs.push_back(OperandLayout::Plain(output));
+  }
+  return match;
+}
+
 }  // namespace tarn

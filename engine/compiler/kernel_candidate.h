@@ -77,6 +77,9 @@ struct OperandLayout {
 };
 
 struct KernelMatch {
+  // Asks for every operand in the plain layout, at no cost.
+  static KernelMatch AllPlain(const KernelQuery& query);
+
   std::vector<OperandLayout> inputs;
   std::vector<OperandLayout> outputs;
 

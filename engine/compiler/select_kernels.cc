@@ -15,17 +15,6 @@ namespace {
 // Estimates further apart than this factor are believed without a trial.
 constexpr double kCloseCall = 3;
 
-KernelMatch MatchPlainHook(const KernelQuery& query) {
-  KernelMatch match;
-  for (const Operand& input : query.inputs) {
-    match.inputs.push_back(OperandLayout::Plain(input));
-  }
-  for (const Operand& output : query.outputs) {
-    match.outputs.push_back(OperandLayout::Plain(output));
-  }
-  return match;
-}
-
 // Whether a trial would see what the match costs in a plan. A view runs
 // nothing, and most of a Concat vanishes later.
 bool CanBeTimed(const KernelMatch& match) {
@@ -163,7 +152,7 @@ class Selector {
       }
     }
     if (contenders.empty()) {
-      step.match = MatchPlainHook(query);
+      step.match = KernelMatch::AllPlain(query);
       return step;
     }
 

@@ -6,11 +6,8 @@ namespace tarn {
 namespace {
 
 absl::StatusOr<KernelMatch> MatchPlain(const KernelQuery& query) {
-  KernelMatch match{.outputs = {OperandLayout::Plain(query.outputs[0])},
-                    .cost = StreamCost(2 * query.outputs[0].bytes())};
-  for (const Operand& input : query.inputs) {
-    match.inputs.push_back(OperandLayout::Plain(input));
-  }
+  KernelMatch match = KernelMatch::AllPlain(query);
+  match.cost = StreamCost(2 * query.outputs[0].bytes());
   return match;
 }
 

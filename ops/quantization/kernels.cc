@@ -12,20 +12,9 @@
 namespace tarn {
 namespace {
 
-KernelMatch AllPlain(const KernelQuery& query) {
-  KernelMatch match;
-  for (const Operand& input : query.inputs) {
-    match.inputs.push_back(OperandLayout::Plain(input));
-  }
-  for (const Operand& output : query.outputs) {
-    match.outputs.push_back(OperandLayout::Plain(output));
-  }
-  return match;
-}
-
 absl::StatusOr<KernelMatch> MatchConvert(const KernelQuery& query) {
   const Operand& x = query.inputs[0];
-  KernelMatch match = AllPlain(query);
+  KernelMatch match = KernelMatch::AllPlain(query);
   match.cost = StreamCost(x.bytes() + query.outputs[0].bytes());
   if (std::all_of(query.inputs.begin() + 1, query.inputs.end(),
                   [](const Operand& p) { return p.size() == 1; })) {
@@ -37,7 +26,7 @@ absl::StatusOr<KernelMatch> MatchConvert(const KernelQuery& query) {
 
 absl::StatusOr<KernelMatch> MatchPanels(const KernelQuery& query) {
   const Operand& b = query.inputs[1];
-  KernelMatch match = AllPlain(query);
+  KernelMatch match = KernelMatch::AllPlain(query);
   if (b.constant != nullptr) match.inputs[1] = OperandLayout::Consumed(b);
   match.cost = static_cast<double>(query.outputs[0].size()) *
                static_cast<double>(query.inputs[0].dims.back()) /
