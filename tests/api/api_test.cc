@@ -9,9 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "api/operators.h"
 #include "api/tarn.h"
-#include "ops/elementwise/elemwise.h"
-#include "ops/matmul/matmul.h"
 #include "tests/support/testing.h"
 
 namespace tarn::test {

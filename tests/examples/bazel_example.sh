@@ -39,10 +39,11 @@ g++ -std=c++20 -fPIC -x c++-header usual_headers.h
 mv usual_headers.h usual_headers.h.gch "$TARN_CACHE"
 
 CC=gcc "$root/tools/bazel" --batch --output_base="$scratch/output" \
-  --host_jvm_args=-XX:TieredStopAtLevel=1 build //:classify --compilation_mode=fastbuild \
+  --host_jvm_args=-XX:TieredStopAtLevel=1 build //... --compilation_mode=fastbuild \
   --copt=-DHWY_COMPILE_ONLY_STATIC --per_file_copt="external/tarn/,-_avx2@-include,$headers" \
   --spawn_strategy=local --incompatible_strict_action_env --disk_cache="$TARN_CACHE/actions" \
   --show_progress_rate_limit=30 "$@"
 
 files=("$root/examples/digits/digits.onnx" seven.png)
 bazel-bin/classify "${files[@]}" | expect_answer "$root/bazel-bin/tools/tarn" "${files[@]}"
+bazel-bin/pool | diff - <(printf '%s\n' 3 4 5)
