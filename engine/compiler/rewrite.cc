@@ -15,8 +15,9 @@ constexpr int64_t kMaxFiringsPerOperand = 64;
 
 int64_t FiringBudget(const Graph& graph) {
   int64_t operands = 1;
-  for (const Node& node : graph.nodes())
+  for (const Node& node : graph.nodes()) {
     operands += 1 + std::ssize(node.inputs);
+  }
   return operands * kMaxFiringsPerOperand;
 }
 

@@ -114,8 +114,9 @@ void OverwriteDeadInputs(Schedule& schedule) {
       last_use[schedule.Owner(id)] = now;
     }
   }
-  for (const ValueId id : schedule.outputs)
+  for (const ValueId id : schedule.outputs) {
     last_use[schedule.Owner(id)] = INT_MAX;
+  }
 
   for (int now = 0; now < std::ssize(schedule.steps); ++now) {
     const ScheduledStep& step = schedule.steps[now];

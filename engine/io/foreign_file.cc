@@ -118,8 +118,9 @@ std::optional<Kind> KindOfText(absl::string_view head, WantedFile wanted) {
         absl::StrContains(text, "<!doctype html")) {
       return Kind{"an HTML page", kDownload};
     }
-    if (absl::StrContains(text, "<svg"))
+    if (absl::StrContains(text, "<svg")) {
       return Kind{"an SVG drawing", kPicture};
+    }
     if (absl::StrContains(text, "<error><code>")) {
       return Kind{"a server's error message",
                   Always("download the file again")};

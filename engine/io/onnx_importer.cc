@@ -84,8 +84,9 @@ class Importer {
       if (is_initializer) continue;
       const absl::Status status =
           stand_ins_ ? ImportInputLeniently(input) : ImportInput(input);
-      if (!status.ok())
+      if (!status.ok()) {
         return WithContext(status, "input " + Quote(input.name()));
+      }
     }
     return absl::OkStatus();
   }

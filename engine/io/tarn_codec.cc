@@ -56,8 +56,9 @@ class ParameterWriter final : public FieldVisitor {
 class ParameterReader final : public FieldVisitor {
  public:
   explicit ParameterReader(const format::Node& node) {
-    for (const Parameter& stored : node.parameters())
+    for (const Parameter& stored : node.parameters()) {
       unread_.push_back(&stored);
+    }
   }
 
   void operator()(absl::string_view name, bool& value) override {

@@ -29,8 +29,9 @@ absl::Status CheckShape(DimsView dims) {
   Checked count = 1;
   for (const int64_t dim : dims) {
     if (IsOpen(dim)) continue;
-    if (dim < 0)
+    if (dim < 0) {
       return Invalid("shape ", ToString(dims), " has a negative size");
+    }
     count = count * std::max<int64_t>(dim, 1);
   }
   if (count.value().value_or(INT64_MAX) > kMaxElements) {

@@ -93,8 +93,9 @@ class Banded final : public Kernel {
       return std::min(RoundUp(CeilDiv(size, limit), share),
                       CeilDiv(size, limits.granule));
     };
-    if (g_.y.output == 1)
+    if (g_.y.output == 1) {
       return {.batch = batch, .columns = pieces(g_.x.output, limits.columns)};
+    }
     // Each thread reads all of the input or all of the weights: the smaller.
     // The pointwise steps around a grouped one choose so too, and if all agree,
     // each thread reads what it wrote.

@@ -38,8 +38,9 @@ absl::Status CheckEpilogue(const Epilogue& epilogue, Descs inputs,
 template <class T>
 T FinishElement(const Epilogue& epilogue, absl::Span<const TensorView> inputs,
                 double product, int64_t channel, int64_t index) {
-  if (epilogue.scale)
+  if (epilogue.scale) {
     product *= inputs[epilogue.scale_index()].as<T>()[channel];
+  }
   if (epilogue.bias) product += inputs[epilogue.bias_index()].as<T>()[channel];
   if (epilogue.residual) {
     product += inputs[epilogue.residual_index()].as<T>()[index];

@@ -176,8 +176,9 @@ absl::StatusOr<KernelMatch> MatchBatchedGemm(const KernelQuery& query) {
                (GemmCost(m.rows, m.depth, m.columns) +
                 RelayoutCost(m.depth * m.columns * int64_t{sizeof(float)}));
   // A constant matrix is better packed once, even at the price of a copy of a.
-  if (query.inputs[1].constant != nullptr)
+  if (query.inputs[1].constant != nullptr) {
     match.cost += RelayoutCost(a.bytes());
+  }
   return match;
 }
 

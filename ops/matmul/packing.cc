@@ -83,8 +83,9 @@ void PointAtOperands(const Epilogue& epilogue, const RunArgs& args,
                      simd::OutputRows& output) {
   output.data = args.outputs[0].as<float>();
   output.activation = epilogue.activation;
-  if (epilogue.bias)
+  if (epilogue.bias) {
     output.bias = args.inputs[epilogue.bias_index()].as<float>();
+  }
   if (epilogue.residual) {
     output.residual = args.inputs[epilogue.residual_index()].as<float>();
   }

@@ -32,8 +32,9 @@ absl::StatusOr<Dims> RequestedSizes(const AdaptivePooling& op, Descs inputs,
     TARN_RETURN_IF_ERROR(
         CheckDType("the size", size, {DType::kI32, DType::kI64}));
     TARN_RETURN_IF_ERROR(CheckRank("the size", size, 1, 1));
-    if (size.shape)
+    if (size.shape) {
       TARN_RETURN_IF_ERROR(CheckSizeCount((*size.shape)[0], axes));
+    }
     if (size.partial_value && !size.value) return size.partial_value->ToInts();
     if (!size.value) return Dims{kOpenDim};
     TARN_ASSIGN_OR_RETURN(sizes, size.value->ToInts());

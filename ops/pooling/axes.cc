@@ -9,8 +9,9 @@
 namespace tarn::pooling {
 
 absl::Status CheckSpatialRank(int64_t spatial_rank) {
-  if (spatial_rank >= 1 && spatial_rank <= kSpatialAxes)
+  if (spatial_rank >= 1 && spatial_rank <= kSpatialAxes) {
     return absl::OkStatus();
+  }
   return Invalid("a pool has 1, 2 or 3 spatial axes, not ", spatial_rank);
 }
 

@@ -185,11 +185,13 @@ class GlobalAverageKernel final : public Kernel {
       const int64_t count = std::min(kBlock, channels - first);
       std::array<double, kBlock> sums = {};
       const auto add = [&](const float* values, double weight) {
-        for (int64_t c = 0; c < count; ++c)
+        for (int64_t c = 0; c < count; ++c) {
           sums[c] += weight * values[first + c];
+        }
       };
-      for (int64_t i = 0; i < parts_; ++i)
+      for (int64_t i = 0; i < parts_; ++i) {
         add(means + i * channels, part_weight);
+      }
       for (int64_t i = 0; i < pixels_ - covered; ++i) add(PixelAt(x, i), 1);
       for (int64_t c = 0; c < count; ++c) {
         y[first + c] = static_cast<float>(sums[c] * scale);
@@ -228,8 +230,9 @@ class GlobalAverageKernel final : public Kernel {
   // Without an early exit, so that the compiler vectorizes it.
   static bool AllFinite(const float* values, int64_t count) {
     int found = 0;
-    for (int64_t i = 0; i < count; ++i)
+    for (int64_t i = 0; i < count; ++i) {
       found |= std::isfinite(values[i]) ? 0 : 1;
+    }
     return found == 0;
   }
 

@@ -94,8 +94,9 @@ class IndicesKernel final : public Kernel {
 
 absl::StatusOr<KernelMatch> Match(const KernelQuery& query) {
   const Problem problem = ProblemOf(query);
-  if (problem.indices == PoolIndices::kNone)
+  if (problem.indices == PoolIndices::kNone) {
     return Decline("no indices are wanted");
+  }
   if (query.inputs[0].dtype != DType::kF32) return Decline("not f32");
   if (problem.input_plane_size() * std::max(problem.channels, kPlanesAtOnce) >
       INT32_MAX) {

@@ -27,8 +27,9 @@ Pooling ReadWindow(OnnxNode& node, absl::Span<const char* const> paddings) {
 }
 
 absl::StatusOr<Vars> ApplyOnnxPool(OnnxNode& node, Pooling op) {
-  if (op.window.empty())
+  if (op.window.empty()) {
     return Invalid("the attribute kernel_shape is missing");
+  }
   op.spatial_rank = std::ssize(op.window);
   if (op.strides.empty()) op.strides = {1};
   return node.builder().ApplyAll(op, node.inputs());
@@ -112,8 +113,9 @@ absl::Status ReadTarnOptions(OnnxNode& node, bool has_indices,
 
 absl::StatusOr<Pooling> ReadPooling(OnnxNode& node, bool has_indices) {
   Pooling op = ReadWindow(node, kOnnxPaddingNames);
-  if (op.window.empty())
+  if (op.window.empty()) {
     return Invalid("the attribute kernel_shape is missing");
+  }
   if (node.Has("divisor_override")) {
     op.divisor_override = node.Int("divisor_override", 0);
   }

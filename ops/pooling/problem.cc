@@ -69,8 +69,9 @@ Problem Assemble(const Pooling& op, const AxisRoles& roles, DimsView input,
                      .zero_point = op.zero_point,
                      .indices = op.indices};
   const int rank = roles.spatial_rank();
-  for (int i = 0; i < rank; ++i)
+  for (int i = 0; i < rank; ++i) {
     problem.axes[kSpatialAxes - rank + i] = axis_at(i);
+  }
   SetMode(op, problem);
   return problem;
 }

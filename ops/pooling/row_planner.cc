@@ -64,8 +64,9 @@ class RowPlanner {
       AddTarget(std::min(to, last));
     }
     if (is_in_order_) plan_.lanes.clear();
-    if (taps_by_length_.size() == 1)
+    if (taps_by_length_.size() == 1) {
       plan_.common_tap_count = plan_.picks[0].tap_count;
+    }
   }
 
   Source SourceOf(int64_t to) const {
@@ -123,8 +124,9 @@ class RowPlanner {
     if (is_new_length) taps->second = ListTaps(first.length);
     const auto [order, is_new_order] =
         lane_orders_.try_emplace(lanes, plan_.lanes.size());
-    if (is_new_order)
+    if (is_new_order) {
       plan_.lanes.insert(plan_.lanes.end(), lanes.begin(), lanes.end());
+    }
 
     RowPlan::Pick& pick = plan_.picks.emplace_back(taps->second);
     pick.from = static_cast<int32_t>(first.position);

@@ -46,8 +46,9 @@ double InputsPerOutput(const Axis& axis) {
 // The pass over axes across which vectors lie.
 Costed PassAcross(const Problem& problem, int first_axis, int end_axis) {
   double taps = 1;
-  for (int i = first_axis; i < end_axis; ++i)
+  for (int i = first_axis; i < end_axis; ++i) {
     taps *= TapsPerOutput(problem.axes[i - 1]);
+  }
   const Costed combine = {{Method::kCombine, first_axis, end_axis},
                           taps + kStoreCost};
   if (end_axis - first_axis > 1) {
@@ -127,8 +128,9 @@ bool PrefersOnePass(const Problem& problem, int64_t channels, int lanes) {
   const double taps = TapsPerOutput(depth) * TapsPerOutput(height) *
                       static_cast<double>(width.window);
   const double rows = InputsPerOutput(depth) * InputsPerOutput(height);
-  if (Halves(width, channels) && width.output >= lanes)
+  if (Halves(width, channels) && width.output >= lanes) {
     return taps <= kMaxListedTaps;
+  }
   // Short rows do better in two passes, of which the second joins them.
   const bool has_long_rows = width.input * channels >= 3 * lanes;
   return has_long_rows && taps <= kMaxListedTaps &&
@@ -203,8 +205,9 @@ class TileSizer {
   int64_t LeastOutputs(int index, int64_t channels) const {
     const Axis& axis = problem_.axes[index - 1];
     int64_t least = index == kWidthAxis - 1 && channels < lanes_ ? kBundle : 1;
-    if (index == kWidthAxis)
+    if (index == kWidthAxis) {
       least = CeilDiv(CeilDiv(1024, channels), axis.stride);
+    }
     const Pass& first = schedule_.passes.front();
     if (!staged_ && first.method != Method::kSlide && first.Covers(index)) {
       return least;

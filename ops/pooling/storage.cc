@@ -56,8 +56,9 @@ Storage StorageOf(const Problem& problem, const KernelQuery& query) {
 }
 
 Storage ExpectedStorage(const Problem& problem, const KernelQuery& query) {
-  if (!PrefersPixels(problem, query.inputs[0]))
+  if (!PrefersPixels(problem, query.inputs[0])) {
     return {.groups = problem.planes()};
+  }
   return {problem.batch, problem.channels, problem.channels, problem.channels};
 }
 

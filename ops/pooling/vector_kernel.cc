@@ -98,8 +98,9 @@ class VectorKernel final : public Kernel {
         x_strides_(StridesOf(problem, &WindowAxis::input, storage.input_pitch)),
         y_strides_(
             StridesOf(problem, &WindowAxis::output, storage.output_pitch)) {
-    for (size_t i = 0; i < tiles_.size(); ++i)
+    for (size_t i = 0; i < tiles_.size(); ++i) {
       tiles_[i] = CeilDiv(whole_[i], tile_[i]);
+    }
     const int64_t inputs =
         RoundUp(Volume(InputExtents(problem, tile_)), loops.lanes);
     const int64_t outputs = RoundUp(Volume(tile_), loops.lanes);
@@ -225,8 +226,9 @@ class VectorKernel final : public Kernel {
                 {input, tile.input_sizes, DenseStrides(tile.input_sizes)},
                 {output, tile.output_sizes, DenseStrides(tile.output_sizes)},
                 workspace);
-    if (is_norm && problem_.p == 2)
+    if (is_norm && problem_.p == 2) {
       staging_->square_root(output, Volume(tile.output_sizes));
+    }
     if (divides_) {
       if (tile.kind != previous.kind ||
           tile.output_sizes != previous.output_sizes) {
@@ -280,8 +282,9 @@ class VectorKernel final : public Kernel {
 
 absl::Status CheckArithmetic(const Problem& problem, DType dtype) {
   if (dtype == DType::kF64) return Decline("the loops compute in f32");
-  if (problem.indices != PoolIndices::kNone)
+  if (problem.indices != PoolIndices::kNone) {
     return Decline("indices are wanted");
+  }
   if (problem.reduction == Reduction::kSumOfPowers ||
       (problem.reduction == Reduction::kSumOfAbsolutePowers && problem.p != 1 &&
        problem.p != 2)) {
@@ -289,8 +292,9 @@ absl::Status CheckArithmetic(const Problem& problem, DType dtype) {
   }
   if (IsInteger(dtype) && problem.reduction == Reduction::kSum) {
     double taps = 1;
-    for (const Axis& axis : problem.axes)
+    for (const Axis& axis : problem.axes) {
       taps *= static_cast<double>(axis.window);
+    }
     if (std::max(taps, std::abs(problem.divisor)) > kMaxIntegerTaps) {
       return Decline("an integer average of more than ", kMaxIntegerTaps,
                      " taps");

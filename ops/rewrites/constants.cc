@@ -24,8 +24,9 @@ bool IsPerChannel(const Var* var, DimsView shape, int channel_axis) {
   int64_t axis = std::ssize(shape) - std::ssize(*var->desc.shape);
   if (axis < 0) return false;
   for (const int64_t size : *var->desc.shape) {
-    if (size != 1 && (axis != channel_axis || size != shape[axis]))
+    if (size != 1 && (axis != channel_axis || size != shape[axis])) {
       return false;
+    }
     ++axis;
   }
   return true;

@@ -70,8 +70,9 @@ PhaseRun DescribePhase(const Spread& spread, int64_t index, int64_t count) {
         (phase + axis.pad_begin - taps.front() * axis.dilation) / axis.stride);
     std::vector<int64_t> product;
     for (const int64_t outer : run.taps) {
-      for (const int64_t tap : taps)
+      for (const int64_t tap : taps) {
         product.push_back(outer * axis.window + tap);
+      }
     }
     run.taps = std::move(product);
   }

@@ -51,8 +51,9 @@ class ParameterChanger final : public FieldVisitor {
 
  private:
   void Choice(absl::string_view name, int& /*index*/, Names names) override {
-    if (auto* parameter = Draw(name))
+    if (auto* parameter = Draw(name)) {
       parameter->set_choice(*dice_.AnyOf(names));
+    }
   }
 
   // Null if the parameter is to stay as it is.

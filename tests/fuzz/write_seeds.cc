@@ -108,8 +108,9 @@ void WriteEachNode(const std::filesystem::path& folder,
 void WriteSeeds(const std::string& wheel, const std::filesystem::path& folder) {
   for (const auto& [name, test] : Must(ReadNodeCases(wheel))) {
     // Hundreds of long graphs that are much alike would take all the time.
-    if (absl::StrContains(name, "_expanded") && test.model.size() > 2000)
+    if (absl::StrContains(name, "_expanded") && test.model.size() > 2000) {
       continue;
+    }
     WriteBoth(folder, name, test.model);
     if (test.inputs.size() > 1) {
       WriteBoth(folder, name + "_constants", WithOneInput(test));

@@ -135,8 +135,9 @@ Var* Unary(Grower& g, Var* x) {
         .var;
   }
   const Term positive = term.Then(kAbs).With(kAdd, 0.5);
-  if (g.Chance(50))
+  if (g.Chance(50)) {
     return positive.Then(g.OneOf({kSqrt, kLog, kReciprocal})).var;
+  }
   return positive.With(kPow, g.OneOf<double>({-2, -1, -0.5, 0.5, 1, 2, 3})).var;
 }
 

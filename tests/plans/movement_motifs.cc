@@ -38,8 +38,9 @@ Var* Branch(Grower& g, Var* x, int axis) {
                     Normalize, Join, Crop, AddBorder, Rescale})(g, x);
   Dims pattern = DimsOf(x);
   pattern[axis] = kOpenDim;
-  if (y != nullptr && std::ranges::equal(DimsOf(y), pattern, MayEqual))
+  if (y != nullptr && std::ranges::equal(DimsOf(y), pattern, MayEqual)) {
     return y;
+  }
   return Activate(g, x);
 }
 

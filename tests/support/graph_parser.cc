@@ -76,8 +76,9 @@ int IndexOf(const std::string& word, FieldVisitor::Names names) {
 class FieldSetter final : public FieldVisitor {
  public:
   void operator()(absl::string_view name, bool& value) override {
-    if (auto words = Take(name))
+    if (auto words = Take(name)) {
       value = IndexOf(words->at(0), {"false", "true"});
+    }
   }
   void operator()(absl::string_view name, int64_t& value) override {
     if (auto words = Take(name)) value = ToInt(words->at(0));

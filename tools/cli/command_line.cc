@@ -71,8 +71,9 @@ std::pair<std::string, Dims> ParseSizes(const std::string& flag,
   Dims dims;
   if (!sizes.empty()) {  // Else the shape of a scalar.
     for (const absl::string_view size : absl::StrSplit(sizes, 'x')) {
-      if (!absl::SimpleAtoi(size, &dims.emplace_back()) || dims.back() < 0)
+      if (!absl::SimpleAtoi(size, &dims.emplace_back()) || dims.back() < 0) {
         Reject(flag, form, argument);
+      }
     }
   }
   return {argument.substr(0, equals), dims};
@@ -89,8 +90,9 @@ std::vector<float> ParseChannelValues(const std::string& flag,
       Reject(flag, positive ? "positive numbers" : "numbers", argument);
     }
   }
-  if (values.size() != 1 && values.size() != 3)
+  if (values.size() != 1 && values.size() != 3) {
     Reject(flag, "X or R,G,B", argument);
+  }
   return values;
 }
 
@@ -147,16 +149,18 @@ void AddShapeFlags(CLI::App& command, Bindings& bindings) {
       ->each([&](const std::string& argument) {
         const auto [name, dims] = ParseSizes("--dim", "NAME=N", argument);
         if (dims.size() != 1) Reject("--dim", "NAME=N", argument);
-        if (bindings.dims.emplace(name, dims[0]).first->second != dims[0])
+        if (bindings.dims.emplace(name, dims[0]).first->second != dims[0]) {
           Reject("--dim", "one size for each name", argument);
+        }
       });
   AddRepeated(command, "--shape", "Bind an input's whole shape")
       ->type_name("INPUT=1x3x224x224")
       ->each([&](const std::string& argument) {
         const auto [name, dims] =
             ParseSizes("--shape", "INPUT=1x3x224x224", argument);
-        if (bindings.shapes.emplace(name, dims).first->second != dims)
+        if (bindings.shapes.emplace(name, dims).first->second != dims) {
           Reject("--shape", "one shape for each input", argument);
+        }
       });
 }
 
@@ -164,8 +168,9 @@ void AddPictureFlags(CLI::App& command, PictureFlags& flags) {
   AddParsed(command, "--preset", "imagenet|none",
             "Crop and normalize pictures as for ImageNet, or not",
             [&](const std::string& name) {
-              if (name != "imagenet" && name != "none")
+              if (name != "imagenet" && name != "none") {
                 Reject("--preset", "imagenet or none", name);
+              }
               flags.preset =
                   name == "none" ? Preprocessing() : Preprocessing::ImageNet();
             });
@@ -204,8 +209,9 @@ void AddModelFlags(CLI::App& command, WorkloadOptions& options) {
       ->each([&](const std::string& argument) {
         const absl::Status status =
             SetLimit(argument, options.load.limits, options.file_limits);
-        if (!status.ok())
+        if (!status.ok()) {
           throw CLI::ValidationError(std::string(status.message()));
+        }
       });
   command.add_flag_callback(
       "--trust-weights", [&] { options.load.verify_weights = false; },
@@ -268,8 +274,9 @@ void AddFlags(CLI::App& command, WorkloadOptions& workload,
       "A sample input, whose shape is stored");
   AddParsed(command, "-o", "FILE", "The .tarn file to write",
             [&](const std::string& path) {
-              if (path.empty() || absl::EndsWithIgnoreCase(path, ".onnx"))
+              if (path.empty() || absl::EndsWithIgnoreCase(path, ".onnx")) {
                 Reject("-o", "a name for a .tarn file", path);
+              }
               options.out_path = path;
             })
       ->required();
@@ -283,8 +290,9 @@ void AddFlags(CLI::App& command, WorkloadOptions& workload,
       ->type_name("KEY=VALUE")
       ->each([&](const std::string& argument) {
         const size_t equals = argument.find('=');
-        if (equals == 0 || equals == argument.npos)
+        if (equals == 0 || equals == argument.npos) {
           Reject("--metadata", "KEY=VALUE", argument);
+        }
         options.properties[argument.substr(0, equals)] =
             argument.substr(equals + 1);
       });
@@ -307,8 +315,9 @@ void AddFlags(CLI::App& command, WorkloadOptions& workload,
   command.callback([&] {
     options.plan |= options.html;
     for (const char* flag : {"--why", "--tune", "--tune-cache"}) {
-      if (command.count(flag) > 0 && !options.plan)
+      if (command.count(flag) > 0 && !options.plan) {
         throw CLI::RequiresError(flag, "--plan");
+      }
     }
   });
 }

@@ -43,8 +43,9 @@ absl::Status ConvertElements(const Tensor& from, Tensor& to) {
 
 absl::StatusOr<Tensor> Convert(const Tensor& tensor, DType dtype) {
   if (tensor.dtype() == dtype) return tensor;
-  if (!IsConvertible(tensor.dtype(), dtype))
+  if (!IsConvertible(tensor.dtype(), dtype)) {
     return Invalid(Name(tensor.dtype()), " is not converted to ", Name(dtype));
+  }
   TARN_ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(dtype, tensor.dims()));
   TARN_RETURN_IF_ERROR(VisitDType(tensor.dtype(), [&]<class From>(From) {
     return VisitDType(dtype, [&]<class To>(To) {

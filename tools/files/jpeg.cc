@@ -63,8 +63,9 @@ std::vector<uint16_t> CmykToRgb(const std::vector<uint8_t>& cmyk) {
   std::vector<uint16_t> rgb;
   rgb.reserve(cmyk.size() / 4 * 3);
   for (size_t i = 0; i < cmyk.size(); i += 4) {
-    for (int c = 0; c < 3; ++c)
+    for (int c = 0; c < 3; ++c) {
       rgb.push_back((cmyk[i + c] * cmyk[i + 3] + 127) / 255);
+    }
   }
   return rgb;
 }

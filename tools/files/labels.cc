@@ -84,8 +84,9 @@ bool LooksLikeJson(absl::string_view text) {
   for (const char* opening : {"// ", "/* ", "```json"}) {
     if (absl::StartsWith(text, opening)) return true;
   }
-  if (!absl::ConsumePrefix(&text, "[") && !absl::ConsumePrefix(&text, "{"))
+  if (!absl::ConsumePrefix(&text, "[") && !absl::ConsumePrefix(&text, "{")) {
     return false;
+  }
   text = absl::StripLeadingAsciiWhitespace(text);
   return text.find_first_of("\"'[{]}0123456789") == 0;
 }

@@ -42,8 +42,9 @@ struct Header {
 // Takes everything up to the elements off `bytes`, and returns the dictionary.
 absl::StatusOr<absl::string_view> ConsumeDictionary(absl::string_view& bytes) {
   absl::Status cut_off = Invalid("the .npy header is cut off");
-  if (!absl::ConsumePrefix(&bytes, kMagic))
+  if (!absl::ConsumePrefix(&bytes, kMagic)) {
     return Invalid("it is not in the .npy format");
+  }
   if (bytes.empty()) return cut_off;
   const int version = static_cast<uint8_t>(bytes[0]);
   if (version < 1 || version > 3)
@@ -65,8 +66,9 @@ absl::StatusOr<absl::string_view> ConsumeDictionary(absl::string_view& bytes) {
 absl::StatusOr<absl::string_view> FindValue(absl::string_view dictionary,
                                             absl::string_view key) {
   const size_t colon = dictionary.find(':', dictionary.find(key));
-  if (colon == dictionary.npos)
+  if (colon == dictionary.npos) {
     return Invalid("the .npy header has no '", key, "'");
+  }
   return absl::StripLeadingAsciiWhitespace(dictionary.substr(colon + 1));
 }
 
@@ -93,15 +95,17 @@ absl::Status ParseType(absl::string_view value, Header& header) {
 absl::StatusOr<Dims> ParseShape(absl::string_view value) {
   absl::Status malformed =
       Invalid("the .npy header's shape is not a tuple of sizes");
-  if (!absl::ConsumePrefix(&value, "(") || !absl::StrContains(value, ')'))
+  if (!absl::ConsumePrefix(&value, "(") || !absl::StrContains(value, ')')) {
     return malformed;
+  }
   Dims dims;
   for (absl::string_view size : absl::StrSplit(value.substr(0, value.find(')')),
                                                ',', absl::SkipWhitespace())) {
     // Python 2 wrote long integers as "3L".
     size = absl::StripSuffix(absl::StripAsciiWhitespace(size), "L");
-    if (!absl::SimpleAtoi(size, &dims.emplace_back()) || dims.back() < 0)
+    if (!absl::SimpleAtoi(size, &dims.emplace_back()) || dims.back() < 0) {
       return malformed;
+    }
   }
   TARN_RETURN_IF_ERROR(CheckShape(dims));
   return dims;
@@ -153,8 +157,9 @@ absl::StatusOr<std::string> RoundLongDoubles(absl::string_view bytes,
     long double wide = 0;
     std::memcpy(&wide, element.data(), element.size());
     const auto value = static_cast<double>(wide);
-    if (std::isfinite(wide) && !std::isfinite(value))
+    if (std::isfinite(wide) && !std::isfinite(value)) {
       return Invalid("the array holds a long double that f64 cannot hold");
+    }
     rounded.append(reinterpret_cast<const char*>(&value), sizeof(value));
   }
   return rounded;
@@ -185,8 +190,9 @@ absl::StatusOr<Tensor> DecodeNpy(absl::string_view bytes) {
   TARN_ASSIGN_OR_RETURN(Header header, ConsumeHeader(bytes));
   std::string rounded;
   if (header.long_double) {
-    if (bytes.size() % sizeof(long double) != 0)
+    if (bytes.size() % sizeof(long double) != 0) {
       return Invalid("the file is cut off within an element");
+    }
     TARN_ASSIGN_OR_RETURN(rounded, RoundLongDoubles(bytes, header.big_endian));
     bytes = rounded;
     header.big_endian = false;
@@ -210,8 +216,9 @@ absl::StatusOr<Tensor> DecodeNpy(absl::string_view bytes) {
     bytes.copy(data, bytes.size());
   }
   if (header.big_endian) {
-    for (int64_t i = 0; i < needed; i += width)
+    for (int64_t i = 0; i < needed; i += width) {
       std::reverse(data + i, data + i + width);
+    }
   }
   if (header.dtype == DType::kBool) {
     for (int64_t i = 0; i < needed; ++i) data[i] = data[i] != 0;

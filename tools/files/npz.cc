@@ -50,8 +50,9 @@ absl::Status CheckSizes(zip_t* archive, size_t archive_bytes,
                      entry.size, " bytes cannot lie in it");
     }
   }
-  if (inflated <= static_cast<double>(limits.max_inflated_bytes))
+  if (inflated <= static_cast<double>(limits.max_inflated_bytes)) {
     return absl::OkStatus();
+  }
   return PastLimit("max_inflated_bytes", "the archive would inflate to ",
                    inflated, " bytes, which is more than ",
                    limits.max_inflated_bytes);
@@ -59,8 +60,9 @@ absl::Status CheckSizes(zip_t* archive, size_t archive_bytes,
 
 absl::StatusOr<Tensor> ReadEntry(zip_t* archive, size_t index) {
   zip_stat_t entry;
-  if (zip_stat_index(archive, index, 0, &entry) != 0)
+  if (zip_stat_index(archive, index, 0, &entry) != 0) {
     return Invalid(zip_strerror(archive));
+  }
   const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(
       zip_fopen_index(archive, index, 0), zip_fclose);
   if (file == nullptr) return Invalid(zip_strerror(archive));
@@ -121,8 +123,9 @@ absl::StatusOr<NpzReader> NpzReader::Open(absl::string_view bytes,
   bool has_arrays = false;
   for (int64_t i = 0; i < zip_get_num_entries(archive, 0); ++i) {
     const char* name = zip_get_name(archive, i, ZIP_FL_ENC_RAW);
-    if (name == nullptr)
+    if (name == nullptr) {
       return Invalid("the .npz archive is damaged: ", zip_strerror(archive));
+    }
     has_arrays |= absl::EndsWith(name, ".npy");
     reader.names_.emplace_back(absl::StripSuffix(name, ".npy"));
   }
@@ -157,15 +160,17 @@ absl::StatusOr<std::string> EncodeNpz(absl::Span<const NamedTensor> tensors) {
   std::vector<std::string> entries;
   entries.reserve(tensors.size());
   for (const auto& [name, tensor] : tensors) {
-    if (absl::StrContains(name, '\0'))
+    if (absl::StrContains(name, '\0')) {
       return Invalid("an archive cannot hold the name ", Quote(name));
+    }
     if (!AddEntry(archive, name, entries.emplace_back(EncodeNpy(tensor)))) {
       return Invalid("cannot add array ", Quote(name), ": ",
                      zip_strerror(archive));
     }
   }
-  if (zip_close(archive) != 0)
+  if (zip_close(archive) != 0) {
     return Invalid("cannot make the archive: ", zip_strerror(archive));
+  }
   static_cast<void>(unfinished.release());  // Closing has freed it.
   return ReadAll(memory.get());
 }

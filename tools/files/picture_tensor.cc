@@ -41,8 +41,9 @@ std::string Account(const Picture& picture, const PictureInput& input,
   }
   const PictureSize resized =
       input.Resized(picture.size, preprocessing.crop_fraction);
-  if (resized != picture.size)
+  if (resized != picture.size) {
     steps.push_back("resized to " + ToString(resized));
+  }
   if (resized != input.size) {
     steps.push_back("cropped to the central " + ToString(input.size));
   }

@@ -38,8 +38,9 @@ absl::Status ReadSamples(spng_ctx* decoder, spng_format format,
   bool opaque = true;
   picture.samples.resize(pixels * picture.channels);
   for (int64_t i = 0; i < pixels; ++i) {
-    for (int c = 0; c < picture.channels; ++c)
+    for (int c = 0; c < picture.channels; ++c) {
       picture.samples[i * picture.channels + c] = rgba[4 * i + c];
+    }
     opaque &= rgba[4 * i + 3] == picture.white;
   }
   if (!opaque) picture.changes.push_back("transparency dropped");
@@ -72,8 +73,9 @@ absl::StatusOr<Picture> DecodePng(absl::string_view bytes,
   TARN_RETURN_IF_ERROR(CheckPictureSize(picture.size, limits));
   const int64_t least_bytes =
       picture.size.width * picture.size.height / 8 * header.bit_depth;
-  if (least_bytes / kMaxDeflateRatio > std::ssize(bytes))
+  if (least_bytes / kMaxDeflateRatio > std::ssize(bytes)) {
     return Damaged(SPNG_IO_EOF);
+  }
   TARN_RETURN_IF_ERROR(
       wide ? ReadSamples<uint16_t>(decoder.get(), SPNG_FMT_RGBA16, picture)
            : ReadSamples<uint8_t>(decoder.get(), SPNG_FMT_RGBA8, picture));

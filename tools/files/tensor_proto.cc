@@ -20,8 +20,9 @@ constexpr absl::string_view kDataType = "\x10";
 // Takes a varint off `bytes`, and returns its lowest seven bits.
 int ConsumeVarint(absl::string_view& bytes) {
   const int low = bytes.empty() ? 0 : bytes.front() & 0x7f;
-  for (bool more = true; more && !bytes.empty(); bytes.remove_prefix(1))
+  for (bool more = true; more && !bytes.empty(); bytes.remove_prefix(1)) {
     more = static_cast<uint8_t>(bytes.front()) >= 0x80;
+  }
   return low;
 }
 
@@ -42,8 +43,9 @@ absl::StatusOr<NamedTensor> DecodeTensorProto(absl::string_view bytes) {
       Buffer::Borrow(bytes.data(), std::ssize(bytes));
   onnx::Tensor proto;
   TARN_RETURN_IF_ERROR(ParseOnnx(*file, proto));
-  if (proto.external_data_size() > 0)
+  if (proto.external_data_size() > 0) {
     return Unsupported("the tensor's elements are in another file");
+  }
   TARN_ASSIGN_OR_RETURN(const Tensor view,
                         OnnxTensorReader(file, "").Read(proto));
   TARN_ASSIGN_OR_RETURN(

@@ -53,8 +53,9 @@ bool IsPool(absl::string_view op) {
 template <size_t kIndex>
 Vars Watch(const Node& node, GraphBuilder& builder) {
   needs.operators.emplace(node.op.name());
-  if (IsProduct(node.op.name()) && !SuitsXnnpack(node))
+  if (IsProduct(node.op.name()) && !SuitsXnnpack(node)) {
     needs.in_full.emplace(node.op.name());
+  }
   const Rewrite& rewrite = BuiltinCatalog().rewrites[kIndex];
   Vars replacement = rewrite.apply(node, builder);
   if (!replacement.empty()) needs.rewrites.insert(rewrite.name);

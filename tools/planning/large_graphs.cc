@@ -121,11 +121,13 @@ std::string ManyOutputs(int nodes) {
 std::string LongSkips(int nodes) {
   Writer writer;
   std::vector<std::string> down = {"x"};
-  while (writer.size() < nodes / 4 * 3)
+  while (writer.size() < nodes / 4 * 3) {
     down.push_back(writer.Layer(down.back()));
+  }
   std::string x = down.back();
-  for (; !down.empty(); down.pop_back())
+  for (; !down.empty(); down.pop_back()) {
     x = writer.Apply("Mul", {x, down.back()});
+  }
   return writer.Finish({x});
 }
 

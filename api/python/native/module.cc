@@ -69,13 +69,15 @@ absl::StatusOr<Model> BuildOneNode(const Op& op, Descs inputs) {
   Graph graph;
   GraphBuilder builder(graph);
   Vars operands;
-  for (const TensorDesc& input : inputs)
+  for (const TensorDesc& input : inputs) {
     operands.push_back(builder.Input(absl::StrCat(operands.size()), input));
+  }
   TARN_RETURN_IF_ERROR(builder.status());
   builder.SetOrigin({.op_type = std::string(op.name())});
   TARN_ASSIGN_OR_RETURN(const Vars results, builder.ApplyAll(op, operands));
-  for (size_t i = 0; i < results.size(); ++i)
+  for (size_t i = 0; i < results.size(); ++i) {
     builder.Output(absl::StrCat("y", i), results[i]);
+  }
   TARN_RETURN_IF_ERROR(builder.status());
   return BuildModel(std::move(graph));
 }
@@ -221,8 +223,9 @@ class Buffers {
     for (Py_ssize_t i = 0; i < std::ssize(ports); ++i) {
       PyObject* array = PyList_GetItem(arrays, i);
       Py_buffer& buffer = buffers_[i];
-      if (array == nullptr || PyObject_GetBuffer(array, &buffer, flags) != 0)
+      if (array == nullptr || PyObject_GetBuffer(array, &buffer, flags) != 0) {
         return false;
+      }
       views_.push_back(
           TensorView::Plain(ports[i].dtype, ports[i].dims, buffer.buf));
       if (buffer.len != views_.back().bytes()) {

@@ -100,15 +100,17 @@ bool Read(PyObject* object, Bindings& bindings) {
 
 bool Read(PyObject* object, Limits& limits) {
   std::map<std::string, int64_t*> fields;
-  for (const auto& [name, field] : kNamedLimits)
+  for (const auto& [name, field] : kNamedLimits) {
     fields[name] = &(limits.*field);
+  }
   std::map<std::string, int64_t> given;
   if (!Read(object, given)) return false;
   for (const auto& [name, value] : given) {
     if (!fields.contains(name)) {
       std::string names;
-      for (const auto& field : fields)
+      for (const auto& field : fields) {
         absl::StrAppend(&names, names.empty() ? "" : ", ", field.first);
+      }
       Raise(Invalid("no limit is named ", Quote(name), "; there are ", names));
       return false;
     }

@@ -48,8 +48,9 @@ bool Read(PyObject* object, List& list) {
   if (items == nullptr) return false;
   list.clear();
   for (Py_ssize_t i = 0; i < PyTuple_Size(items.get()); ++i) {
-    if (!Read(PyTuple_GetItem(items.get(), i), list.emplace_back()))
+    if (!Read(PyTuple_GetItem(items.get(), i), list.emplace_back())) {
       return false;
+    }
   }
   return true;
 }

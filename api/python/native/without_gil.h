@@ -34,8 +34,9 @@ auto WithoutGil(const Work& work) {
 
 inline bool WatchForks() {
   const auto wait_for_engine = [] {
-    while (calls_in_engine != 0)
+    while (calls_in_engine != 0) {
       std::this_thread::sleep_for(std::chrono::microseconds(200));
+    }
   };
   return pthread_atfork(wait_for_engine, nullptr, [] { ++fork_depth; }) == 0;
 }

@@ -131,11 +131,13 @@ std::optional<StageMatch> MatchStage(const KernelQuery& query) {
       std::max(output.dims[2], output.dims[3]) > kMaxSide) {
     return std::nullopt;
   }
-  if (const auto* op = query.op.As<Convolution>())
+  if (const auto* op = query.op.As<Convolution>()) {
     return MatchConvolution(*op, query);
+  }
   if (const auto* op = query.op.As<Pooling>()) return MatchPool(*op, query);
-  if (const auto* op = query.op.As<Elemwise>())
+  if (const auto* op = query.op.As<Elemwise>()) {
     return MatchPerChannel(*op, query);
+  }
   return std::nullopt;
 }
 

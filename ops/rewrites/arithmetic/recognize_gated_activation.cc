@@ -121,8 +121,9 @@ Vars RecognizeGatedActivation(const Node& node, GraphBuilder& builder) {
     const Affine value = PeelAffine(first);
     const Affine gate = PeelAffine(second);
     const auto* f = ProducedBy<Elemwise>(gate.base);
-    if (f == nullptr || !gate.base->has_one_use() || value.offset != 0)
+    if (f == nullptr || !gate.base->has_one_use() || value.offset != 0) {
       continue;
+    }
     if (const std::optional<Gated> gated =
             Identify(gate, *f, gate.base->producer->inputs[0], value.base)) {
       const Formula x = Scaled(Formula(builder, value.base), gated->inner);

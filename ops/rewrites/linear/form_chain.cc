@@ -32,16 +32,18 @@ Vars ImageFirst(const Node& node) {
 
 bool CanBeStage(const Node& node) {
   KernelQuery query{node.op};
-  for (const Var* input : ImageFirst(node))
+  for (const Var* input : ImageFirst(node)) {
     query.inputs.push_back(PlainOperand(input));
+  }
   query.outputs.push_back(PlainOperand(node.outputs[0]));
   return MatchStage(query).has_value();
 }
 
 int64_t ConstantBytes(const Node& node) {
   int64_t bytes = 0;
-  for (const Var* input : node.inputs)
+  for (const Var* input : node.inputs) {
     bytes += input->is_constant() ? Bytes(input) : 0;
+  }
   return bytes;
 }
 

@@ -29,8 +29,9 @@ Vars OpenConvolutions(Var* stacked, int64_t channels) {
     return convolution != nullptr && !convolution->epilogue.activates() &&
            part->has_one_use() && (*part->desc.shape)[1] % channels == 0;
   };
-  if (!stacked->has_one_use() || !std::ranges::all_of(parts, is_open))
+  if (!stacked->has_one_use() || !std::ranges::all_of(parts, is_open)) {
     return {};
+  }
   return parts;
 }
 

@@ -35,8 +35,9 @@ std::optional<Product> Product::Of(const Node& node) {
   product.factors = {node.inputs[0], node.inputs[1]};
   if (epilogue->scale) product.scale = node.inputs[epilogue->scale_index()];
   if (epilogue->bias) product.bias = node.inputs[epilogue->bias_index()];
-  if (epilogue->residual)
+  if (epilogue->residual) {
     product.residual = node.inputs[epilogue->residual_index()];
+  }
   product.activation = epilogue->activation;
   return product;
 }

@@ -58,8 +58,9 @@ Vars ShuffleWhileJoining(const Node& node, GraphBuilder& builder) {
   const int64_t axis = PartAxis(concat, dims);
   const Dims& perm = transpose->perm;
   const auto place = std::find(perm.begin(), perm.end(), axis);
-  if (place == perm.end() || place == perm.begin() || place[-1] != axis + 1)
+  if (place == perm.end() || place == perm.begin() || place[-1] != axis + 1) {
     return {};
+  }
 
   dims[axis] = 1;
   Vars parts;

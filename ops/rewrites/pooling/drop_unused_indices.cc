@@ -13,8 +13,9 @@ Vars DropUnusedIndices(const Node& node, GraphBuilder& builder) {
     return {builder.Apply(op, node.inputs), nullptr};
   };
   if (const auto* op = node.op.As<Pooling>()) return without_indices(*op);
-  if (const auto* op = node.op.As<AdaptivePooling>())
+  if (const auto* op = node.op.As<AdaptivePooling>()) {
     return without_indices(*op);
+  }
   return {};
 }
 

@@ -45,8 +45,9 @@ struct Sums {
             ? hn::Zero(kFloats)
             : LoadChannels<kPartial>(place.output.bias + channel, lanes);
     TARN_UNROLL
-    for (int i = 0; i < kRows * kColumns; ++i)
+    for (int i = 0; i < kRows * kColumns; ++i) {
       at[i / kColumns][i % kColumns] = bias;
+    }
   }
 
   // Leaves any residual or other activation to Finish.

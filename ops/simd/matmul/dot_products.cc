@@ -38,8 +38,9 @@ class DotTile {
       for (; k + kLanes <= gemm.depth; k += kLanes) {
         tile.Add<false>(a, b, gemm.taps * run, k, kLanes);
       }
-      if (k < gemm.depth)
+      if (k < gemm.depth) {
         tile.Add<true>(a, b, gemm.taps * run, k, gemm.depth - k);
+      }
     }
     tile.Store(gemm.output.Advanced(row), rows);
   }

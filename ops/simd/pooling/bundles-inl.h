@@ -75,8 +75,9 @@ HWY_INLINE pooling::Block Simplified(const pooling::Block& block, bool widen) {
   }
   for (int i = std::ssize(repeats) - 2; i >= first; --i) {
     if (repeats.back().count >= pooling::kBundle) break;
-    if (repeats[i].count >= pooling::kBundle)
+    if (repeats[i].count >= pooling::kBundle) {
       std::swap(repeats[i], repeats.back());
+    }
   }
   return result;
 }
@@ -143,8 +144,9 @@ struct AcrossRows {
 template <class Body>
 HWY_INLINE void ForEachBundle(const pooling::Block& block, const Body& body) {
   const pooling::Block simple = Simplified(block, /*widen=*/true);
-  if (simple.width > 0)
+  if (simple.width > 0) {
     ForEachRowBundle(simple, AcrossRows<Body>{body, simple.width});
+  }
 }
 
 }  // namespace tarn::simd::HWY_NAMESPACE

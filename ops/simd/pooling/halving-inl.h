@@ -32,8 +32,9 @@ struct HalveRows {
     const HalveRows local = *this;  // A store cannot be taken to change this.
     const int64_t last = width - kLanes;  // Steps back, to stay within the row.
     for (int row = 0; row < rows; ++row, from += from_gap, to += to_gap) {
-      for (int64_t x = 0; x < last; x += kLanes)
+      for (int64_t x = 0; x < last; x += kLanes) {
         local.template Halve<false>(from, to, x);
+      }
       if (local.halving.overhangs) {
         local.template Halve<true>(from, to, last);
       } else {
@@ -55,15 +56,17 @@ struct HalveRows {
     for (const int64_t row_tap : row_taps) {
       const float* at = from + row_tap + first;
       __builtin_prefetch(at + kFloatsAhead);
-      if (kLanes >= pooling::kCacheLineFloats)
+      if (kLanes >= pooling::kCacheLineFloats) {
         __builtin_prefetch(at + kFloatsAhead + kLanes);
+      }
       low = Reducer::Join(low, hn::LoadU(kFloats, at));
       high = kOverhangs
                  ? Reducer::JoinIf(hn::FirstN(kFloats, kLanes - 1), high,
                                    LoadFirst(kFloats, at + kLanes, kLanes - 1))
                  : Reducer::Join(high, hn::LoadU(kFloats, at + kLanes));
-      if (kTaps == 3)
+      if (kTaps == 3) {
         previous = Reducer::Join(previous, hn::Set(kFloats, at[to_previous]));
+      }
     }
     const Vec odd = hn::ConcatOdd(kFloats, high, low);
     Vec result = Reducer::Join(hn::ConcatEven(kFloats, high, low), odd);

@@ -61,8 +61,9 @@ struct CombineSpaced {
     Accumulators<Reducer, B::kCount> results;
     for (int64_t tap = 0; tap < count; ++tap) {
       TARN_UNROLL
-      for (int i = 0; i < B::kCount; ++i)
+      for (int i = 0; i < B::kCount; ++i) {
         results.Add(i, bundle.Load(i, tap * step));
+      }
       results.Advance();
     }
     TARN_UNROLL
@@ -122,8 +123,9 @@ struct SlideLine {
     float* entry = stack;
     for (int64_t tap = pivot;; entry += B::kCount * kLanes) {
       TARN_UNROLL
-      for (int i = 0; i < B::kCount; ++i)
+      for (int i = 0; i < B::kCount; ++i) {
         hn::Store(tails[i], kFloats, entry + i * kLanes);
+      }
       if (--tap < begin) return;
       TARN_UNROLL
       for (int i = 0; i < B::kCount; ++i) {

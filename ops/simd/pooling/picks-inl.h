@@ -120,8 +120,9 @@ class PickRows {
       if (source_.is_in_memory) {
         const float* at = Opaque(from + ahead);
         TARN_UNROLL
-        for (int i = 0; i < kRows; ++i)
+        for (int i = 0; i < kRows; ++i) {
           __builtin_prefetch(at + i * rows.from_gap);
+        }
       }
       if (pick.first_mask == RowPlan::kNoMasks) {
         ForEachTap<kTaps>(pick, [&](int tap) HWY_ATTR {

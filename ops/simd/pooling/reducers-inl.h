@@ -90,8 +90,9 @@ class Accumulators {
  public:
   HWY_INLINE Accumulators() {
     TARN_UNROLL
-    for (int i = 0; i < kCount; ++i)
+    for (int i = 0; i < kCount; ++i) {
       recent_[i] = total_[i] = Reducer::Identity();
+    }
   }
 
   HWY_INLINE void Add(int i, Vec tap) {

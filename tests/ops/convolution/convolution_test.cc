@@ -73,11 +73,13 @@ class RandomCases {
     }
     if (op.epilogue.bias) {
       check.inputs.push_back(Seeded({filters[0]}));
-      if (filters[0] % 3 != 0)
+      if (filters[0] % 3 != 0) {
         check.constant_inputs.insert(op.epilogue.bias_index());
+      }
     }
-    if (op.epilogue.residual)
+    if (op.epilogue.residual) {
       check.inputs.push_back(Seeded(*inferred->outputs[0].shape));
+    }
     check.op = op;
     for (const std::string& name :
          CheckKernels(ConvolutionEntry().kernels, check)) {

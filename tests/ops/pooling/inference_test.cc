@@ -21,8 +21,9 @@ std::string Infer(const Op& op, const std::vector<TensorDesc>& inputs) {
   const absl::StatusOr<Inferred> inferred = op.InferOutputAttrsFallible(inputs);
   if (!inferred.ok()) return std::string(inferred.status().message());
   std::string text;
-  for (const TensorDesc& output : inferred->outputs)
+  for (const TensorDesc& output : inferred->outputs) {
     text += ToString(output, {"n"});
+  }
   return inferred->validated ? text : text + "?";
 }
 

@@ -109,8 +109,9 @@ class Cases {
                                is_lp ? DType::kF32 : DType::kU8});
     if (IsInteger(dtype_)) op.zero_point = Between(0, 127);
     if (is_lp) op.p = OneOf({1.0F, 2.0F, 2.0F, 4.0F});
-    if (is_max && OneIn(3))
+    if (is_max && OneIn(3)) {
       op.indices = static_cast<PoolIndices>(Between(1, 3));
+    }
     op.spatial_rank = OneOf({1, 2, 2, 3});
     sizes_.assign(op.spatial_rank, 0);
     for (int64_t& size : sizes_) size = Between(1, Root(scale_.plane));

@@ -112,8 +112,9 @@ double Average(const Pooling& op, const std::vector<double>& x,
 const Tap* Maximum(const std::vector<double>& x, const std::vector<Tap>& taps) {
   const Tap* best = nullptr;
   for (const Tap& tap : taps) {
-    if (!best || std::isnan(x[tap.flat]) || x[tap.flat] > x[best->flat])
+    if (!best || std::isnan(x[tap.flat]) || x[tap.flat] > x[best->flat]) {
       best = &tap;
+    }
   }
   return best;
 }
@@ -210,8 +211,9 @@ std::optional<ReferenceResult> Reference(const Pooling& op, const Tensor& x,
 std::optional<ReferenceResult> Reference(const AdaptivePooling& op,
                                          const Tensor& x, const Tensor* dy) {
   Pooling options;
-  if (op.mode == AdaptivePooling::Mode::kAverage)
+  if (op.mode == AdaptivePooling::Mode::kAverage) {
     options.mode = Mode::kAverageExcludePad;
+  }
   if (op.mode == AdaptivePooling::Mode::kLp) options.mode = Mode::kLp;
   options.zero_point = op.zero_point;
   options.p = op.p;

@@ -37,10 +37,12 @@ const Catalog& XnnpackAlone() {
   static const Catalog& alone = *[] {
     auto* catalog = new Catalog(BuiltinCatalog());
     for (Catalog::Entry& entry : catalog->operators) {
-      if (entry.op.As<Convolution>() != nullptr)
+      if (entry.op.As<Convolution>() != nullptr) {
         entry.kernels = {kXnnpackConvolutionAlone};
-      if (entry.op.As<MatMul>() != nullptr)
+      }
+      if (entry.op.As<MatMul>() != nullptr) {
         entry.kernels = {kXnnpackFullyConnectedAlone};
+      }
     }
     return catalog;
   }();
@@ -90,8 +92,9 @@ TEST(Xnnpack, AppliesEveryEpilogue) {
       if (epilogue.scale) check.inputs.push_back(next({11}));
       if (epilogue.scale) check.constant_inputs.insert(epilogue.scale_index());
       if (epilogue.bias) check.inputs.push_back(next({11}));
-      if (epilogue.bias && flags >= 8)
+      if (epilogue.bias && flags >= 8) {
         check.constant_inputs.insert(epilogue.bias_index());
+      }
       if (epilogue.residual) check.inputs.push_back(next({1, 11, 4, 5}));
       EXPECT_THAT(CheckKernels({kXnnpackConvolution}, check), SizeIs(1));
     }
@@ -169,8 +172,9 @@ TEST(Xnnpack, IsTheDefaultOnlyWhereItLeads) {
   // Tall enough for a chain.
   const auto plan = PlanOf(Network(Caches().level2 / 512), BuiltinCatalog());
   int steps = 0;
-  for (const Step& step : plan->steps)
+  for (const Step& step : plan->steps) {
     steps += absl::EndsWith(step.kernel, "_xnnpack") ? 1 : 0;
+  }
   EXPECT_EQ(steps, xnnpack::kLeads ? 4 : 0) << KernelNames(*plan);
 }
 
@@ -218,8 +222,9 @@ TEST(Xnnpack, SessionsShareTheWeightsAndNotTheirResults) {
   const int64_t before = heap_bytes();
   std::vector<Session> sessions;
   sessions.reserve(kSessions);
-  for (int i = 0; i < kSessions; ++i)
+  for (int i = 0; i < kSessions; ++i) {
     sessions.push_back(Must(Session::Create(plan)));
+  }
   EXPECT_LT(heap_bytes() - before, plan->weight_bytes / 2);
 
   std::vector<std::jthread> threads;

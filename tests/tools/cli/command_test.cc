@@ -179,13 +179,15 @@ TEST(Bench, ReportsOnSeededInputs) {
   EXPECT_LE(json.at("min_ms"), json.at("median_ms"));
   EXPECT_LE(json.at("median_ms"), json.at("p90_ms"));
   EXPECT_GT(json.at("load_ms"), 0);
-  for (const char* key : {"flops", "peak_gflop_per_s", "memory_gb_per_s"})
+  for (const char* key : {"flops", "peak_gflop_per_s", "memory_gb_per_s"}) {
     EXPECT_GT(json.at(key), 0) << key;
+  }
   EXPECT_EQ(json.at("arena_bytes"), plan.at("arena_bytes"));
   ASSERT_EQ(json.at("steps").size(), plan.at("steps").size());
   double shares = 0;
-  for (const Json& step : json.at("steps"))
+  for (const Json& step : json.at("steps")) {
     shares += step.at("share").get<double>();
+  }
   EXPECT_NEAR(shares, 1, 1e-9);
 }
 
@@ -392,8 +394,9 @@ TEST(Usage, ExitsWithTwo) {
       {"-o", "out.txt"},       {"--runs", "3"},
       {"--labels", ""},        {"--limit", "max_nodes"},
       {"--limit", "nodes=1"},  {"--limit", "max_nodes=-1"}};
-  for (const auto& [flag, value] : kFlags)
+  for (const auto& [flag, value] : kFlags) {
     EXPECT_THAT(Refusal({"run", kDigits, flag, value}, 2), HasSubstr(flag));
+  }
 }
 
 TEST(Usage, HelpGivesExamples) {

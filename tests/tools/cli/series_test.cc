@@ -123,8 +123,9 @@ TEST(Series, ShowsProgressOnATerminalAndErasesIt) {
             absl::StrCat("export TERM=xterm; exec 2>", ptsname(terminal)));
   std::string shown;
   char chunk[256];
-  for (ssize_t size = 0; (size = read(terminal, chunk, sizeof(chunk))) > 0;)
+  for (ssize_t size = 0; (size = read(terminal, chunk, sizeof(chunk))) > 0;) {
     shown.append(chunk, size);
+  }
   close(terminal);
   EXPECT_EQ(outcome.exit_code, 0);
   EXPECT_EQ(Lines(outcome.out).size(), 2U);

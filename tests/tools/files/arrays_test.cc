@@ -96,8 +96,9 @@ TEST(Npy, RefusesWhatIsNoTensor) {
 
 TEST(Npy, RefusesEveryCutOffFile) {
   const std::string bytes = Sample("f32.npy");
-  for (size_t size = 6; size < bytes.size(); ++size)
+  for (size_t size = 6; size < bytes.size(); ++size) {
     EXPECT_TRUE(Fails(DecodeNpy(bytes.substr(0, size)), "cut off")) << size;
+  }
 }
 
 TEST(Npz, ReadsCompressedArraysOneByOne) {
@@ -194,14 +195,17 @@ TEST(TensorProto, ReadsWhatOnnxWrites) {
 TEST(TensorProto, IsToldFromOtherFiles) {
   EXPECT_TRUE(IsTensorProto(Sample("raw.pb")));
   EXPECT_TRUE(IsTensorProto(Sample("scalar.pb")));
-  for (const char* name : {"negate.onnx", "f32.npy", "rgb.png", "gif.foreign"})
+  for (const char* name :
+       {"negate.onnx", "f32.npy", "rgb.png", "gif.foreign"}) {
     EXPECT_FALSE(IsTensorProto(Sample(name))) << name;
+  }
 }
 
 TEST(TensorProto, RefusesEveryCutOffFile) {
   const std::string bytes = Sample("raw.pb");
-  for (size_t size = 0; size < bytes.size(); ++size)
+  for (size_t size = 0; size < bytes.size(); ++size) {
     EXPECT_FALSE(DecodeTensorProto(bytes.substr(0, size)).ok()) << size;
+  }
 }
 
 TEST(Convert, TakesAnyFloatWidth) {

@@ -33,8 +33,9 @@ TEST(Labels, KeepsEachLineInItsPlace) {
 
 TEST(Labels, RefusesWhatItWouldMisread) {
   EXPECT_TRUE(Fails(ParseLabels("```json\n[]\n```"), "start like JSON"));
-  for (const char* text : {" \n", "[]", "{}", R"({"id2label": null})"})
+  for (const char* text : {" \n", "[]", "{}", R"({"id2label": null})"}) {
     EXPECT_TRUE(Fails(ParseLabels(text), "no labels")) << text;
+  }
   EXPECT_TRUE(Fails(ParseLabels("tea\ncaf\xE9\n"), "line 2 is not UTF-8"));
   EXPECT_TRUE(Fails(ParseLabels({"a\0b\0", 4}), "line 1 is not UTF-8"));
   EXPECT_TRUE(Fails(ParseLabels(R"(["cat", "do)"), "start like JSON"));
@@ -53,8 +54,9 @@ TEST(Labels, NamesAFileThatIsSomethingElse) {
 }
 
 TEST(Labels, MayLookLikeSignatures) {
-  for (const char* text : {"BMW\nAudi", "GGUF\nGIF8", "text\n<html>"})
+  for (const char* text : {"BMW\nAudi", "GGUF\nGIF8", "text\n<html>"}) {
     EXPECT_EQ(Must(ParseLabels(text)).size(), 2U) << text;
+  }
 }
 
 }  // namespace

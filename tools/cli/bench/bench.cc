@@ -60,8 +60,9 @@ absl::StatusOr<std::string> BenchCommand(
       workload.InModel(GatherInputs(workload, session.plan())));
   TARN_ASSIGN_OR_RETURN(report.timing, workload.InModel(TimeSession(
                                            session, inputs, options.timing)));
-  for (const Step& step : session.plan().steps)
+  for (const Step& step : session.plan().steps) {
     report.flops += static_cast<double>(step.flops);
+  }
   if (options.timing.profile) {
     TARN_ASSIGN_OR_RETURN(report.limits, MeasureMachineLimits());
   }

@@ -41,8 +41,9 @@ absl::StatusOr<std::vector<StepTiming>> Profile(
   }
 
   double total = 0;
-  for (size_t i = 0; i < steps.size(); ++i)
+  for (size_t i = 0; i < steps.size(); ++i) {
     total += seconds[i] = Quantile(samples[i], 0.5);
+  }
   // A step can be shorter than a tick of the clock.
   const auto ratio = [](double a, double b) { return b > 0 ? a / b : 0; };
   std::vector<StepTiming> timings;
@@ -69,8 +70,9 @@ absl::StatusOr<Timing> TimeSession(Session& session,
   const std::vector<TensorView> input_views = ViewsOf(inputs);
   const std::vector<TensorView> output_views = ViewsOf(outputs);
 
-  for (int run = 0; run < options.warmup; ++run)
+  for (int run = 0; run < options.warmup; ++run) {
     TARN_RETURN_IF_ERROR(session.Run(input_views, output_views));
+  }
   std::vector<double> milliseconds(options.runs);
   for (double& sample : milliseconds) {
     const Stopwatch stopwatch;

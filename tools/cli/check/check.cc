@@ -92,8 +92,9 @@ absl::StatusOr<CheckReport> Check(const Workload& workload,
     check.comparison = Compare(check.actual, check.expected, tolerance);
     report.tensors.push_back(std::move(check));
   }
-  if (!unchecked.empty())
+  if (!unchecked.empty()) {
     Note("nothing is expected of output ", ListNames(unchecked));
+  }
   return report;
 }
 

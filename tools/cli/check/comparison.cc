@@ -17,10 +17,12 @@ struct Difference {
 
 Difference CompareFloats(double actual, double expected,
                          const Tolerance& tolerance) {
-  if (actual == expected || (std::isnan(actual) && std::isnan(expected)))
+  if (actual == expected || (std::isnan(actual) && std::isnan(expected))) {
     return {};
-  if (!std::isfinite(actual) || !std::isfinite(expected))
+  }
+  if (!std::isfinite(actual) || !std::isfinite(expected)) {
     return {true, std::numeric_limits<double>::infinity()};
+  }
   const double error = std::abs(actual - expected);
   return {error > tolerance.absolute + tolerance.relative * std::abs(expected),
           error};
@@ -63,8 +65,9 @@ std::optional<Comparison> Compare(const Tensor& actual, const Tensor& expected,
 
 Dims IndexOf(DimsView dims, int64_t element) {
   Dims index(dims.size());
-  for (size_t axis = dims.size(); axis-- > 0; element /= dims[axis])
+  for (size_t axis = dims.size(); axis-- > 0; element /= dims[axis]) {
     index[axis] = element % dims[axis];
+  }
   return index;
 }
 

@@ -52,13 +52,15 @@ absl::StatusOr<std::vector<FileArgument>> ListNumbered(
                         ListFolder(folder));
   std::multimap<int, std::string> numbered;
   for (const std::string& name : names) {
-    if (const auto number = NumberIn(name, prefix, suffix))
+    if (const auto number = NumberIn(name, prefix, suffix)) {
       numbered.emplace(*number, name);
+    }
   }
   std::vector<FileArgument> files;
   files.reserve(numbered.size());
-  for (const auto& [number, name] : numbered)
+  for (const auto& [number, name] : numbered) {
     files.push_back({.path = std::filesystem::path(folder) / name});
+  }
   return files;
 }
 
@@ -92,10 +94,12 @@ class ExpectedReader {
 
   absl::StatusOr<std::vector<NamedTensor>> Read(
       absl::Span<const FileArgument> files) && {
-    for (const FileArgument& file : files)
+    for (const FileArgument& file : files) {
       TARN_RETURN_IF_ERROR(WithContext(ReadFile(file), Escape(file.path)));
-    for (const auto& [path, tensor] : nameless_)
+    }
+    for (const auto& [path, tensor] : nameless_) {
       TARN_RETURN_IF_ERROR(WithContext(AddAsNextOutput(tensor), Escape(path)));
+    }
     return std::move(tensors_);
   }
 
@@ -117,8 +121,9 @@ class ExpectedReader {
     if (file.name) return Add(*file.name, proto.tensor);
     if (IsComputed(proto.name)) return Add(proto.name, proto.tensor);
     const std::string name = std::filesystem::path(file.path).filename();
-    if (const auto number = NumberIn(name, "output_", ".pb"))
+    if (const auto number = NumberIn(name, "output_", ".pb")) {
       return AddAsOutput(*number, name, proto.tensor);
+    }
     nameless_.emplace_back(file.path, proto.tensor);
     return absl::OkStatus();
   }
@@ -170,10 +175,12 @@ class ExpectedReader {
   }
 
   absl::Status Add(const std::string& name, const Tensor& tensor) {
-    if (IsOnlyAnInput(name))
+    if (IsOnlyAnInput(name)) {
       return Invalid(Quote(name), " is an input, so there is nothing to check");
-    if (!given_.insert(name).second)
+    }
+    if (!given_.insert(name).second) {
       return Invalid("tensor ", Quote(name), " is expected twice");
+    }
     tensors_.push_back({name, tensor});
     return absl::OkStatus();
   }
@@ -205,8 +212,9 @@ class ExpectedReader {
 
 absl::StatusOr<std::vector<CheckCase>> FindCheckCases(
     const Graph& graph, absl::Span<const std::string> arguments) {
-  if (arguments.size() == 1 && IsFolder(arguments[0]))
+  if (arguments.size() == 1 && IsFolder(arguments[0])) {
     return FindTestData(arguments[0]);
+  }
   const std::vector<std::string> names = TensorNames(graph);
   CheckCase only;
   for (const std::string& argument : arguments) {
@@ -225,8 +233,9 @@ absl::StatusOr<std::vector<NamedTensor>> ReadExpected(
 
 std::vector<std::string> OutputNames(const Graph& graph) {
   std::vector<std::string> names;
-  for (const GraphOutput& output : graph.outputs())
+  for (const GraphOutput& output : graph.outputs()) {
     names.push_back(output.name);
+  }
   return names;
 }
 

@@ -12,8 +12,9 @@ namespace {
 
 std::string Finding(const TensorCheck& check) {
   const Tensor& expected = check.expected;
-  if (!check.comparison)
+  if (!check.comparison) {
     return "expected " + ToString(expected.dtype(), expected.dims());
+  }
   const auto [wrong, worst, error] = *check.comparison;
   std::string text =
       error == 0
@@ -22,10 +23,12 @@ std::string Finding(const TensorCheck& check) {
                             ToString(IndexOf(expected.dims(), worst)),
                             FormatElement(check.actual, worst),
                             FormatElement(expected, worst));
-  if (wrong > 0)
+  if (wrong > 0) {
     absl::StrAppend(&text, "; ", wrong, " of ", expected.size(), " wrong");
-  if (expected.dtype() != check.actual.dtype())
+  }
+  if (expected.dtype() != check.actual.dtype()) {
     absl::StrAppend(&text, " (the file holds ", Name(expected.dtype()), ")");
+  }
   return text;
 }
 
@@ -80,8 +83,9 @@ std::string ToJson(const CheckReport& report) {
         {"op", wrong->node ? Json(wrong->node->op_type) : Json()}};
   }
   Json& tensors = json["tensors"] = Json::array();
-  for (const TensorCheck& check : report.tensors)
+  for (const TensorCheck& check : report.tensors) {
     tensors.push_back(JsonOfCheck(check));
+  }
   return OnOneLine(json);
 }
 

@@ -88,8 +88,9 @@ absl::StatusOr<Metadata> MakeMetadata(const Workload& workload,
                                       const WorkloadOptions& workload_options,
                                       const ConvertOptions& options) {
   Metadata metadata = workload.model().metadata();
-  for (const auto& [key, value] : options.properties)
+  for (const auto& [key, value] : options.properties) {
     metadata.properties[key] = value;
+  }
   if (!options.labels_path.empty()) {
     TARN_ASSIGN_OR_RETURN(metadata.labels, ReadLabels(options.labels_path));
     TARN_RETURN_IF_ERROR(
@@ -115,8 +116,9 @@ void NoteWritten(const ConvertOptions& options, const Metadata& metadata) {
   facts.push_back(FormatBytes(static_cast<int64_t>(bytes)));
   if (options.fp16_weights) facts.emplace_back("f16 weights");
   if (options.pack) facts.push_back("packed for " + InstructionSet());
-  if (!metadata.labels.empty())
+  if (!metadata.labels.empty()) {
     facts.push_back(absl::StrCat(metadata.labels.size(), " labels"));
+  }
   if (metadata.preprocessing) facts.emplace_back("picture preprocessing");
   Note(Escape(options.out_path), ": ", absl::StrJoin(facts, ", "));
 }
@@ -130,8 +132,9 @@ absl::Status ConvertCommand(const WorkloadOptions& workload_options,
       const auto samples,
       SplitInputArguments(workload.model().graph(), workload_options.inputs));
   TARN_ASSIGN_OR_RETURN(const auto notices, workload.SetInputs(samples));
-  for (const Notice& notice : notices)
+  for (const Notice& notice : notices) {
     Note(Escape(notice.path), ": ", notice.text);
+  }
   TARN_ASSIGN_OR_RETURN(const Graph graph, workload.InferShapes());
   TARN_ASSIGN_OR_RETURN(
       const Metadata metadata,
@@ -145,8 +148,9 @@ absl::Status ConvertCommand(const WorkloadOptions& workload_options,
                                    .metadata = metadata});
   if (status.ok()) NoteWritten(options, metadata);
   // What is not the new file's fault is the model's.
-  if (absl::StartsWith(status.message(), Escape(options.out_path) + ":"))
+  if (absl::StartsWith(status.message(), Escape(options.out_path) + ":")) {
     return status;
+  }
   return workload.InModel(status);
 }
 

@@ -57,8 +57,9 @@ class ArenaMapper {
         if (const auto footprint = FootprintOf(input)) Read(*footprint);
       }
       for (int i = 0; i < std::ssize(step.outputs); ++i) {
-        if (const auto footprint = FootprintOf(step.outputs[i]))
+        if (const auto footprint = FootprintOf(step.outputs[i])) {
           Write(*footprint, i);
+        }
       }
       ++now_;
     }
@@ -81,8 +82,9 @@ class ArenaMapper {
   }
 
   void Read(const Footprint& footprint) {
-    for (const size_t index : IntactBlocksUnder(footprint))
+    for (const size_t index : IntactBlocksUnder(footprint)) {
       Touch(blocks_[index].readers);
+    }
   }
 
   // A part joins its siblings, and so does the Concat that fills their gaps.

@@ -22,8 +22,9 @@ std::string Label(std::vector<std::string> lines) {
 
 std::string Attributes(const Outline::Node& node) {
   std::vector<std::string> lines = {Escape(node.op), Escape(node.name)};
-  if (!node.parameters.empty())
+  if (!node.parameters.empty()) {
     absl::StrAppend(&lines[0], "{", node.parameters, "}");
+  }
   if (node.unsupported.empty()) {
     return (node.checked ? "" : "style=dashed, ") + Label(lines);
   }
@@ -58,8 +59,9 @@ std::string ToDot(const Outline& outline) {
     for (const auto& input : node.inputs) add_arrow(input, box);
     for (const auto& output : node.outputs) source[output.id] = box;
   }
-  for (const auto& output : outline.outputs)
+  for (const auto& output : outline.outputs) {
     add_arrow(output, add_oval(output));
+  }
   return text + "}\n";
 }
 

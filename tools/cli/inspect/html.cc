@@ -53,8 +53,9 @@ Json Describe(absl::Span<const Placement> places, const Plan& plan) {
 
 Json Describe(const Step& step, const Plan& plan) {
   Json declined = Json::array();
-  for (const std::string& reason : step.declined)
+  for (const std::string& reason : step.declined) {
     declined.push_back(Escape(reason));
+  }
   return {{"op", step.op},
           {"kernel", step.kernel},
           {"node", Escape(step.node)},
@@ -106,10 +107,12 @@ std::string ToHtml(absl::string_view title, const Outline& outline,
                {"metadata", DescribeMetadata(outline.metadata)},
                {"steps", Json::array()},
                {"blocks", Json::array()}};
-  for (const Step& step : plan.steps)
+  for (const Step& step : plan.steps) {
     data["steps"].push_back(Describe(step, plan));
-  for (const ArenaBlock& block : MapArena(plan))
+  }
+  for (const ArenaBlock& block : MapArena(plan)) {
     data["blocks"].push_back(Describe(block));
+  }
 
   // Without a "<", no name can end the script element that holds the data.
   const std::string json = absl::StrReplaceAll(

@@ -69,8 +69,9 @@ std::string ToJson(const Outline& outline, const Plan* plan, int threads) {
       {"flops", outline.knows_all_flops ? Json(outline.flops) : Json()},
       {"unsupported", Json::array()},
       {"metadata", Describe(outline.metadata)}};
-  for (const Outline::Node& node : outline.nodes)
+  for (const Outline::Node& node : outline.nodes) {
     json["nodes"].push_back(Describe(node, outline));
+  }
   for (const auto& [what, reason, first, count] : outline.obstacles) {
     json["unsupported"].push_back(
         {{"op", what}, {"reason", reason}, {"count", count}, {"first", first}});
@@ -81,8 +82,9 @@ std::string ToJson(const Outline& outline, const Plan* plan, int threads) {
     json["live_bytes"] = plan->live_bytes;
     json["weight_bytes"] = plan->weight_bytes;
     json["steps"] = Json::array();
-    for (const Step& step : plan->steps)
+    for (const Step& step : plan->steps) {
       json["steps"].push_back(JsonOfStep(step));
+    }
   }
   return Indented(json);
 }

@@ -102,8 +102,9 @@ class Outliner {
       counted_[input->id] = true;
       outline_.weights = SaturatingSum(outline_.weights, WeightsIn(input));
     }
-    for (const Var* output : node.outputs)
+    for (const Var* output : node.outputs) {
       row.outputs.push_back(Describe(output));
+    }
     outline_.flops = SaturatingSum(outline_.flops, row.flops.value_or(0));
     outline_.knows_all_flops &= row.flops.has_value();
     if (!row.unsupported.empty()) {

@@ -53,8 +53,9 @@ std::string Abridge(absl::string_view text) {
 
 Table Ports(const Outline& outline, absl::Span<const Outline::Tensor> ports) {
   Table table("ll");
-  for (const Outline::Tensor& port : ports)
+  for (const Outline::Tensor& port : ports) {
     table.AddRow({Escape(port.name), outline.TypeOf(port)});
+  }
   return table;
 }
 
@@ -66,16 +67,18 @@ Table Nodes(const Outline& outline) {
     std::vector<std::string> cells = {
         "", "", CountOrBlank(node.weights),
         node.flops ? CountOrBlank(*node.flops) : "?", Escape(node.op)};
-    if (!node.parameters.empty())
+    if (!node.parameters.empty()) {
       absl::StrAppend(&cells.back(), "{", node.parameters, "}");
+    }
     if (!node.checked) cells.back() += "  (not checked)";
     for (const Outline::Tensor& output : node.outputs) {
       cells[0] = output.name.empty() ? "-" : Escape(output.name);
       cells[1] = outline.TypeOf(output);
       table.AddRow(std::exchange(cells, {"", "", "", "", "  (the same node)"}));
     }
-    if (!node.unsupported.empty())
+    if (!node.unsupported.empty()) {
       table.AddNote("^ unsupported: " + node.unsupported);
+    }
   }
   return table;
 }
@@ -103,8 +106,9 @@ Table Obstacles(const Outline& outline) {
   Table table("lll");
   for (const Outline::Obstacle& obstacle : outline.obstacles) {
     std::string where = Quote(obstacle.first);
-    if (obstacle.count > 1)
+    if (obstacle.count > 1) {
       absl::StrAppend(&where, " and ", obstacle.count - 1, " more");
+    }
     table.AddRow({Escape(obstacle.what), where, obstacle.reason});
   }
   const auto unchecked =
@@ -131,15 +135,17 @@ Table Steps(const Plan& plan) {
     const Step& step = plan.steps[i];
     std::vector<std::string> outputs;
     outputs.reserve(step.outputs.size());
-    for (const Placement& output : step.outputs)
+    for (const Placement& output : step.outputs) {
       outputs.push_back(DescribePlacement(output));
+    }
     table.AddRow(
         {absl::StrCat(i), step.op, step.kernel, absl::StrJoin(outputs, ", "),
          CountOrBlank(step.flops), Escape(step.node),
          std::string(absl::StripPrefix(step.op_with_parameters, step.op))});
     if (!FellBack(step)) continue;
-    for (const std::string& reason : step.declined)
+    for (const std::string& reason : step.declined) {
       table.AddNote("^ slow; declined by " + Escape(reason));
+    }
   }
   return table;
 }
@@ -147,8 +153,9 @@ Table Steps(const Plan& plan) {
 Table EveryKernelPassedOver(const Plan& plan) {
   Table table("rl");
   for (size_t i = 0; i < plan.steps.size(); ++i) {
-    for (const std::string& reason : plan.steps[i].declined)
+    for (const std::string& reason : plan.steps[i].declined) {
       table.AddRow({absl::StrCat(i), Escape(reason)});
+    }
   }
   return table;
 }
@@ -158,8 +165,9 @@ std::string ListSteps(absl::Span<const size_t> steps) {
   std::string text =
       absl::StrCat(steps.size() == 1 ? "step " : "steps ",
                    absl::StrJoin(steps.subspan(0, kShown), ", "));
-  if (steps.size() > kShown)
+  if (steps.size() > kShown) {
     absl::StrAppend(&text, " and ", steps.size() - kShown, " more");
+  }
   return text;
 }
 
@@ -218,8 +226,9 @@ std::vector<std::vector<std::string>> DescribeMetadata(
 
 std::string DescribeOutline(const Outline& outline) {
   Table metadata("ll");
-  for (auto& row : DescribeMetadata(outline.metadata))
+  for (auto& row : DescribeMetadata(outline.metadata)) {
     metadata.AddRow(std::move(row));
+  }
   return absl::StrCat(
       Section("metadata", metadata),
       Section("inputs", Ports(outline, outline.inputs)),

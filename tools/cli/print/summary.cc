@@ -25,8 +25,9 @@ std::string Statistics(const Tensor& tensor) {
       continue;
     }
     if (least < 0 || value < low) std::tie(least, low) = std::pair(i, value);
-    if (greatest < 0 || value > high)
+    if (greatest < 0 || value > high) {
       std::tie(greatest, high) = std::pair(i, value);
+    }
     sum += value;
   }
   if (least < 0) return "all NaN";
@@ -61,10 +62,12 @@ std::string FormatElement(const Tensor& tensor, int64_t index) {
 std::string Summarize(const Tensor& tensor) {
   if (tensor.size() == 0) return "";
   std::string text = " ";
-  for (int64_t i = 0; i < std::min(tensor.size(), kMaxShownElements); ++i)
+  for (int64_t i = 0; i < std::min(tensor.size(), kMaxShownElements); ++i) {
     absl::StrAppend(&text, " ", FormatElement(tensor, i));
-  if (tensor.size() > kMaxShownElements)
+  }
+  if (tensor.size() > kMaxShownElements) {
     absl::StrAppend(&text, " ...\n  ", Statistics(tensor));
+  }
   return text + "\n";
 }
 

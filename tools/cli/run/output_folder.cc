@@ -15,8 +15,9 @@ absl::StatusOr<OutputFolder> OutputFolder::Create(
     const std::string& path, absl::Span<const FileArgument> inputs) {
   std::error_code error;
   fs::create_directories(path, error);
-  if (error)
+  if (error) {
     return Invalid(Escape(path), ": cannot make the folder: ", error.message());
+  }
   OutputFolder folder(path);
   for (const FileArgument& input : inputs) {
     const fs::path name = fs::path(input.path).filename();

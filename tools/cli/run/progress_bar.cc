@@ -14,8 +14,9 @@ constexpr double kSecondsBetweenDrawings = 0.1;
 }  // namespace
 
 void ProgressBar::Show(int64_t done) {
-  if (IsStatusShown() && since_drawn_.seconds() < kSecondsBetweenDrawings)
+  if (IsStatusShown() && since_drawn_.seconds() < kSecondsBetweenDrawings) {
     return;
+  }
   const int width = StatusWidth();
   if (width == 0) return;
 

@@ -36,8 +36,9 @@ Json Describe(const ShownOutput& shown, bool is_saved) {
     json["top"] = Ranking(shown);
   } else if (!is_saved) {
     Json::array_t values(tensor.size());
-    for (int64_t i = 0; i < std::ssize(values); ++i)
+    for (int64_t i = 0; i < std::ssize(values); ++i) {
       values[i] = JsonOfElement(tensor, i);
+    }
     json["values"] = std::move(values);
   }
   return json;
@@ -66,8 +67,9 @@ std::string ToJson(const RunReport& report) {
   }
   if (!report.saved.empty()) json["saved"] = report.saved;
   Json& outputs = json["outputs"] = Json::array();
-  for (const ShownOutput& shown : report.outputs)
+  for (const ShownOutput& shown : report.outputs) {
     outputs.push_back(Describe(shown, !report.saved.empty()));
+  }
   return OnOneLine(json);
 }
 

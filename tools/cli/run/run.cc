@@ -112,8 +112,9 @@ class RunJob {
              report.error);
       }
       std::string text = options_.json ? ToJson(report) : ToText(report);
-      if (!options_.json && !text.empty())
+      if (!options_.json && !text.empty()) {
         text = absl::StrCat(place, "\n", text, "\n");
+      }
       TARN_RETURN_IF_ERROR(Print(text));
     }
     if (failures == 0) return absl::OkStatus();
@@ -124,8 +125,9 @@ class RunJob {
   RunReport StartReport(const FileArgument* input) {
     RunReport report{.saved = options_.out_path};
     if (input != nullptr) report.input = input->path;
-    if (folder_)
+    if (folder_) {
       report.saved = folder_->NextPath(report.input.value_or("outputs"));
+    }
     return report;
   }
 
@@ -133,12 +135,14 @@ class RunJob {
   absl::Status SetInputs(absl::Span<const FileArgument> files) try {
     TARN_ASSIGN_OR_RETURN(const auto notices, workload_.SetInputs(files));
     for (const auto& [path, text, is_about_picture] : notices) {
-      if (IsNew(is_about_picture ? "a picture" : text))
+      if (IsNew(is_about_picture ? "a picture" : text)) {
         Note(Escape(path), ": ", text);
+      }
     }
     // No error, as other runs may have pictures.
-    if (workload_.LeavesPictureFlagsUnused(notices) && IsNew("an array"))
+    if (workload_.LeavesPictureFlagsUnused(notices) && IsNew("an array")) {
       Note("--mean, --std and --preset apply to pictures, not to arrays");
+    }
     return absl::OkStatus();
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError("out of memory");
@@ -164,8 +168,9 @@ class RunJob {
                " as f32, because NumPy has no bf16");
       }
     }
-    for (const NamedTensor& output : outputs)
+    for (const NamedTensor& output : outputs) {
       report.outputs.push_back(Show(output));
+    }
     return absl::OkStatus();
   }
 

@@ -49,8 +49,9 @@ class InputReader {
     std::ranges::stable_partition(files, [](const InputFile& file) {
       return file.input != nullptr || IsNpz(file.content.bytes());
     });
-    for (const InputFile& file : files)
+    for (const InputFile& file : files) {
       TARN_RETURN_IF_ERROR(WithContext(ReadFile(file), Escape(file.path)));
+    }
     return std::move(result_);
   }
 
@@ -91,8 +92,9 @@ class InputReader {
     const absl::string_view bytes = file.content.bytes();
     if (IsNpz(bytes)) return ReadArchive(file);
     if (IsPng(bytes) || IsJpeg(bytes)) return ReadPicture(file);
-    if (!IsNpy(bytes) && !file.proto)
+    if (!IsNpy(bytes) && !file.proto) {
       return RefuseForeignFile(bytes, ".npy, .npz, .pb, PNG or JPEG");
+    }
     TARN_ASSIGN_OR_RETURN(const Var* input, InputFor(file));
     return Give(*input, file.proto ? *file.proto : DecodeNpy(bytes), file);
   }
@@ -105,8 +107,9 @@ class InputReader {
         IsPng(bytes) ? DecodePng(bytes, limits_) : DecodeJpeg(bytes, limits_));
     const absl::StatusOr<PictureTensor> result =
         PictureToTensor(picture, input->desc, preprocessing_, limits_);
-    if (!result.ok())
+    if (!result.ok()) {
       return WithContext(result.status(), "input " + Quote(input->name));
+    }
     result_.notices.push_back(
         {file.path, result->account, /*is_about_picture=*/true});
     return Give(*input, result->tensor, file);
@@ -129,8 +132,9 @@ class InputReader {
                      file.input ? Quote(file.input->name) : ListInputs(),
                      "; the archive has ", ListNames(names));
     }
-    if (!unused.empty() && file.input == nullptr)
+    if (!unused.empty() && file.input == nullptr) {
       Tell(file, "ignored arrays that name no input: ", ListNames(unused));
+    }
     return absl::OkStatus();
   }
 
@@ -155,8 +159,9 @@ class InputReader {
     const std::string name = "input " + Quote(input.name);
     const DType from = tensor->dtype();
     const DType to = input.desc.dtype;
-    if (result_.tensors.contains(input.name))
+    if (result_.tensors.contains(input.name)) {
       return Invalid(name, " is given twice");
+    }
     if (!Allows(input.desc, tensor->dims()) ||
         (from != to && !IsConvertible(from, to))) {
       return Invalid(name, " must be ",
@@ -165,8 +170,9 @@ class InputReader {
     }
     const absl::StatusOr<Tensor> converted = Convert(*tensor, to);
     if (!converted.ok()) return WithContext(converted.status(), name);
-    if (from != to)
+    if (from != to) {
       Tell(file, "converted ", name, " from ", Name(from), " to ", Name(to));
+    }
     result_.tensors[input.name] = *converted;
     return absl::OkStatus();
   }

@@ -31,8 +31,9 @@ std::map<absl::string_view, int64_t*> FieldsByName(Limits& model,
 std::optional<int64_t> ParseAmount(absl::string_view argument, bool is_bytes) {
   const std::string lower = absl::AsciiStrToLower(argument);
   absl::string_view text = lower;
-  if (is_bytes && !absl::ConsumeSuffix(&text, "ib"))
+  if (is_bytes && !absl::ConsumeSuffix(&text, "ib")) {
     absl::ConsumeSuffix(&text, "b");
+  }
   double unit = 1;
   double power = 1;
   for (const char* suffix : {"k", "m", "g", "t"}) {

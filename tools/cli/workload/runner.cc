@@ -48,8 +48,9 @@ absl::StatusOr<std::vector<NamedTensor>> Runner::Run() {
   const Plan& plan = session_->plan();
   std::vector<Tensor> inputs;
   inputs.reserve(plan.inputs.size());
-  for (const Port& port : plan.inputs)
+  for (const Port& port : plan.inputs) {
     inputs.push_back(*workload_.Input(port.name));
+  }
   TARN_ASSIGN_OR_RETURN(const std::vector<Tensor> results,
                         workload_.InModel(session_->Run(inputs)));
 

@@ -59,8 +59,9 @@ absl::StatusOr<TuningFile> TuningFile::Open(const TuningOptions& options) {
   TARN_ASSIGN_OR_RETURN(std::string path,
                         options.path.empty() ? DefaultPath() : options.path);
   TuningFile file(std::move(path));
-  if (!options.tune || PathExists(file.path_))
+  if (!options.tune || PathExists(file.path_)) {
     TARN_RETURN_IF_ERROR(file.Read());
+  }
   file.text_when_opened_ = file.cache_.ToText();
   return file;
 }

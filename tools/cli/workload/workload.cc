@@ -24,8 +24,9 @@ absl::StatusOr<Workload> Workload::Load(const WorkloadOptions& options) {
                         LoadModel(options.model_path, options.load));
   Workload workload(model, options);
   workload.load_seconds_ = stopwatch.seconds();
-  for (const std::string& warning : model.warnings())
+  for (const std::string& warning : model.warnings()) {
     Note(Escape(options.model_path), ": warning: ", warning);
+  }
 
   if (!options.bindings.dims.empty() || !options.bindings.shapes.empty()) {
     TARN_ASSIGN_OR_RETURN(Graph bound, workload.InferShapes());
@@ -73,8 +74,9 @@ absl::StatusOr<std::vector<Notice>> Workload::SetInputs(
 
 absl::Status Workload::TakeInputs(absl::Span<const FileArgument> files) {
   TARN_ASSIGN_OR_RETURN(const std::vector<Notice> notices, SetInputs(files));
-  for (const Notice& notice : notices)
+  for (const Notice& notice : notices) {
     Note(Escape(notice.path), ": ", notice.text);
+  }
   if (LeavesPictureFlagsUnused(notices)) {
     return Invalid(
         "--mean, --std and --preset apply to pictures, but no input is a PNG "
