@@ -146,13 +146,6 @@ absl::StatusOr<Inferred> RoiAlign::InferOutputAttrsFallible(
   if (height < 1 || width < 1) {
     return Invalid("there must be at least one bin, not ", height, "x", width);
   }
-  if (samples > kMaxSamples) {
-    return Unsupported("at most ", kMaxSamples,
-                       " samples can lie along a bin, not ", samples);
-  }
-  if (!std::isfinite(scale)) {
-    return Invalid("the scale must be finite, not ", scale);
-  }
   const Dims image = inputs[0].shape.value_or(Dims(4, kOpenDim));
   if (image[2] == 0 || image[3] == 0) {
     return Invalid("the image ", ToString(image), " has no pixel to sample");

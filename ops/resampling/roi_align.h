@@ -22,8 +22,8 @@ struct RoiAlign {
   Mode mode = Mode::kAverage;
   int64_t height = 1;
   int64_t width = 1;
-  // Along each side of a bin, up to 1024. With 0 there are as many as it covers
-  // pixels, and a box that needs more fails the run.
+  // Along each side of a bin; 0 for as many as it covers pixels. More than 1024
+  // fail the run.
   int64_t samples = 0;
   float scale = 1;  // From the coordinates of the boxes to pixels.
   // Whether the centre of the first pixel is at 0.5. If not it is at 0, and a

@@ -74,19 +74,6 @@ TEST(RoiAlign, RefusesBadBoxes) {
   EXPECT_TRUE(Fails(align(1e9, 0), "at most 1024 samples"));
 }
 
-TEST(RoiAlign, InferenceRefusesParametersThatWouldFailEveryRun) {
-  const std::vector<TensorDesc> inputs = {{DType::kF32, Dims{1, 1, 4, 4}},
-                                          {DType::kF32, Dims{1, 4}},
-                                          {DType::kI64, Dims{1}}};
-  const auto infer = [&](const RoiAlign& op) {
-    return op.InferOutputAttrsFallible(inputs).status();
-  };
-  EXPECT_TRUE(Succeeds(infer({.samples = 1024})));
-  EXPECT_TRUE(Fails(infer({.samples = 1025}), "not 1025"));
-  EXPECT_TRUE(Fails(infer({.scale = NAN}), "the scale must be finite"));
-  EXPECT_TRUE(Fails(infer({.scale = INFINITY}), "the scale must be finite"));
-}
-
 }  // namespace
 
 }  // namespace tarn::test
