@@ -1,5 +1,6 @@
 """The libraries that an app links: libtarn.so and libtarn.a. `tarn_libraries` is public."""
 
+load("//third_party:linking.bzl", "STANDARD_LIBRARY_FIRST")
 load(":static_library.bzl", "static_library")
 
 _ELF_LINKOPTS = [
@@ -42,7 +43,7 @@ def tarn_libraries(name, operators = None, **kwargs):
     native.cc_binary(
         name = "libtarn.so",
         additional_linker_inputs = [exports],
-        linkopts = select({
+        linkopts = STANDARD_LIBRARY_FIRST + select({
             Label("@platforms//os:ios"): _APPLE_LINKOPTS,
             "//conditions:default": ["-Wl,--version-script=$(execpath {})".format(exports)] + _ELF_LINKOPTS,
         }),
