@@ -13,10 +13,9 @@ absl::StatusOr<Inferred> Op::InferOutputAttrsFallible(Descs inputs) const {
   return inferred;
 }
 
-absl::StatusOr<Vars> Op::Interface::Expand(const Op& self,
-                                           GraphBuilder& builder,
-                                           VarsView inputs) const {
-  return builder.AddNode(self, inputs);
+absl::StatusOr<Vars> Op::AddAsOneNode(GraphBuilder& builder,
+                                      VarsView inputs) const {
+  return builder.AddNode(*this, inputs);
 }
 
 }  // namespace tarn

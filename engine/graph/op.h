@@ -95,13 +95,17 @@ class Op {
   }
 
  private:
+  absl::StatusOr<Vars> AddAsOneNode(GraphBuilder& builder,
+                                    VarsView inputs) const;
+
+  // No method is defined out of line, or a program that has RTTI would look for
+  // this type's in a library that has none.
   struct Interface {
     explicit Interface(absl::string_view op_name) : name(op_name) {}
     virtual ~Interface() = default;
     virtual absl::StatusOr<Inferred> Infer(Descs inputs) const = 0;
-    // Adds one node, unless overridden.
     virtual absl::StatusOr<Vars> Expand(const Op& self, GraphBuilder& builder,
-                                        VarsView inputs) const;
+                                        VarsView inputs) const = 0;
     virtual absl::Status Run(const RunArgs& args) const = 0;
     virtual Op Visit(FieldVisitor& visitor) const = 0;
     virtual Op Defaults() const = 0;
@@ -125,7 +129,7 @@ class Op {
       if constexpr (requires { op.ApplyOnVarNode(builder, inputs); }) {
         return op.ApplyOnVarNode(builder, inputs);
       } else {
-        return Interface::Expand(self, builder, inputs);
+        return self.AddAsOneNode(builder, inputs);
       }
     }
     absl::Status Run(const RunArgs& args) const override {
