@@ -9,9 +9,27 @@
 #include <cstdlib>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#elif defined(__APPLE__)
+#include <sys/sysctl.h>
+#else
+#include <sys/auxv.h>
+#endif
 
 namespace tarn {
 namespace {
+
+bool IsHeldTo(Isa isa, DotProduct dot) {
+  const char* limit = std::getenv("TARN_MAX_ISA");
+  return limit != nullptr &&
+         absl::EqualsIgnoreCase(limit,
+                                dot == DotProduct::kNone
+                                    ? Name(isa)
+                                    : absl::StrCat(Name(isa), "+", Name(dot)));
+}
 
 Isa DetectIsa() {
 #if defined(__x86_64__)
@@ -25,9 +43,9 @@ Isa DetectIsa() {
                           __builtin_cpu_supports("avx512dq") &&
                           __builtin_cpu_supports("avx512bw");
   Isa best = has_avx512 ? Isa::kAvx512 : has_avx2 ? Isa::kAvx2 : Isa::kSse4;
-  if (const char* limit = std::getenv("TARN_MAX_ISA")) {
-    for (const Isa isa : {Isa::kSse4, Isa::kAvx2}) {
-      if (absl::EqualsIgnoreCase(limit, Name(isa))) best = std::min(best, isa);
+  for (const Isa isa : {Isa::kSse4, Isa::kAvx2}) {
+    if (IsHeldTo(isa, DotProduct::kNone) || IsHeldTo(isa, DotProduct::kVnni)) {
+      best = std::min(best, isa);
     }
   }
   // The compiler's flags may have left out the kernels at either end.
@@ -45,6 +63,47 @@ Isa DetectIsa() {
 Isa& ChosenIsa() {
   static Isa isa = DetectIsa();
   return isa;
+}
+
+// Asks the processor or the kernel, since cpuinfo may have no files to read.
+bool ProcessorHas([[maybe_unused]] Isa isa, DotProduct dot) {
+#if defined(__x86_64__)
+  if (dot != DotProduct::kVnni) return false;
+  if (isa == Isa::kAvx512) return __builtin_cpu_supports("avx512vnni");
+  // Not every compiler knows AVX-VNNI by name. In a virtual machine CPUID is
+  // slow, so it is asked once.
+  static const bool has_avx_vnni = [] {
+    constexpr unsigned kAvxVnni = 1U << 4;
+    unsigned eax = 0;
+    unsigned ebx = 0;
+    unsigned ecx = 0;
+    unsigned edx = 0;
+    return __get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx) != 0 &&
+           (eax & kAvxVnni) != 0;
+  }();
+  return has_avx_vnni;
+#elif defined(__APPLE__)
+  int has = 0;
+  size_t size = sizeof(has);
+  return sysctlbyname(dot == DotProduct::kSdot ? "hw.optional.arm.FEAT_DotProd"
+                                               : "hw.optional.arm.FEAT_I8MM",
+                      &has, &size, nullptr, 0) == 0 &&
+         has != 0;
+#else
+  // Linux's HWCAP_ASIMDDP and HWCAP2_I8MM, which older headers lack.
+  return dot == DotProduct::kSdot ? (getauxval(AT_HWCAP) & 1U << 20) != 0
+                                  : (getauxval(AT_HWCAP2) & 1U << 13) != 0;
+#endif
+}
+
+DotProduct& BestAllowedDotProduct() {
+  static DotProduct best = [] {
+    for (const DotProduct dot : kDotProducts) {
+      if (IsHeldTo(HostIsa(), dot)) return dot;
+    }
+    return DotProduct::kSmmla;
+  }();
+  return best;
 }
 
 // cpuinfo reads these. A sandbox may remove a file, forbid it, or put an empty
@@ -87,10 +146,20 @@ CacheSizes DetectCaches() {
 
 Target Target::Host() {
   static const CacheSizes caches = DetectCaches();
-  return {HostIsa(), caches};
+  Target host = {HostIsa(), caches};
+  for (const DotProduct dot : kDotProducts) {
+    if (HostHas(dot)) host.dot = dot;
+  }
+  return host;
 }
 
 Isa HostIsa() { return ChosenIsa(); }
+
+bool HostHas(DotProduct dot) {
+  return dot == DotProduct::kNone ||
+         (dot <= BestAllowedDotProduct() && Extends(dot, HostIsa()) &&
+          ProcessorHas(HostIsa(), dot));
+}
 
 const char* HostProcessorName() {
   const cpuinfo_package* package =
@@ -99,5 +168,7 @@ const char* HostProcessorName() {
 }
 
 void SetHostIsa(Isa isa) { ChosenIsa() = isa; }
+
+void SetBestDotProduct(DotProduct dot) { BestAllowedDotProduct() = dot; }
 
 }  // namespace tarn

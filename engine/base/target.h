@@ -29,6 +29,25 @@ constexpr int VectorRegisters(Isa isa) {
   return isa == Isa::kAvx512 || isa == Isa::kNeon ? 32 : 16;
 }
 
+// An extension that multiplies bytes and sums the products exactly. Arm's
+// processors that have kSmmla also have kSdot.
+enum class DotProduct : uint8_t { kNone, kVnni, kSdot, kSmmla };
+
+inline constexpr DotProduct kDotProducts[] = {
+    DotProduct::kNone, DotProduct::kVnni, DotProduct::kSdot,
+    DotProduct::kSmmla};
+
+constexpr const char* Name(DotProduct dot) {
+  constexpr const char* kNames[] = {"none", "vnni", "sdot", "smmla"};
+  return kNames[static_cast<int>(dot)];
+}
+
+// Whether any processor has the two together. With AVX2, kVnni is AVX-VNNI.
+constexpr bool Extends(DotProduct dot, Isa isa) {
+  if (dot == DotProduct::kVnni) return isa >= Isa::kAvx2;
+  return dot == DotProduct::kNone || isa == Isa::kNeon;
+}
+
 // Bytes of data cache, from which kernels derive their block sizes.
 struct CacheSizes {
   bool operator==(const CacheSizes&) const = default;
@@ -52,11 +71,16 @@ struct Target {
 
   Isa isa;
   CacheSizes caches = {};
+  DotProduct dot = DotProduct::kNone;
 };
 
 // The instruction set that kernels run on: the best that the processor has,
-// unless the environment variable TARN_MAX_ISA (avx2 or sse4) holds it down.
+// unless the environment variable TARN_MAX_ISA holds it down. That names an
+// instruction set alone ("avx2"), or with an extension ("avx2+vnni").
 Isa HostIsa();
+
+// Whether the processor has `dot` beside HostIsa(), and may use it.
+bool HostHas(DotProduct dot);
 
 // As its maker names it, or "unknown".
 const char* HostProcessorName();
@@ -64,6 +88,7 @@ const char* HostProcessorName();
 // For tests, which go down from the one that they started on. Sessions that
 // were made before are not to be run after.
 void SetHostIsa(Isa isa);
+void SetBestDotProduct(DotProduct dot);
 
 }  // namespace tarn
 

@@ -41,6 +41,7 @@ class Lowering {
 
   absl::StatusOr<Plan> Run(const Limits& limits) && {
     plan_.isa = target_.isa;
+    plan_.dot = target_.dot;
     TARN_RETURN_IF_ERROR(PlaceInArena());
     TARN_RETURN_IF_ERROR(CheckMemory(limits));
     plan_.constants.emplace_back();  // Null, for operands that were consumed.

@@ -1,5 +1,6 @@
 #include "engine/compiler/model.h"
 
+#include <algorithm>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -27,6 +28,10 @@ absl::StatusOr<Target> TargetOf(const PlanOptions& options) {
       options.target != Target::Host()) {
     return Invalid("the timings of kernels hold only for this machine");
   }
+  if (!Extends(options.target->dot, options.target->isa)) {
+    return Invalid("no processor has ", Name(options.target->dot), " beside ",
+                   Name(options.target->isa));
+  }
   const CacheSizes& caches = options.target->caches;
   for (const auto level : {&CacheSizes::level1, &CacheSizes::level2}) {
     if (caches.*level < kSmallestCaches.*level ||
@@ -48,6 +53,33 @@ Schedule Select(const Graph& graph, const Catalog& catalog,
   Tuner tuner(options.tuning_cache ? *options.tuning_cache : for_this_plan,
               options.threads, options.tune ? SteadySeconds : TrialClock());
   return SelectKernels(graph, catalog, target, {.tuner = &tuner});
+}
+
+bool HasBytes(const Graph& graph) {
+  return std::ranges::any_of(graph.vars(), [](const Var& var) {
+    return var.desc.dtype == DType::kI8 || var.desc.dtype == DType::kU8;
+  });
+}
+
+// All that can be done for every plan at once.
+absl::StatusOr<Graph> Simplify(const Graph& graph, const Catalog& catalog,
+                               std::vector<absl::string_view>& fired) {
+  const auto rewritten = [&](const Graph& source, Folding folding,
+                             Stage stage) -> absl::StatusOr<Graph> {
+    constexpr Target kAnyTarget = {Isa::kNeon};
+    TARN_ASSIGN_OR_RETURN(BoundGraph copy, Bind(source, {}, folding));
+    TARN_RETURN_IF_ERROR(ApplyRewrites(
+        catalog, kAnyTarget, stage, copy.graph,
+        {.fired = [&](const Rewrite& r) { fired.push_back(r.name); }}));
+    return std::move(copy.graph);
+  };
+  std::optional<Graph> narrow;
+  if (HasBytes(graph)) {
+    TARN_ASSIGN_OR_RETURN(
+        narrow, rewritten(graph, Folding::kKeepNodes, Stage::kKeepNarrow));
+  }
+  return rewritten(narrow ? *narrow : graph, Folding::kFoldConstants,
+                   Stage::kSimplify);
 }
 
 }  // namespace
@@ -82,15 +114,10 @@ absl::StatusOr<Model> Model::Create(Graph graph, const Catalog& catalog,
   if (extras.optional_inputs == nullptr) {
     extras.optional_inputs = std::make_shared<const OptionalInputs>();
   }
-  TARN_ASSIGN_OR_RETURN(BoundGraph folded,
-                        Bind(graph, {}, Folding::kFoldConstants));
-  constexpr Target kAnyTarget = {Isa::kNeon};
   std::vector<absl::string_view> fired;
-  TARN_RETURN_IF_ERROR(ApplyRewrites(
-      catalog, kAnyTarget, Stage::kSimplify, folded.graph,
-      {.fired = [&](const Rewrite& r) { fired.push_back(r.name); }}));
+  TARN_ASSIGN_OR_RETURN(Graph simplified, Simplify(graph, catalog, fired));
   return Model(std::shared_ptr<State>(
-      new State{catalog, std::move(graph), std::move(folded.graph),
+      new State{catalog, std::move(graph), std::move(simplified),
                 std::move(extras), std::move(fired)}));
 }
 

@@ -25,6 +25,9 @@ struct Catalog;
 
 // Each stage runs its own rewrites and those of the stages before it.
 enum class Stage : uint8_t {
+  // Runs when a model that has tensors of bytes loads, before its constants are
+  // folded, which would widen quantized weights for good. Portable too.
+  kKeepNarrow,
   // Portable: recognize what an exporter spelled out, drop what does nothing,
   // fold into weights. Runs once when a model loads, where shapes may be open,
   // and again once they are bound. These ignore the target.
@@ -37,6 +40,7 @@ enum class Stage : uint8_t {
   kSchedule,
 };
 
+// Those of one plan.
 inline constexpr Stage kStages[] = {Stage::kSimplify, Stage::kFuse,
                                     Stage::kCombine, Stage::kSchedule};
 

@@ -67,6 +67,7 @@ struct Plan {
   }
 
   Isa isa = HostIsa();  // The only one that can run it.
+  DotProduct dot = DotProduct::kNone;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::vector<Step> steps;

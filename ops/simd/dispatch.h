@@ -2,7 +2,7 @@
 //
 //   TARN_DISPATCH(SoftmaxOfLines)(lines, x, y);
 //
-// With this in place of Highway's own dispatch, only its headers are needed.
+// Unlike Highway's own dispatch, it follows HostIsa() or a plan's target.
 
 #ifndef TARN_OPS_SIMD_DISPATCH_H_
 #define TARN_OPS_SIMD_DISPATCH_H_

@@ -264,7 +264,10 @@ std::set<std::string> CheckKernels(absl::Span<const KernelCandidate> candidates,
                           [](const Tensor& t) { return t.size() == 0; })) {
     return matched;
   }
-  ForEachIsa([&] {
+  const bool has_bytes = std::ranges::any_of(check.inputs, [](const Tensor& t) {
+    return t.dtype() == DType::kI8 || t.dtype() == DType::kU8;
+  });
+  (has_bytes ? ForEachIsaAndDotProduct : ForEachIsa)([&] {
     const Target target = Target::Host();
     for (const KernelCandidate& candidate : candidates) {
       absl::StatusOr<KernelMatch> previous;

@@ -14,7 +14,7 @@
 namespace tarn::test {
 namespace {
 
-using Measure = std::array<int64_t, 6>;
+using Measure = std::array<int64_t, 9>;
 
 bool StartsWithAny(absl::string_view text,
                    std::initializer_list<absl::string_view> starts) {
@@ -84,16 +84,53 @@ int64_t PathsToOperands(const Graph& graph) {
   return sum;
 }
 
+// Whether it could take bytes as well as the floats that they stand for.
+bool MovesOrPools(const Op& op) {
+  return !Computes(op) ||
+         StartsWithAny(op.name(), {"Gather", "Pooling", "Regroup", "Resize"});
+}
+
+int64_t MovesBesideConversions(const Graph& graph) {
+  int64_t sum = 0;
+  std::vector<bool> follows(graph.var_count());
+  for (const Node& node : graph.nodes()) {
+    const bool counts = MovesOrPools(node.op) &&
+                        std::ranges::any_of(node.inputs, [&](const Var* x) {
+                          return follows[x->id];
+                        });
+    sum += counts ? 1 : 0;
+    for (const Var* y : node.outputs) {
+      follows[y->id] = counts || node.op.name() == "Dequantize";
+    }
+  }
+  std::vector<bool> precedes(graph.var_count());
+  for (auto node = graph.nodes().rbegin(); node != graph.nodes().rend();
+       ++node) {
+    const bool counts = MovesOrPools(node->op) &&
+                        std::ranges::any_of(node->outputs, [&](const Var* y) {
+                          return precedes[y->id];
+                        });
+    sum += counts ? 1 : 0;
+    if (!counts && node->op.name() != "Quantize") continue;
+    for (const Var* x : node->inputs) precedes[x->id] = true;
+  }
+  return sum;
+}
+
 Measure MeasureOf(const Graph& graph) {
   Measure measure = {};
   for (const Node& node : graph.nodes()) {
+    const absl::string_view name = node.op.name();
     measure[0] += Generality(node.op);
-    measure[1] += Computes(node.op) ? 1 : 0;
-    measure[2] += node.op.name() == "Concat" ? std::ssize(node.inputs) : 0;
-    measure[5] += TransposesAroundAxisOne(node.op) ? 1 : 0;
+    measure[1] += name == "Convolution" || name == "MatMul" ? 1 : 0;
+    measure[3] += name == "Quantize" ? 1 : 0;
+    measure[4] += Computes(node.op) ? 1 : 0;
+    measure[5] += name == "Concat" ? std::ssize(node.inputs) : 0;
+    measure[8] += TransposesAroundAxisOne(node.op) ? 1 : 0;
   }
-  measure[3] = TransposesBehindConcats(graph);
-  measure[4] = PathsToOperands(graph);
+  measure[2] = MovesBesideConversions(graph);
+  measure[6] = TransposesBehindConcats(graph);
+  measure[7] = PathsToOperands(graph);
   return measure;
 }
 

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <iostream>
+#include <iterator>
 #include <limits>
 #include <random>
 #include <string>
@@ -172,6 +173,19 @@ void ForEachIsa(absl::FunctionRef<void()> body) {
     body();
   }
   SetHostIsa(best);
+}
+
+void ForEachIsaAndDotProduct(absl::FunctionRef<void()> body) {
+  ForEachIsa([&] {
+    std::vector<DotProduct> available;
+    std::ranges::copy_if(kDotProducts, std::back_inserter(available), HostHas);
+    for (const DotProduct dot : available) {
+      SetBestDotProduct(dot);
+      SCOPED_TRACE(Name(dot));
+      body();
+    }
+    SetBestDotProduct(DotProduct::kSmmla);
+  });
 }
 
 }  // namespace tarn::test

@@ -63,6 +63,9 @@ testing::AssertionResult Identical(const Tensor& actual,
 // Calls `body` once on each instruction set that this machine has.
 void ForEachIsa(absl::FunctionRef<void()> body);
 
+// The same, with each of their dot products and with none.
+void ForEachIsaAndDotProduct(absl::FunctionRef<void()> body);
+
 }  // namespace tarn::test
 
 #endif  // TARN_TESTS_SUPPORT_TESTING_H_

@@ -22,7 +22,10 @@ class Form(enum.StrEnum):
     DYNAMO = "dynamo"  # torch.onnx.export at its defaults.
     LEGACY = "legacy"  # torch.onnx.export(dynamo=False).
     DOWNLOADED = "downloaded"  # Somebody else's file, untouched.
-    QDQ = "qdq"  # Quantized by ONNX Runtime's tool.
+    # Another model of the zoo, quantized by ONNX Runtime's tool.
+    QDQ = "qdq"
+    QOPERATOR = "qoperator"
+    DYNAMIC = "dynamic"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,6 +62,10 @@ def _speed_only(name: str, size: int = 224) -> Model:
     return Model(name, size=size, forms=(Form.DYNAMO,))
 
 
+def _quantized(source: str, form: Form) -> Model:
+    return Model(f"{source}_{form}", forms=(form,), quantized=True)
+
+
 _FIVE = (
     Model("resnet18", legacy_opset=13),
     Model("resnet50"),
@@ -88,7 +95,16 @@ _BREADTH = (
 _FOREIGN = (
     Model("minilm", dims=(None,), size=128, forms=(Form.DOWNLOADED,)),
     Model("minilm_quantized", dims=(None,), size=128, forms=(Form.DOWNLOADED,), quantized=True),
-    Model("resnet18_qdq", forms=(Form.QDQ,), quantized=True),
+)
+_INT8 = (
+    _quantized("resnet18", Form.QDQ),
+    _quantized("resnet50", Form.QDQ),
+    _quantized("mobilenet_v2", Form.QDQ),
+    _quantized("mobilenet_v3_large", Form.QDQ),
+    _quantized("efficientnet_b0", Form.QDQ),
+    _quantized("squeezenet1_1", Form.QDQ),
+    _quantized("resnet18", Form.QOPERATOR),
+    _quantized("vit_small_patch16_224", Form.DYNAMIC),
 )
 _OTHERS = (
     _speed_only("regnet_y_400mf"),
@@ -119,7 +135,9 @@ _FAMILIES = tuple(
     for name, _, size in (member.partition(":") for member in _FAMILY_MEMBERS.split())
 )
 
-MODELS = {model.name: model for model in (*_TWELVE, *_BREADTH, *_FOREIGN, *_OTHERS, *_FAMILIES)}
+MODELS = {
+    model.name: model for model in (*_TWELVE, *_BREADTH, *_FOREIGN, *_INT8, *_OTHERS, *_FAMILIES)
+}
 
 _TEXT = tuple(
     MODELS[name].resized(batch, length)
@@ -133,7 +151,8 @@ GROUPS = {
     "twelve": _TWELVE,
     "breadth": _BREADTH,
     "text": _TEXT,
-    "accuracy": (*_TWELVE, *_BREADTH, *_TEXT, MODELS["resnet18_qdq"]),
+    "accuracy": (*_TWELVE, *_BREADTH, *_TEXT, *_INT8),
+    "int8": (*_INT8, MODELS["minilm_quantized"]),
     "others": _OTHERS,
     "families": _FAMILIES,
 }

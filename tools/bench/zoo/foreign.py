@@ -71,7 +71,7 @@ def _download_minilm(model: Model, path: Path) -> Tensors:
     return _tokens(model.batch, model.size)
 
 
-def _quantize_resnet(model: Model, path: Path) -> Tensors:
+def _quantize(model: Model, path: Path) -> Tensors:
     from onnxruntime import quantization
 
     from tools.bench.zoo import export, networks  # Brings in PyTorch, which MiniLM does not need.
@@ -82,20 +82,30 @@ def _quantize_resnet(model: Model, path: Path) -> Tensors:
         def get_next(self) -> Tensors | None:
             return next(batches, None)
 
-    source = catalog.MODELS["resnet18"].resized(model.batch, model.size)
-    export.ensure(source, (Form.LEGACY,))
-    quantization.quantize_static(
-        onnx.load(source.folder(Form.LEGACY) / "model.onnx"),
-        path,
-        Calibration(),
-        quant_format=quantization.QuantFormat.QDQ,
-        per_channel=True,
-    )
-    return tensors.load(source.folder(Form.LEGACY) / "input.npz")
+    (form,) = model.forms
+    source = catalog.MODELS[model.name.removesuffix(f"_{form}")].resized(model.batch, model.size)
+    export.ensure(source, (Form.DYNAMO,))
+    floats = onnx.load(source.folder(Form.DYNAMO) / "model.onnx")
+    del floats.graph.value_info[:]  # The quantizer transposes weights, and leaves these stale.
+    if form == Form.DYNAMIC:
+        quantization.quantize_dynamic(floats, path, per_channel=True)
+    else:
+        formats = quantization.QuantFormat
+        is_qdq = form == Form.QDQ
+        quantization.quantize_static(
+            floats,
+            path,
+            Calibration(),
+            quant_format=formats.QDQ if is_qdq else formats.QOperator,
+            # ONNX Runtime's x86 operators are fast only on unsigned activations.
+            activation_type=quantization.QuantType["QInt8" if is_qdq else "QUInt8"],
+            per_channel=True,
+        )
+    return tensors.load(source.folder(Form.DYNAMO) / "input.npz")
 
 
 def write(model: Model) -> None:
-    make = _quantize_resnet if Form.QDQ in model.forms else _download_minilm
+    make = _download_minilm if Form.DOWNLOADED in model.forms else _quantize
     with catalog.staged(model.folder()) as stage:
         inputs = make(model, stage / "model.onnx")
         proto = onnx.load(stage / "model.onnx")
