@@ -9,9 +9,8 @@
 namespace tarn {
 namespace {
 
-// A convolution's input and weights with its epilogue's three, or a
-// FusedElemwise's.
-constexpr int kMaxStageInputs = std::max<int>(5, FusedElemwise::kMaxInputs);
+// An integer convolution's four, and its epilogue's five.
+constexpr int kMaxStageInputs = std::max<int>(9, FusedElemwise::kMaxInputs);
 
 }  // namespace
 
@@ -24,15 +23,13 @@ void Chain::Append(const Op& op, int operand_count, const TensorDesc& output) {
   const int first = stages.empty() ? 1
                                    : stages.back().first_operand +
                                          stages.back().operand_count;
-  stages.push_back({op, first, operand_count});
-  shapes.push_back(*output.shape);
+  stages.push_back({op, first, operand_count, output.dtype, *output.shape});
 }
 
 absl::StatusOr<Inferred> Chain::InferOutputAttrsFallible(Descs inputs) const {
   if (stages.empty()) return Invalid("a chain needs a stage");
   TARN_RETURN_IF_ERROR(CheckInputCount(
       inputs, stages.back().first_operand + stages.back().operand_count));
-  TARN_RETURN_IF_ERROR(CheckDType("the input", inputs[0], {DType::kF32}));
   TensorDesc flowing = inputs[0];
   double flops = 0;
   int64_t largest = 0;
@@ -45,14 +42,15 @@ absl::StatusOr<Inferred> Chain::InferOutputAttrsFallible(Descs inputs) const {
     TARN_ASSIGN_OR_RETURN(const Inferred stage,
                           stages[i].op.InferOutputAttrsFallible(descs));
     flowing = stage.outputs[0];
-    TARN_RETURN_IF_ERROR(CheckDims("a stage's output", flowing, shapes[i]));
+    TARN_RETURN_IF_ERROR(CheckDims("a stage's output", flowing, stages[i].dims));
+    TARN_RETURN_IF_ERROR(CheckDType("a stage's output", flowing, {stages[i].dtype}));
     flops += stage.flops;
-    largest = std::max(largest, ElementCount(shapes[i]));
+    largest = std::max(largest, ElementCount(stages[i].dims) * SizeOf(flowing.dtype));
   }
   Inferred inferred = Inferred::From(inputs, {flowing});
   inferred.flops = flops;
   // Two halves, which the stages write in turn.
-  inferred.scratch_size.shared = 2 * largest * SizeOf(DType::kF32);
+  inferred.scratch_size.shared = 2 * RoundUp(largest, kAlignment);
   return inferred;
 }
 
@@ -66,7 +64,7 @@ absl::Status Chain::ApplyOnPhysicalTensor(const RunArgs& args) const {
         i + 1 == stages.size()
             ? args.outputs[0]
             : TensorView::Plain(
-                  DType::kF32, shapes[i],
+                  stage.dtype, stage.dims,
                   args.scratch + i % 2 * args.scratch_size.shared / 2);
     TARN_RETURN_IF_ERROR(stage.op.ApplyOnPhysicalTensor(
         {absl::MakeSpan(inputs).first(1 + stage.operand_count),

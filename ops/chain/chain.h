@@ -24,6 +24,8 @@ struct Chain {
     // Its inputs after the first are these of the chain's.
     int first_operand;
     int operand_count;
+    DType dtype;  // Of its output.
+    Dims dims;
   };
 
   void Fields(FieldVisitor& visit);
@@ -36,7 +38,7 @@ struct Chain {
   void Append(const Op& op, int operand_count, const TensorDesc& output);
 
   std::vector<Stage> stages = {};
-  std::vector<Dims> shapes = {};  // Of each stage's f32 output.
+  
 };
 
 }  // namespace tarn

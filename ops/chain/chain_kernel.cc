@@ -24,8 +24,7 @@ std::vector<KernelQuery> StageQueries(const KernelQuery& query) {
     std::vector<Operand> inputs = {flowing};
     const auto own = query.inputs.begin() + stage.first_operand;
     inputs.insert(inputs.end(), own, own + stage.operand_count);
-    flowing = {DType::kF32, chain.shapes[i],
-               ChannelsLastStrides(chain.shapes[i])};
+    flowing = {stage.dtype, stage.dims, ChannelsLastStrides(stage.dims)};
     queries.push_back(
         {stage.op, query.target, query.catalog, std::move(inputs), {flowing}});
   }

@@ -32,7 +32,7 @@ std::optional<StageMatch> InBands(const Contender* contender,
 
 std::optional<StageMatch> MatchStage(const KernelQuery& query) {
   if (query.outputs.size() != 1 || !IsImage(query.outputs[0]) ||
-      query.outputs[0].dtype != DType::kF32 || query.inputs[0].rank() != 4 ||
+      query.inputs[0].rank() != 4 ||
       std::ranges::none_of(query.catalog.KernelsOf(query.op),
                            &KernelCandidate::band_form)) {
     return std::nullopt;

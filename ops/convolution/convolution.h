@@ -19,6 +19,7 @@ struct Convolution {
   static constexpr absl::string_view kName = "Convolution";
 
   void Fields(FieldVisitor& visit);
+  void WindowFields(FieldVisitor& visit);  // All but the epilogue.
   bool operator==(const Convolution&) const = default;
 
   absl::StatusOr<Inferred> InferOutputAttrsFallible(Descs inputs) const;

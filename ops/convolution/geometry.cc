@@ -2,7 +2,28 @@
 
 #include <algorithm>
 
+#include "engine/base/status.h"
+
 namespace tarn {
+namespace {
+
+absl::Status CheckChannels(DimsView input, DimsView weights, int64_t groups) {
+  if (!IsOpen(weights[0]) && weights[0] % groups != 0) {
+    return Invalid("the ", weights[0], " filters of weights ",
+                   ToString(weights), " do not divide into ", groups,
+                   " groups");
+  }
+  if (!IsOpen(input[1]) && !IsOpen(weights[1]) &&
+      (Checked(weights[1]) * groups).value() != input[1]) {
+    return Invalid(
+        "input ", ToString(input), " has ", input[1], " channels, but weights ",
+        ToString(weights), " take ", weights[1],
+        groups > 1 ? absl::StrCat(" in each of ", groups, " groups") : "");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 absl::StatusOr<WindowAxes> ResolveWindow(const Convolution& op, DimsView input,
                                          DimsView weights) {
@@ -12,6 +33,20 @@ absl::StatusOr<WindowAxes> ResolveWindow(const Convolution& op, DimsView input,
                         .pads = op.pads,
                         .padding = op.padding},
                        input.subspan(2));
+}
+
+absl::StatusOr<Dims> ConvolvedShape(const Convolution& op,
+                                    const std::optional<Dims>& input_shape,
+                                    DimsView weights) {
+  const Dims input = input_shape.value_or(Dims(weights.size(), kOpenDim));
+  TARN_RETURN_IF_ERROR(CheckChannels(input, weights, op.groups));
+  TARN_ASSIGN_OR_RETURN(const WindowAxes axes,
+                        ResolveWindow(op, input, weights));
+  Dims dims = {input[0], weights[0]};
+  for (const WindowAxis& axis : axes) dims.push_back(axis.output);
+  TARN_RETURN_IF_ERROR(CheckWindowFits(axes, input, dims));
+  TARN_RETURN_IF_ERROR(CheckShape(dims));
+  return dims;
 }
 
 ConvolutionGeometry::ConvolutionGeometry(const Convolution& op, DimsView input,

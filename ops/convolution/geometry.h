@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "ops/convolution/convolution.h"
 #include "ops/window/window.h"
@@ -15,6 +16,11 @@ namespace tarn {
 // The window of `op` on an input and weights of equal rank.
 absl::StatusOr<WindowAxes> ResolveWindow(const Convolution& op, DimsView input,
                                          DimsView weights);
+
+// The output's shape, for operands that CheckConvolutionRanks has passed.
+absl::StatusOr<Dims> ConvolvedShape(const Convolution& op,
+                                    const std::optional<Dims>& input_shape,
+                                    DimsView weights);
 
 struct ConvolutionGeometry {
   ConvolutionGeometry(const Convolution& op, DimsView input, DimsView weights);
@@ -29,6 +35,30 @@ struct ConvolutionGeometry {
   std::array<int64_t, 3> SplitTap(int64_t tap) const {
     return {tap / x.window / y.window, tap / x.window % y.window,
             tap % x.window};
+  }
+
+  // For the plain hooks: calls `visit(input, weight)` for each term of one
+  // output, with offsets from its group's first channel and into its filter.
+  template <class Visitor>
+  void ForEachTerm(int64_t pixel, Visitor visit) const {
+    // Empty weights may claim a window of any size.
+    if (group_inputs == 0) return;
+    const int64_t at_x = pixel % x.output;
+    const int64_t at_y = pixel / x.output % y.output;
+    const int64_t at_z = pixel / x.output / y.output;
+    for (int64_t i = z.FirstTap(at_z); i < z.EndTap(at_z); ++i) {
+      for (int64_t j = y.FirstTap(at_y); j < y.EndTap(at_y); ++j) {
+        const int64_t row = (z.Start(at_z) + i * z.dilation) * y.input +
+                            y.Start(at_y) + j * y.dilation;
+        for (int64_t k = x.FirstTap(at_x); k < x.EndTap(at_x); ++k) {
+          const int64_t input = row * x.input + x.Start(at_x) + k * x.dilation;
+          const int64_t tap = (i * y.window + j) * x.window + k;
+          for (int64_t c = 0; c < group_inputs; ++c) {
+            visit(c * input_pixels() + input, c * taps() + tap);
+          }
+        }
+      }
+    }
   }
 
   // Each output pixel is made from the input pixel in the same place.

@@ -11,17 +11,24 @@
 
 namespace tarn {
 
-// Floats of one type and rank, with one to three spatial axes.
-inline absl::Status CheckConvolutionOperands(const TensorDesc& x,
-                                             const TensorDesc& weights,
-                                             int64_t groups) {
-  TARN_RETURN_IF_ERROR(CheckDType("the input", x, {DType::kF32, DType::kF64}));
-  TARN_RETURN_IF_ERROR(CheckDType("the weights", weights, {x.dtype}));
+// One rank, with one to three spatial axes.
+inline absl::Status CheckConvolutionRanks(const TensorDesc& x,
+                                          const TensorDesc& weights,
+                                          int64_t groups) {
   TARN_RETURN_IF_ERROR(CheckRank("the weights", weights, 3, 5));
   if (groups < 1) return Invalid("groups must be at least 1, not ", groups);
   if (!weights.shape) return absl::OkStatus();
   const int rank = static_cast<int>(weights.shape->size());
   return CheckRank("the input", x, rank, rank);
+}
+
+// The same, and floats of one type.
+inline absl::Status CheckConvolutionOperands(const TensorDesc& x,
+                                             const TensorDesc& weights,
+                                             int64_t groups) {
+  TARN_RETURN_IF_ERROR(CheckDType("the input", x, {DType::kF32, DType::kF64}));
+  TARN_RETURN_IF_ERROR(CheckDType("the weights", weights, {x.dtype}));
+  return CheckConvolutionRanks(x, weights, groups);
 }
 
 }  // namespace tarn

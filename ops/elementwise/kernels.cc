@@ -58,7 +58,9 @@ OperandLayout VectorInputLayout(const Operand& input, DimsView order,
   return {.strides = StridesInOrder(input.dims, own_order)};
 }
 
-KernelMatch MatchLayouts(const KernelQuery& query, bool in_vectors) {
+}  // namespace
+
+KernelMatch MatchElementwiseLayouts(const KernelQuery& query, bool in_vectors) {
   const Operand& output = query.outputs[0];
   const Dims order = OutputOrder(query);
   int inner = OperandLayout::kNoAxis;
@@ -82,14 +84,16 @@ KernelMatch MatchLayouts(const KernelQuery& query, bool in_vectors) {
   return match;
 }
 
+namespace {
+
 absl::StatusOr<KernelMatch> MatchVector(const KernelQuery& query) {
   if (!HasVectorLoop(query)) return Decline("no vector loop computes this");
-  return MatchLayouts(query, /*in_vectors=*/true);
+  return MatchElementwiseLayouts(query, /*in_vectors=*/true);
 }
 
 absl::StatusOr<KernelMatch> MatchScalar(const KernelQuery& query) {
   if (HasVectorLoop(query)) return Decline("a vector loop computes this");
-  return MatchLayouts(query, /*in_vectors=*/false);
+  return MatchElementwiseLayouts(query, /*in_vectors=*/false);
 }
 
 }  // namespace

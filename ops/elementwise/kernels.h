@@ -9,6 +9,9 @@
 
 namespace tarn {
 
+// The layouts that ForEachBlock needs to give steps of 0 or 1, if `in_vectors`.
+KernelMatch MatchElementwiseLayouts(const KernelQuery& query, bool in_vectors);
+
 // For the modes and casts that have vector loops.
 extern const KernelCandidate kVectorElementwise;
 

@@ -35,41 +35,55 @@ int64_t WantedTasks(double multiply_adds, const ThreadPool& threads) {
          threads.size();
 }
 
-void RunGemm(const simd::Gemm& gemm, const Panels& panels,
-             const ThreadPool& threads) {
+void ForEachGemmBlock(const Panels& panels, int64_t rows, int64_t depth,
+                      int64_t block_rows, const ThreadPool& threads,
+                      absl::FunctionRef<void(const GemmBlock&)> body) {
   const int64_t columns = panels.columns;
-  const int64_t left_bytes = panels.kernel->left_bytes;
-  int64_t row_blocks = CeilDiv(
-      gemm.rows, RowsPerBlock(panels.caches, gemm.depth * left_bytes,
-                              columns * panels.ColumnBytes(gemm.depth)));
+  int64_t row_blocks = CeilDiv(rows, block_rows);
   int64_t column_blocks = 1;
   const int64_t wanted = WantedTasks(
-      static_cast<double>(gemm.rows + kRowGranule) * gemm.depth * columns,
+      static_cast<double>(rows + kRowGranule) * depth * columns,
       threads);
   if (wanted > 1) {
     // Each thread reads all of one factor: let that be the smaller.
-    if (columns > gemm.rows) {
+    if (columns > rows) {
       column_blocks = std::min(panels.count, wanted);
     }
     if (row_blocks * column_blocks < wanted &&
         column_blocks % threads.size() != 0) {
       row_blocks = std::max(row_blocks,
-                            std::min(wanted, CeilDiv(gemm.rows, kRowGranule)));
-      row_blocks = std::min(gemm.rows, RoundUp(row_blocks, threads.size()));
+                            std::min(wanted, CeilDiv(rows, kRowGranule)));
+      row_blocks = std::min(rows, RoundUp(row_blocks, threads.size()));
     }
   }
-  threads.ParallelFor(row_blocks * column_blocks, [&](int64_t task, int) {
+  threads.ParallelFor(row_blocks * column_blocks, [&](int64_t task, int worker) {
     const int64_t row_block = task / column_blocks;
     const int64_t column_block = task % column_blocks;
-    const int64_t first = gemm.rows * row_block / row_blocks;
-    simd::Gemm part = gemm;
-    part.rows = gemm.rows * (row_block + 1) / row_blocks - first;
-    part.a = static_cast<const std::byte*>(gemm.a) +
-             first * gemm.a_stride * left_bytes;
-    part.output = gemm.output.Advanced(first);
-    panels.Multiply(part, panels.count * column_block / column_blocks,
-                    panels.count * (column_block + 1) / column_blocks);
+    const int64_t first = rows * row_block / row_blocks;
+    body({.first_row = first,
+          .rows = rows * (row_block + 1) / row_blocks - first,
+          .first_panel = panels.count * column_block / column_blocks,
+          .end_panel = panels.count * (column_block + 1) / column_blocks,
+          .worker = worker});
   });
+}
+
+void RunGemm(const simd::Gemm& gemm, const Panels& panels,
+             const ThreadPool& threads) {
+  const int64_t left_bytes = panels.kernel->left_bytes;
+  const int64_t block_rows =
+      RowsPerBlock(panels.caches, gemm.depth * left_bytes,
+                   panels.columns * panels.ColumnBytes(gemm.depth));
+  ForEachGemmBlock(
+      panels, gemm.rows, gemm.depth, block_rows, threads,
+      [&](const GemmBlock& block) {
+        simd::Gemm part = gemm;
+        part.rows = block.rows;
+        part.a = static_cast<const std::byte*>(gemm.a) +
+                 block.first_row * gemm.a_stride * left_bytes;
+        part.output = gemm.output.Advanced(block.first_row);
+        panels.Multiply(part, block.first_panel, block.end_panel);
+      });
 }
 
 }  // namespace tarn

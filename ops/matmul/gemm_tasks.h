@@ -19,6 +19,19 @@ int64_t RowsPerBlock(const CacheSizes& caches, int64_t row_bytes,
 // little to wake another thread for.
 int64_t WantedTasks(double multiply_adds, const ThreadPool& threads);
 
+struct GemmBlock {
+  int64_t first_row;
+  int64_t rows;
+  int64_t first_panel;
+  int64_t end_panel;
+  int worker;
+};
+
+// Shares out blocks of at most `block_rows` rows, which cover the result once.
+void ForEachGemmBlock(const Panels& panels, int64_t rows, int64_t depth,
+                      int64_t block_rows, const ThreadPool& threads,
+                      absl::FunctionRef<void(const GemmBlock&)> body);
+
 // `gemm` must have no table of rows.
 void RunGemm(const simd::Gemm& gemm, const Panels& panels,
              const ThreadPool& threads);

@@ -1,18 +1,12 @@
 #include "ops/matmul/matmul.h"
 
-#include <algorithm>
 #include <type_traits>
-#include <utility>
 
 #include "engine/base/status.h"
 #include "ops/matmul/matrices.h"
 
 namespace tarn {
 namespace {
-
-DimsView BatchAxes(const Dims& dims) {
-  return DimsView(dims).first(std::max<size_t>(dims.size(), 2) - 2);
-}
 
 // Floats are summed in double; integers unsigned, where overflow is defined.
 template <class T>
@@ -62,29 +56,16 @@ absl::StatusOr<Inferred> MatMul::InferOutputAttrsFallible(Descs inputs) const {
   TARN_RETURN_IF_ERROR(CheckRank("the right factor", b, 1, kMaxRank));
   if (!a.shape || !b.shape) return Inferred::From(inputs, {{a.dtype}});
 
-  int64_t depth = b.shape->back();
-  int64_t columns = 1;
-  if (b.shape->size() > 1) {
-    columns = b.shape->end()[-2];
-    if (!transpose_b) std::swap(depth, columns);
-  }
-  if (!MayEqual(a.shape->back(), depth)) {
-    return Invalid("cannot multiply ", ToString(*a.shape), " by ",
-                   transpose_b ? "the transpose of " : "", ToString(*b.shape),
-                   ": ", a.shape->back(), " columns meet ", depth, " rows");
-  }
-  TARN_ASSIGN_OR_RETURN(
-      Dims dims, BroadcastShapes(BatchAxes(*a.shape), BatchAxes(*b.shape)));
-  if (a.shape->size() > 1) dims.push_back(a.shape->end()[-2]);
-  if (b.shape->size() > 1) dims.push_back(columns);
-  TARN_RETURN_IF_ERROR(CheckShape(dims));
+  TARN_ASSIGN_OR_RETURN(const Dims dims,
+                        ProductShape(*a.shape, *b.shape, transpose_b));
+  const int64_t columns = b.shape->size() > 1 ? dims.back() : 1;
   const TensorDesc output{a.dtype, dims};
   TARN_RETURN_IF_ERROR(CheckEpilogue(epilogue, inputs, columns, output));
 
   Inferred inferred = Inferred::From(inputs, {output});
   if (inferred.validated) {
     inferred.flops = 2 * static_cast<double>(ElementCount(dims)) *
-                     static_cast<double>(depth);
+                     static_cast<double>(a.shape->back());
   }
   return inferred;
 }

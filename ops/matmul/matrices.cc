@@ -1,6 +1,9 @@
 #include "ops/matmul/matrices.h"
 
+#include <algorithm>
 #include <utility>
+
+#include "engine/base/status.h"
 
 namespace tarn {
 namespace {
@@ -16,7 +19,30 @@ Dims BroadcastStrides(const TensorView& view, size_t batch_rank) {
   return strides;
 }
 
+DimsView BatchAxes(DimsView dims) {
+  return dims.first(std::max<size_t>(dims.size(), 2) - 2);
+}
+
 }  // namespace
+
+absl::StatusOr<Dims> ProductShape(DimsView a, DimsView b, bool transpose_b) {
+  int64_t depth = b.back();
+  int64_t columns = 1;
+  if (b.size() > 1) {
+    columns = b.end()[-2];
+    if (!transpose_b) std::swap(depth, columns);
+  }
+  if (!MayEqual(a.back(), depth)) {
+    return Invalid("cannot multiply ", ToString(a), " by ",
+                   transpose_b ? "the transpose of " : "", ToString(b), ": ",
+                   a.back(), " columns meet ", depth, " rows");
+  }
+  TARN_ASSIGN_OR_RETURN(Dims dims, BroadcastShapes(BatchAxes(a), BatchAxes(b)));
+  if (a.size() > 1) dims.push_back(a.end()[-2]);
+  if (b.size() > 1) dims.push_back(columns);
+  TARN_RETURN_IF_ERROR(CheckShape(dims));
+  return dims;
+}
 
 Matrices::Matrices(const MatMul& op, const TensorView& a_view,
                    const TensorView& b_view, const TensorView& output)

@@ -11,6 +11,9 @@
 
 namespace tarn {
 
+// The shape of a times b, which have an axis at least. Sizes may be open.
+absl::StatusOr<Dims> ProductShape(DimsView a, DimsView b, bool transpose_b);
+
 struct MatrixStack {
   Dims batch_strides;
   int64_t row_stride = 0;

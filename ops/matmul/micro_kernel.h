@@ -20,6 +20,10 @@ struct UnpackedMatrix {
   int64_t taps = 1;
   int64_t tap_stride = 0;
   const float* column_scales = nullptr;
+
+  // Bytes are packed as signed ones, and each packed column's sum goes here.
+  bool is_unsigned = false;
+  int32_t* column_sums = nullptr;
 };
 
 // The columns of a matrix that go into one panel.
@@ -34,7 +38,7 @@ struct MicroKernel {
   simd::TileShape tile;
 
   // Terms that one instruction sums. They lie side by side in a panel, and
-  // zeros pad each tap's run to a multiple of them.
+  // zeros pad each column to a multiple of them.
   int depth_group;
   int left_bytes;   // Of an element of a.
   int right_bytes;  // Of a packed element of b.

@@ -29,6 +29,22 @@ class RowTiles {
     loops_[0](pass, taller_ * (height_ + 1), count_ - taller_);
   }
 
+  // Stops to call `after(first_row, rows)` before it has done `most_rows`.
+  template <class Function>
+  void RunInRuns(simd::TilePass& pass, int64_t most_rows, Function after) const {
+    int64_t row = 0;
+    for (const int extra : {1, 0}) {
+      const int64_t height = height_ + extra;
+      for (int64_t left = extra == 1 ? taller_ : count_ - taller_; left > 0;) {
+        const int64_t tiles = std::min(left, most_rows / height);
+        loops_[extra](pass, row, tiles);
+        after(row, tiles * height);
+        row += tiles * height;
+        left -= tiles;
+      }
+    }
+  }
+
  private:
   int64_t count_;
   int64_t height_;
@@ -118,6 +134,28 @@ void Panels::Multiply(const simd::Gemm& gemm, int64_t first_panel,
   for (int64_t panel = first_panel; panel < end_panel; ++panel) {
     RunPasses(*this, gemm, ColumnsOf(panel));
   }
+}
+
+void Panels::Sum(const simd::Gemm& gemm, const PanelColumns& panel,
+                 const int32_t* offsets, SumTaker take) const {
+  constexpr int kSumsAtOnce = 2048;
+  alignas(kCacheLine) int32_t sums[kSumsAtOnce];
+  const RowTiles tiles(*kernel, gemm.rows, panel.width / lanes);
+  const int64_t column_bytes = ColumnBytes(gemm.depth);
+  const std::byte* b =
+      static_cast<const std::byte*>(gemm.b) + panel.first * column_bytes;
+  simd::TilePass pass{
+      .gemm = &gemm,
+      .b = b,
+      .offsets = offsets,
+      .sums = sums,
+      .prefetch = b + panel.width * column_bytes,
+      // Together, the tiles fetch as much as each of them reads.
+      .prefetch_step = std::min<int64_t>(
+          kCacheLine,
+          CeilDiv(panel.width * kernel->depth_group, tiles.count()))};
+  tiles.RunInRuns(pass, kSumsAtOnce / panel.width,
+                  [&](int64_t row, int64_t rows) { take(sums, row, rows); });
 }
 
 void Panels::MultiplyPanel(const simd::Gemm& gemm,

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "absl/functional/function_ref.h"
 #include "engine/base/arithmetic.h"
 #include "ops/matmul/micro_kernel.h"
 
@@ -29,7 +30,7 @@ struct Panels {
 
   // What one packed column takes, and all of them.
   int64_t ColumnBytes(int64_t depth, int64_t taps = 1) const {
-    return taps * RoundUp(depth, kernel->depth_group) * kernel->right_bytes;
+    return RoundUp(taps * depth, kernel->depth_group) * kernel->right_bytes;
   }
   int64_t Bytes(int64_t depth, int64_t taps = 1) const {
     return vectors * lanes * ColumnBytes(depth, taps);
@@ -54,6 +55,13 @@ struct Panels {
 
   // The same for a b that is just one panel, with this many columns.
   void MultiplyPanel(const simd::Gemm& gemm, int64_t panel_columns) const;
+
+  // For integers: sums one panel over the whole depth, from `offsets` on, and
+  // hands the sums over a few rows at a time, while they are in the cache.
+  using SumTaker =
+      absl::FunctionRef<void(int32_t* sums, int64_t first_row, int64_t rows)>;
+  void Sum(const simd::Gemm& gemm, const PanelColumns& panel,
+           const int32_t* offsets, SumTaker take) const;
 
   const MicroKernel* kernel;
   CacheSizes caches;

@@ -8,19 +8,20 @@
 #include "ops/pooling/backward.h"
 #include "ops/pooling/kernels.h"
 #include "ops/pooling/max_unpool.h"
+#include "ops/pooling/plane_sums.h"
 #include "ops/pooling/pooling.h"
 
 namespace tarn {
 
 template <class Pool>
 using PoolParts =
-    OperatorParts<Pool, pooling::kGlobalAverageKernel, pooling::kVectorKernel,
+    OperatorParts<Pool, pooling::kGlobalAverageKernel, pooling::kByteMaxKernel, pooling::kVectorKernel,
                   pooling::kIndicesKernel, pooling::kScalarKernel>;
 
 using PoolingFamily =
     Parts<PoolParts<Pooling>, PoolParts<AdaptivePooling>,
           OperatorParts<PoolingBackward>,
-          OperatorParts<AdaptivePoolingBackward>, OperatorParts<MaxUnpool>>;
+          OperatorParts<AdaptivePoolingBackward>, OperatorParts<MaxUnpool>, OperatorParts<PlaneSums, pooling::kPlaneSumsKernel>>;
 
 }  // namespace tarn
 

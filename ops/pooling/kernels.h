@@ -14,6 +14,12 @@ namespace tarn::pooling {
 // The mean of whole f32 planes, on XNNPACK.
 extern const KernelCandidate kGlobalAverageKernel;
 
+// PlaneSums of channels-last bytes, on XNNPACK.
+extern const KernelCandidate kPlaneSumsKernel;
+
+// Maxima of channels-last bytes, in small windows.
+extern const KernelCandidate kByteMaxKernel;
+
 // Vector loops, one axis at a time, for all that f32 arithmetic can do.
 extern const KernelCandidate kVectorKernel;
 

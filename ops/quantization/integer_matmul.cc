@@ -4,7 +4,7 @@
 #include <string>
 
 #include "engine/base/status.h"
-#include "ops/quantization/byte_product.h"
+#include "ops/matmul/matrices.h"
 
 namespace tarn {
 namespace {
@@ -16,11 +16,11 @@ bool IsTooLarge(DimsView dims) {
   return room == 0;
 }
 
-// `summed` counts from the end: 1 for a, 2 for b.
+// `summed` counts the axes from the end, from 1.
 absl::Status CheckOperand(absl::string_view name, const TensorDesc& operand,
                           const TensorDesc& zero_point, int summed) {
   const std::string role = absl::StrCat("the zero point of ", name);
-  TARN_RETURN_IF_ERROR(CheckDType(name, operand, {DType::kU8, DType::kI8}));
+  TARN_RETURN_IF_ERROR(CheckBytes(name, operand));
   TARN_RETURN_IF_ERROR(CheckRank(name, operand, 1, kMaxRank));
   TARN_RETURN_IF_ERROR(CheckDType(role, zero_point, {operand.dtype}));
   if (operand.shape && IsTooLarge(*operand.shape)) {
@@ -39,47 +39,64 @@ absl::Status CheckOperand(absl::string_view name, const TensorDesc& operand,
   return CheckDims(role, zero_point, expected);
 }
 
-absl::StatusOr<Dims> ProductShape(DimsView a, DimsView b) {
-  if (!MayEqual(a.back(), b.size() == 1 ? b.back() : b[b.size() - 2])) {
-    return Invalid("cannot multiply ", ToString(a), " by ", ToString(b),
-                   ": the inner sizes differ");
-  }
-  TARN_ASSIGN_OR_RETURN(Dims shape,
-                        BroadcastShapes(BatchAxes(a), BatchAxes(b)));
-  if (a.size() > 1) shape.push_back(a[a.size() - 2]);
-  if (b.size() > 1) shape.push_back(b.back());
-  return shape;
-}
-
 }  // namespace
+
+void IntegerMatMul::Fields(FieldVisitor& visit) {
+  visit("transpose_b", transpose_b);
+  epilogue.Fields(visit);
+}
 
 absl::StatusOr<Inferred> IntegerMatMul::InferOutputAttrsFallible(
     Descs inputs) const {
-  TARN_RETURN_IF_ERROR(CheckInputCount(inputs, 4));
-  const TensorDesc& a = inputs[0];
-  const TensorDesc& b = inputs[1];
-  TARN_RETURN_IF_ERROR(CheckOperand("a", a, inputs[2], 1));
-  TARN_RETURN_IF_ERROR(CheckOperand("b", b, inputs[3], 2));
-  if (!a.shape || !b.shape) return Inferred::From(inputs, {{DType::kI32}});
-
-  TARN_ASSIGN_OR_RETURN(const Dims shape, ProductShape(*a.shape, *b.shape));
-  TARN_RETURN_IF_ERROR(CheckShape(shape));
-  Inferred inferred = Inferred::From(inputs, {{DType::kI32, shape}});
+  TARN_RETURN_IF_ERROR(CheckInputCount(inputs, epilogue.input_count()));
+  const TensorDesc& a = inputs[kLeft];
+  const TensorDesc& b = inputs[kRight];
+  TARN_RETURN_IF_ERROR(CheckOperand("a", a, inputs[kLeftZero], 1));
+  TARN_RETURN_IF_ERROR(
+      CheckOperand("b", b, inputs[kRightZero], transpose_b ? 1 : 2));
+  TensorDesc output;
+  int64_t columns = kOpenDim;
+  if (a.shape && b.shape) {
+    TARN_ASSIGN_OR_RETURN(output.shape,
+                          ProductShape(*a.shape, *b.shape, transpose_b));
+    columns = b.shape->size() > 1 ? output.shape->back() : 1;
+  }
+  TARN_ASSIGN_OR_RETURN(output.dtype,
+                        epilogue.Check(inputs, output.shape, columns));
+  Inferred inferred = Inferred::From(inputs, {output});
   if (inferred.validated) {
-    const ByteProduct product(*a.shape, *b.shape);
-    inferred.scratch_size.shared =
-        product.ScratchBytes() + product.PackedBytes();
-    inferred.flops = 2 * static_cast<double>(ElementCount(shape)) *
+    inferred.flops = 2 * static_cast<double>(ElementCount(*output.shape)) *
                      static_cast<double>(a.shape->back());
   }
   return inferred;
 }
 
 absl::Status IntegerMatMul::ApplyOnPhysicalTensor(const RunArgs& args) const {
-  const ByteProduct product(args.inputs[0].dims, args.inputs[1].dims);
-  auto* packed = args.SharedScratch<int8_t>() + product.ScratchBytes();
-  product.Pack(HostIsa(), args.inputs[1], packed);
-  product.Run(args, packed);
+  const TensorView& a = args.inputs[kLeft];
+  const TensorView& b = args.inputs[kRight];
+  const Matrices m({.transpose_b = transpose_b}, a, b, args.outputs[0]);
+  // Zero points repeat where they are fewer than the rows or columns.
+  const auto zero_point = [&](IntegerOperand which, int64_t line) {
+    return ByteAt(args.inputs[which], line % args.inputs[which].size());
+  };
+  const int64_t depth = std::max<int64_t>(m.depth, 1);
+  args.threads.ParallelFor(
+      ElementCount(m.batch) * m.rows, [&](int64_t line, int) {
+        const int64_t row =
+            m.Offset(m.a, line / m.rows) + line % m.rows * m.a.row_stride;
+        const int64_t matrix = m.Offset(m.b, line / m.rows);
+        const int32_t a_zero = zero_point(kLeftZero, row / depth);
+        for (int64_t column = 0; column < m.columns; ++column) {
+          const int32_t b_zero = zero_point(kRightZero, matrix / depth + column);
+          const int64_t top = matrix + column * m.b.column_stride;
+          uint32_t sum = 0;
+          for (int64_t k = 0; k < m.depth; ++k) {
+            sum += (ByteAt(a, row + k) - a_zero) *
+                   (ByteAt(b, top + k * m.b.row_stride) - b_zero);
+          }
+          epilogue.FinishElement(args, sum, column, line * m.columns + column);
+        }
+      });
   return absl::OkStatus();
 }
 

@@ -1,13 +1,11 @@
 #include "ops/quantization/kernels.h"
 
 #include <algorithm>
-#include <memory>
-#include <string>
-#include <utility>
 
 #include "engine/compiler/hook_kernel.h"
-#include "ops/quantization/byte_product.h"
-#include "ops/simd/quantization/integer_product.h"
+#include "ops/elementwise/kernels.h"
+#include "ops/quantization/byte_functions.h"
+#include "ops/quantization/with_conversions.h"
 
 namespace tarn {
 namespace {
@@ -24,56 +22,26 @@ absl::StatusOr<KernelMatch> MatchConvert(const KernelQuery& query) {
   return match;
 }
 
-absl::StatusOr<KernelMatch> MatchPanels(const KernelQuery& query) {
-  const Operand& b = query.inputs[1];
-  KernelMatch match = KernelMatch::AllPlain(query);
-  if (b.constant != nullptr) match.inputs[1] = OperandLayout::Consumed(b);
-  match.cost = static_cast<double>(query.outputs[0].size()) *
-               static_cast<double>(query.inputs[0].dims.back()) /
-               static_cast<double>(simd::BytePanelWidth(query.target.isa));
+absl::StatusOr<KernelMatch> MatchElementwiseBytes(const KernelQuery& query) {
+  const auto* converts = query.op.As<WithConversions>();
+  if (converts != nullptr && converts->line_length > 0) {
+    return KernelMatch::AllPlain(query);
+  }
+  if (query.op.As<Lookup>() == nullptr) {
+    return MatchElementwiseLayouts(query, /*in_vectors=*/true);
+  }
+  KernelQuery without_table = query;
+  without_table.inputs.pop_back();
+  KernelMatch match = MatchElementwiseLayouts(without_table, /*in_vectors=*/true);
+  match.inputs.push_back(OperandLayout::Plain(query.inputs.back()));
   return match;
-}
-
-class PanelKernel final : public Kernel {
- public:
-  PanelKernel(ByteProduct product, Tensor packed)
-      : product_(std::move(product)), packed_(std::move(packed)) {}
-
-  ScratchSize scratch_size() const override {
-    return {product_.ScratchBytes()};
-  }
-
-  absl::Status Run(const RunArgs& args) const override {
-    product_.Run(args, packed_.data<int8_t>());
-    return absl::OkStatus();
-  }
-
- private:
-  ByteProduct product_;
-  Tensor packed_;
-};
-
-absl::StatusOr<std::unique_ptr<Kernel>> PreparePanels(const KernelQuery& query,
-                                                      WeightCache& weights) {
-  const Operand& b = query.inputs[1];
-  if (b.constant == nullptr) return PrepareHook(query, weights);
-  const ByteProduct product(query.inputs[0].dims, b.dims);
-  const auto pack = [&](const Tensor& source, void* to) {
-    product.Pack(query.target.isa, source.view(), static_cast<int8_t*>(to));
-  };
-  const std::string format =
-      absl::StrCat("byte_panels/", simd::BytePanelWidth(query.target.isa), "/",
-                   Name(b.dtype));
-  TARN_ASSIGN_OR_RETURN(
-      Tensor packed,
-      weights.Pack(*b.constant, format, product.PackedBytes(), pack));
-  return std::make_unique<PanelKernel>(product, std::move(packed));
 }
 
 }  // namespace
 
 const KernelCandidate kConvertQuantized = {"convert_quantized", MatchConvert,
                                            PrepareHook};
-const KernelCandidate kBytePanels = {"byte_panels", MatchPanels, PreparePanels};
+const KernelCandidate kElementwiseBytes = {"elementwise_bytes",
+                                           MatchElementwiseBytes, PrepareHook};
 
 }  // namespace tarn

@@ -11,8 +11,9 @@ namespace tarn {
 // it keeps the input's order of axes, channels-last included.
 extern const KernelCandidate kConvertQuantized;
 
-// For IntegerMatMul. A constant right operand is packed once.
-extern const KernelCandidate kBytePanels;
+// For Lookup, ByteArithmetic and WithConversions, in the layout that their
+// inputs have.
+extern const KernelCandidate kElementwiseBytes;
 
 }  // namespace tarn
 

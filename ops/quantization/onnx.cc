@@ -4,11 +4,11 @@
 #include "ops/composite/if_rank.h"
 #include "ops/convolution/convolution.h"
 #include "ops/convolution/onnx.h"
-#include "ops/elementwise/cast.h"
 #include "ops/elementwise/elemwise.h"
 #include "ops/elementwise/formula.h"
 #include "ops/movement/reshape.h"
 #include "ops/movement/unsqueeze.h"
+#include "ops/quantization/integer_convolution.h"
 #include "ops/quantization/integer_matmul.h"
 #include "ops/quantization/quantize.h"
 
@@ -120,26 +120,11 @@ absl::StatusOr<Vars> ImportQLinearMatMul(OnnxNode& node) {
   return RoundToResult(node, floats * SumToResult(node, x_scale));
 }
 
-// Convolves in f64, which holds every sum of products of bytes exactly.
 absl::StatusOr<Var*> ConvolveIntegers(OnnxNode& node, Var* x, Var* x_zero_point,
                                       Var* w, Var* w_zero_point) {
-  for (const Var* operand : {x, w}) {
-    TARN_RETURN_IF_ERROR(
-        CheckDType("an operand", operand->desc, {DType::kU8, DType::kI8}));
-  }
-  GraphBuilder& builder = node.builder();
-  const auto centered = [&](Var* bytes, Var* zero_point) -> Var* {
-    Var* one = builder.Scalar(DType::kF32, 1);
-    Var* floats =
-        builder.Apply(Dequantize{.axis = 0}, {bytes, one, zero_point});
-    return Formula(builder, floats).To(DType::kF64);
-  };
-  TARN_ASSIGN_OR_RETURN(const Convolution convolution,
-                        ReadConvolution(node, w));
-  Var* sums =
-      builder.Apply(convolution, {centered(x, ToScalar(x_zero_point, builder)),
-                                  centered(w, w_zero_point)});
-  return builder.Apply(Cast{DType::kI32}, {sums});
+  TARN_ASSIGN_OR_RETURN(const Convolution window, ReadConvolution(node, w));
+  return node.builder().Apply(IntegerConvolution{window},
+                              {x, w, x_zero_point, w_zero_point});
 }
 
 absl::StatusOr<Vars> ImportConvInteger(OnnxNode& node) {
@@ -165,8 +150,6 @@ absl::StatusOr<Vars> ImportQLinearConv(OnnxNode& node) {
       node, builder.Apply(Dequantize{.axis = 1}, {sums, scale, zero_point}));
 }
 
-constexpr absl::string_view kSlowConvolution = "exact, but slow: runs in f64";
-
 constexpr OnnxMapping kQuantizationMappings[] = {
     {.op_type = "QuantizeLinear",
      .min_inputs = 2,
@@ -186,16 +169,8 @@ constexpr OnnxMapping kQuantizationMappings[] = {
      .max_inputs = 8,
      .import = ImportQLinearMatMul,
      .limits = "one scale and zero point for the result"},
-    {.op_type = "ConvInteger",
-     .min_inputs = 2,
-     .max_inputs = 4,
-     .import = ImportConvInteger,
-     .limits = kSlowConvolution},
-    {.op_type = "QLinearConv",
-     .min_inputs = 8,
-     .max_inputs = 9,
-     .import = ImportQLinearConv,
-     .limits = kSlowConvolution},
+    {"ConvInteger", 2, 4, ImportConvInteger},
+    {"QLinearConv", 8, 9, ImportQLinearConv},
 };
 
 }  // namespace

@@ -7,7 +7,9 @@
 //     linear/product.h);
 //   - an activation or a normalization that an exporter spelled out in full,
 //     its scale and bias included, which becomes that function;
-//   - an operator that becomes a special form of itself, as x^3 or a mean does.
+//   - an operator that becomes a special form of itself, as x^3 or a mean does;
+//   - a product, a sum or an average of dequantized bytes, which is computed
+//     on the integers, with one factor for all its scales.
 // No rewrite asks what reads its result in order to decide this.
 //
 // It lowers a measure of the graph, so rewriting ends. The measure is a list of
@@ -16,15 +18,20 @@
 //      Clip, PRelu, Gather, Reduce, adaptive pools, pools with indices and
 //      instance norms.         expand_power, invert_constant, gather_to_slice,
 //                              recognize_* but gated, the pooling rewrites
-//   2. Operators that compute, rather than move elements.
-//                              absorb_*, fuse_*, hoist_*, form_chain, fold_*
-//                              but padding, recognize_gated_activation
-//   3. The operands of Concats.                                  extend_concat
-//   4. For each Concat, the most Transposes on a path from it.
+//   2. Products of floats.                                     multiply_integers
+//   3. Moves, pools and clamps that follow a Dequantize or lead to a Quantize.
+//                          sink_dequantize, hoist_quantize, drop_covered_clamp,
+//                          average_bytes, sum_planes
+//   4. Quantizes.          tabulate, combine_bytes, fuse_quantize,
+//                          absorb_conversions
+//   5. Operators that compute, rather than move elements.
+//                          absorb_*, fuse_*, other hoist_*, form_chain, fold_*
+//                          but padding, recognize_gated_activation
+//   6. The operands of Concats.                                  extend_concat
+//   7. For each Concat, the most Transposes on a path from it.
 //                                                        shuffle_while_joining
-//   5. For each operand, the longest path to it.   drop_*, merge_*,
-//   fold_padding
-//   6. Transposes that leave axis 1 in place.         reorder_shuffled_filters
+//   8. For each operand, the longest path to it.  drop_*, merge_*, fold_padding
+//   9. Transposes that leave axis 1 in place.         reorder_shuffled_filters
 // tests/support/rewrite_measure.h holds every firing in the tests to that.
 
 #ifndef TARN_OPS_REWRITES_LIST_H_
@@ -34,10 +41,11 @@
 #include "ops/rewrites/linear/rewrites.h"
 #include "ops/rewrites/movement/rewrites.h"
 #include "ops/rewrites/pooling/rewrites.h"
+#include "ops/rewrites/quantized/rewrites.h"
 
 namespace tarn {
 
-using BuiltinRewrites = Parts<ArithmeticRewrites, MovementRewrites,
+using BuiltinRewrites = Parts<QuantizedRewrites, ArithmeticRewrites, MovementRewrites,
                               PoolingRewrites, LinearRewrites>;
 
 }  // namespace tarn

@@ -87,7 +87,8 @@ int64_t PathsToOperands(const Graph& graph) {
 // Whether it could take bytes as well as the floats that they stand for.
 bool MovesOrPools(const Op& op) {
   return !Computes(op) ||
-         StartsWithAny(op.name(), {"Gather", "Pooling", "Regroup", "Resize"});
+         StartsWithAny(op.name(), {"Gather", "Pooling", "Regroup", "Resize"}) ||
+         StartsWithAny(ToString(op), {"Elemwise{mode=relu", "Elemwise{mode=clamp"});
 }
 
 int64_t MovesBesideConversions(const Graph& graph) {

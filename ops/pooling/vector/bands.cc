@@ -1,11 +1,16 @@
 #include "ops/pooling/vector/bands.h"
 
+#include <algorithm>
 #include <array>
 #include <memory>
+#include <span>
+#include <utility>
 #include <vector>
 
+#include "ops/pooling/kernels.h"
 #include "ops/pooling/pooling.h"
 #include "ops/pooling/storage.h"
+#include "ops/simd/pooling/byte_max.h"
 #include "ops/simd/pooling/loops.h"
 
 namespace tarn::pooling {
@@ -16,8 +21,9 @@ constexpr int64_t kMaxWindow = 3;
 
 class PoolBands final : public BandKernel {
  public:
-  PoolBands(const Problem& problem, Isa isa)
+  PoolBands(const Problem& problem, DType dtype, Isa isa)
       : problem_(problem),
+        dtype_(dtype),
         loops_(simd::pooling::LoopsFor(
             isa, problem.reduction == Problem::Reduction::kMax
                      ? simd::pooling::Reducer::kMax
@@ -54,6 +60,19 @@ class PoolBands final : public BandKernel {
           offsets[i] = i / across.count * in.row_stride +
                        i % across.count * in.pixel_stride;
         }
+        if (dtype_ != DType::kF32) {
+          const auto bytes = [](std::byte* at) { return reinterpret_cast<uint8_t*>(at); };
+          simd::pooling::MaxOfBytes(
+              {.is_signed = dtype_ == DType::kI8,
+               .from = bytes(in.BytesAt(0, down.first, across.first)),
+               .taps = std::span(offsets).first(count),
+               .from_step = problem_.axes[2].stride * in.pixel_stride,
+               .to = bytes(band.output.BytesAt(0, row, columns.begin)),
+               .to_step = band.output.pixel_stride,
+               .count = columns.size(),
+               .channels = problem_.channels});
+          continue;
+        }
         simd::pooling::Block block{
             .from = in.At(0, down.first, across.first),
             .to = band.output.At(0, row, columns.begin),
@@ -70,6 +89,7 @@ class PoolBands final : public BandKernel {
   }
 
   Problem problem_;
+  DType dtype_;  // f32; or u8 or i8, for a maximum.
   simd::pooling::Loops loops_;
   std::vector<ColumnRun> runs_;
 };
@@ -80,11 +100,16 @@ bool AllWindowsAreSmallAndFilled(const Axis& axis) {
          axis.TapsOf(axis.output - 1).count > 0;
 }
 
+bool IsMaxOfBytes(const Pooling& op, const KernelQuery& query) {
+  return op.mode == Pooling::Mode::kMax && op.indices == PoolIndices::kNone &&
+         SizeOf(query.inputs[0].dtype) == 1;
+}
+
 std::optional<BandMatch> MatchBands(const KernelQuery& query) {
   const auto* op = query.op.As<Pooling>();
   if (op == nullptr || op->spatial_rank != 2 ||
       op->format != PoolFormat::kChannelsFirst ||
-      query.inputs[0].dtype != DType::kF32) {
+      (query.inputs[0].dtype != DType::kF32 && !IsMaxOfBytes(*op, query))) {
     return std::nullopt;
   }
   const Problem problem = ProblemOf(query);
@@ -102,11 +127,62 @@ std::optional<BandMatch> MatchBands(const KernelQuery& query) {
 
 absl::StatusOr<std::unique_ptr<BandKernel>> PrepareBands(
     const KernelQuery& query, WeightCache& /*weights*/) {
-  return std::make_unique<PoolBands>(ProblemOf(query), query.target.isa);
+  return std::make_unique<PoolBands>(ProblemOf(query), query.inputs[0].dtype, query.target.isa);
+}
+
+// Spreads the rows of a pool over the threads.
+class RowsOfPool final : public Kernel {
+ public:
+  explicit RowsOfPool(std::unique_ptr<BandKernel> bands)
+      : bands_(std::move(bands)) {}
+
+  absl::Status Run(const RunArgs& args) const override {
+    constexpr int64_t kOutputsPerTask = 32 << 10;
+    const Dims& dims = args.outputs[0].dims;
+    args.threads.ParallelForRanges(
+        dims[0] * dims[2], CeilDiv(kOutputsPerTask, dims[1] * dims[3]),
+        [&](int64_t row, int64_t end, int) {
+          while (row < end) {
+            const int64_t image = row / dims[2];
+            const int64_t top = image * dims[2];
+            const int64_t next = std::min(end, top + dims[2]);
+            bands_->Run({.input = ImageOf(args.inputs[0], image),
+                         .output = ImageOf(args.outputs[0], image),
+                         .rows = {row - top, next - top},
+                         .columns = {0, dims[3]}});
+            row = next;
+          }
+        });
+    return absl::OkStatus();
+  }
+
+ private:
+  std::unique_ptr<BandKernel> bands_;
+};
+
+absl::StatusOr<KernelMatch> MatchByteMax(const KernelQuery& query) {
+  const Operand& x = query.inputs[0];
+  if (x.dtype == DType::kF32 || x.rank() != 4 || x.size() == 0 ||
+      !MatchBands(query)) {
+    return Decline("not a maximum of an image of bytes, in small windows");
+  }
+  if (x.dims[1] == 1 || !RowPitch(x.dims, x.strides, 1)) {
+    return Decline("the input is not channels-last");
+  }
+  return MatchStorage(ProblemOf(query), query, /*slowness=*/1);
+}
+
+absl::StatusOr<std::unique_ptr<Kernel>> PrepareByteMax(const KernelQuery& query,
+                                                       WeightCache& weights) {
+  TARN_ASSIGN_OR_RETURN(auto bands, PrepareBands(query, weights));
+  return std::make_unique<RowsOfPool>(std::move(bands));
 }
 
 }  // namespace
 
 constexpr BandForm kSmallWindowBands = {MatchBands, PrepareBands};
+
+constexpr KernelCandidate kByteMaxKernel = {"pool_bytes", MatchByteMax,
+                                            PrepareByteMax, &kSmallWindowBands};
 
 }  // namespace tarn::pooling

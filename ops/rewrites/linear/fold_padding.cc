@@ -3,25 +3,33 @@
 #include "ops/convolution/convolution.h"
 #include "ops/convolution/geometry.h"
 #include "ops/movement/int_list.h"
+#include "ops/quantization/integer_convolution.h"
 #include "ops/resampling/pad.h"
 #include "ops/rewrites/linear/rewrites.h"
 
 namespace tarn {
 namespace {
 
-bool PadsWithZeros(const Node& node) {
+// `zero` is the element that the convolution itself pads with.
+bool PadsWith(const Node& node, double zero) {
   const auto* op = node.op.As<Pad>();
   const Vars& inputs = node.inputs;
   return op != nullptr && op->mode == Pad::Mode::kConstant &&
          std::all_of(inputs.begin() + 1, inputs.end(),
                      [](const Var* input) { return input->is_constant(); }) &&
-         (inputs.size() < 3 || inputs[2]->desc.value->DoubleAt(0) == 0);
+         (inputs.size() < 3 ? 0 : inputs[2]->desc.value->DoubleAt(0)) == zero;
 }
 
 Vars FoldPadding(const Node& node, Rewriter& builder) {
   const auto* op = node.op.As<Convolution>();
+  const auto* integer = node.op.As<IntegerConvolution>();
+  double zero = 0;
+  if (integer != nullptr && node.inputs[kLeftZero]->is_constant()) {
+    op = &integer->window;
+    zero = node.inputs[kLeftZero]->desc.value->DoubleAt(0);
+  }
   const Node* pad = op == nullptr ? nullptr : node.inputs[0]->producer;
-  if (pad == nullptr || !PadsWithZeros(*pad)) return {};
+  if (pad == nullptr || !PadsWith(*pad, zero)) return {};
 
   const Dims& padded = *node.inputs[0]->desc.shape;
   const int64_t spatial_rank = std::ssize(padded) - 2;
@@ -48,7 +56,8 @@ Vars FoldPadding(const Node& node, Rewriter& builder) {
   Vars inputs = node.inputs;
   inputs[0] = pad->inputs[0];
   if (ElementCount(*inputs[0]->desc.shape) == 0) return {};
-  return {builder.Apply(folded, inputs)};
+  if (integer == nullptr) return {builder.Apply(folded, inputs)};
+  return {builder.Apply(IntegerConvolution{folded, integer->epilogue}, inputs)};
 }
 
 }  // namespace

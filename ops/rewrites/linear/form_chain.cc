@@ -7,6 +7,7 @@
 #include "ops/chain/stage.h"
 #include "ops/convolution/convolution.h"
 #include "ops/elementwise/elemwise.h"
+#include "ops/quantization/integer_convolution.h"
 #include "ops/rewrites/linear/rewrites.h"
 
 namespace tarn {
@@ -47,6 +48,11 @@ int64_t ConstantBytes(const Node& node) {
   return bytes;
 }
 
+bool Convolves(const Op& op) {
+  return op.name() == Convolution::kName ||
+         op.name() == IntegerConvolution::kName;
+}
+
 Vars FormChain(const Node& node, Rewriter& builder) {
   if (node.inputs.empty()) return {};
   const Vars own = ImageFirst(node);
@@ -65,8 +71,7 @@ Vars FormChain(const Node& node, Rewriter& builder) {
     chain = *earlier;
   } else {
     // Arithmetic alone has no reason to want channels-last.
-    const bool convolves = before->op.As<Convolution>() != nullptr ||
-                           node.op.As<Convolution>() != nullptr;
+    const bool convolves = Convolves(before->op) || Convolves(node.op);
     if (!convolves || !CanBeStage(*before, builder)) return {};
     chain.Append(before->op, static_cast<int>(inputs.size()) - 1, own[0]->desc);
   }

@@ -56,6 +56,11 @@ struct TilePass {
   float* output;
   bool clamps;
 
+  // In place of those, integer sums start from an offset for each column, and
+  // go to `sums`, in aligned rows of the panel's width.
+  const int32_t* offsets;
+  int32_t* sums;
+
   // The weights of the next pass come from memory while this one computes.
   const std::byte* prefetch;
   int64_t prefetch_step;
@@ -81,7 +86,7 @@ struct TileLoops {
   // By (vectors - 1) * kMaxTileRows + rows - 1.
   std::array<Tiles, kMaxTileVectors * kMaxTileRows> tiles;
 
-  // The output stage, for what the tiles have not done in their registers.
+  // The f32 output stage, for what the tiles have not done in their registers.
   void (*finish)(const OutputRows& output, int64_t rows, int64_t columns);
 };
 

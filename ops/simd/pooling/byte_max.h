@@ -1,0 +1,25 @@
+#ifndef TARN_OPS_SIMD_POOLING_BYTE_MAX_H_
+#define TARN_OPS_SIMD_POOLING_BYTE_MAX_H_
+
+#include <cstdint>
+#include <span>
+
+namespace tarn::simd::pooling {
+
+// A row of max-pool outputs of channels-last u8 or i8.
+struct ByteWindows {
+  bool is_signed;
+  const uint8_t* from;
+  std::span<const int64_t> taps;  // From the start of a window.
+  int64_t from_step;
+  uint8_t* to;
+  int64_t to_step;
+  int64_t count;
+  int64_t channels;
+};
+
+void MaxOfBytes(const ByteWindows& windows);
+
+}  // namespace tarn::simd::pooling
+
+#endif  // TARN_OPS_SIMD_POOLING_BYTE_MAX_H_

@@ -1,0 +1,297 @@
+#include "ops/simd/quantization/byte_tiles.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ops/simd/quantization/byte_tiles.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "ops/simd/quantization/dot-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tarn::simd::HWY_NAMESPACE {
+namespace {
+
+// In every instruction set but smmla, a step along the depth takes this much of
+// a row of a.
+constexpr int kWordBytes = 4;
+
+HWY_INLINE IntVec SplatWord(const std::byte* at) {
+  int32_t word = 0;
+  std::memcpy(&word, at, sizeof(word));
+  return hn::Set(kInts, word);
+}
+
+// How a tile reads one vector of a panel, and multiplies it by a word of a. On
+// Arm that is any lane of a vector, and on x86 all lanes hold it.
+template <DotProduct kDot>
+struct Step;
+
+#if HWY_ARCH_ARM_A64
+
+template <>
+struct Step<DotProduct::kNone> {
+  // The first weights of the four pairs, then the second.
+  static HWY_INLINE int16x8_t Load(const int8_t* b) {
+    constexpr uint64_t kEvenThenOdd = 0x0705030106040200;
+    return vmovl_s8(vtbl1_s8(vld1_s8(b), vcreate_s8(kEvenThenOdd)));
+  }
+
+  template <int kLane>
+  static HWY_INLINE void Add(IntVec a, int16x8_t b, IntVec& sum) {
+    const int16x8_t shorts = vreinterpretq_s16_s32(a.raw);
+    sum.raw = vmlal_laneq_s16(sum.raw, vget_low_s16(b), shorts, 2 * kLane);
+    sum.raw = vmlal_high_laneq_s16(sum.raw, b, shorts, 2 * kLane + 1);
+  }
+};
+
+template <>
+struct Step<DotProduct::kSdot> {
+  static HWY_INLINE int8x16_t Load(const int8_t* b) { return vld1q_s8(b); }
+
+  template <int kLane>
+  static HWY_INLINE void Add(IntVec a, int8x16_t b, IntVec& sum) {
+    asm volatile(TARN_ALLOW_DOTS "sdot %0.4s, %1.16b, %2.4b[%3]"
+                 : "+w"(sum.raw)
+                 : "w"(b), "w"(a.raw), "i"(kLane));
+  }
+};
+
+#else
+
+template <DotProduct kDot>
+struct Step {
+  static constexpr bool kWidens = kDot == DotProduct::kNone;
+
+  static HWY_INLINE IntVec Load(const int8_t* b) {
+    if constexpr (kWidens) {
+      const auto bytes = hn::Load(hn::Rebind<int8_t, Shorts>(), b);
+      return hn::BitCast(kInts, hn::PromoteTo(kShorts, bytes));
+    } else {
+      return hn::BitCast(kInts, hn::Load(hn::RebindToSigned<Bytes>(), b));
+    }
+  }
+
+  template <int kLane>
+  static HWY_INLINE void Add(IntVec a, IntVec b, IntVec& sum) {
+    std::conditional_t<kWidens, PlainDot, ByteDot>::Add(a, b, sum);
+  }
+};
+
+#endif
+
+template <DotProduct kDot, int kRows, int kVectors>
+class Tile {
+ public:
+  static constexpr int kStepBytes = kWordBytes;
+
+  HWY_INLINE explicit Tile(const int32_t* offsets) {
+    TARN_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
+      const IntVec first = hn::LoadU(kInts, offsets + v * kLanes);
+      TARN_UNROLL
+      for (int r = 0; r < kRows; ++r) sums_[r][v] = first;
+    }
+  }
+
+  HWY_INLINE void Accumulate(const std::byte* const (&a)[kRows], int64_t bytes,
+                             const int8_t* b, const std::byte*& prefetch,
+                             int64_t prefetch_step) {
+    int64_t k = 0;
+#if HWY_ARCH_ARM_A64
+    for (; k + kVectorBytes <= bytes; k += kVectorBytes) {
+      __builtin_prefetch(prefetch, 0, 2);
+      prefetch += kLanes * prefetch_step;
+      IntVec x[kRows];
+      TARN_UNROLL
+      for (int r = 0; r < kRows; ++r) {
+        x[r] = hn::BitCast(
+            kInts, hn::LoadU(kBytes, reinterpret_cast<const uint8_t*>(a[r] + k)));
+      }
+      StepByLane<0>(x, b);
+      StepByLane<1>(x, b);
+      StepByLane<2>(x, b);
+      StepByLane<3>(x, b);
+    }
+#endif
+    for (; k < bytes; k += kWordBytes) {
+      __builtin_prefetch(prefetch, 0, 2);
+      prefetch += prefetch_step;
+      decltype(Step<kDot>::Load(b)) weights[kVectors];
+      TARN_UNROLL
+      for (int v = 0; v < kVectors; ++v, b += kPanelVectorBytes) {
+        weights[v] = Step<kDot>::Load(b);
+      }
+      TARN_UNROLL
+      for (int r = 0; r < kRows; ++r) {
+        const IntVec x = SplatWord(a[r] + k);
+        TARN_UNROLL
+        for (int v = 0; v < kVectors; ++v) {
+          Step<kDot>::template Add<0>(x, weights[v], sums_[r][v]);
+        }
+      }
+    }
+  }
+
+  HWY_INLINE void Store(int32_t* to) const {
+    TARN_UNROLL
+    for (int r = 0; r < kRows; ++r) {
+      TARN_UNROLL
+      for (int v = 0; v < kVectors; ++v, to += kLanes) {
+        hn::Store(sums_[r][v], kInts, to);
+      }
+    }
+  }
+
+ private:
+  static constexpr int kPanelVectorBytes = kLanes * DepthGroup(kDot);
+
+  template <int kLane>
+  HWY_INLINE void StepByLane(const IntVec (&x)[kRows], const int8_t*& b) {
+    TARN_UNROLL
+    for (int v = 0; v < kVectors; ++v, b += kPanelVectorBytes) {
+      const auto weights = Step<kDot>::Load(b);
+      TARN_UNROLL
+      for (int r = 0; r < kRows; ++r) {
+        Step<kDot>::template Add<kLane>(x[r], weights, sums_[r][v]);
+      }
+    }
+  }
+
+  IntVec sums_[kRows][kVectors];
+};
+
+#if HWY_ARCH_ARM_A64
+
+// smmla multiplies two rows by two columns, eight deep, into a square of sums.
+template <int kRows, int kVectors>
+class Tile<DotProduct::kSmmla, kRows, kVectors> {
+ public:
+  static constexpr int kStepBytes = 8;
+
+  HWY_INLINE explicit Tile(const int32_t* offsets) {
+    TARN_UNROLL
+    for (int c = 0; c < kAcross; ++c) {
+      const int32x2_t first = vld1_s32(offsets + 2 * c);
+      TARN_UNROLL
+      for (int r = 0; r < kDown; ++r) sums_[r][c] = vcombine_s32(first, first);
+    }
+  }
+
+  HWY_INLINE void Accumulate(const std::byte* const (&a)[kRows], int64_t bytes,
+                             const int8_t* b, const std::byte*& prefetch,
+                             int64_t prefetch_step) {
+    for (int64_t k = 0; k < bytes; k += kStepBytes) {
+      __builtin_prefetch(prefetch, 0, 2);
+      prefetch += prefetch_step;
+      const auto load = [&](int row) {
+        return vld1_s8(
+            reinterpret_cast<const int8_t*>(a[std::min(row, kRows - 1)] + k));
+      };
+      int8x16_t x[kDown];
+      TARN_UNROLL
+      for (int r = 0; r < kDown; ++r) {
+        x[r] = vcombine_s8(load(2 * r), load(2 * r + 1));
+      }
+      TARN_UNROLL
+      for (int c = 0; c < kAcross; ++c, b += kVectorBytes) {
+        const int8x16_t weights = vld1q_s8(b);
+        TARN_UNROLL
+        for (int r = 0; r < kDown; ++r) {
+          asm volatile(TARN_ALLOW_DOTS "smmla %0.4s, %1.16b, %2.16b"
+                       : "+w"(sums_[r][c])
+                       : "w"(x[r]), "w"(weights));
+        }
+      }
+    }
+  }
+
+  HWY_INLINE void Store(int32_t* to) const {
+    TARN_UNROLL
+    for (int r = 0; r < kRows; ++r) {
+      TARN_UNROLL
+      for (int v = 0; v < kVectors; ++v, to += kLanes) {
+        const auto half = [r](int32x4_t square) {
+          return r % 2 == 0 ? vget_low_s32(square) : vget_high_s32(square);
+        };
+        vst1q_s32(to, vcombine_s32(half(sums_[r / 2][2 * v]),
+                                   half(sums_[r / 2][2 * v + 1])));
+      }
+    }
+  }
+
+ private:
+  static constexpr int kDown = (kRows + 1) / 2;
+  static constexpr int kAcross = 2 * kVectors;
+
+  int32x4_t sums_[kDown][kAcross];
+};
+
+#endif
+
+template <DotProduct kDot, int kRows, int kVectors>
+void RunTiles(TilePass& pass, int64_t row, int64_t tiles) {
+  using ThisTile = Tile<kDot, kRows, kVectors>;
+  constexpr int kLeftBytes = ThisTile::kStepBytes / DepthGroup(kDot);
+  const Gemm& gemm = *pass.gemm;
+  const int64_t pitch = gemm.a_stride * kLeftBytes;
+  const std::byte* first = static_cast<const std::byte*>(gemm.a) + row * pitch;
+  const std::byte* prefetch = pass.prefetch;
+  int32_t* sums = pass.sums;
+  for (; tiles > 0; --tiles, sums += kRows * kVectors * kLanes) {
+    const std::byte* a[kRows];
+    TARN_UNROLL
+    for (int r = 0; r < kRows; ++r, first += pitch) a[r] = first;
+    ThisTile tile(pass.offsets);
+    tile.Accumulate(a, gemm.depth * kLeftBytes,
+                    reinterpret_cast<const int8_t*>(pass.b), prefetch,
+                    pass.prefetch_step);
+    tile.Store(sums);
+  }
+  pass.prefetch = prefetch;
+}
+
+template <DotProduct kDot, int kIndex>
+constexpr TileLoops::Tiles TilesAt() {
+  constexpr int kVectors = kIndex / kMaxTileRows + 1;
+  constexpr int kRows = kIndex % kMaxTileRows + 1;
+  if constexpr (Extends(kDot, kIsa) &&
+                kRows <= ByteTileShape(kIsa, kDot).rows[kVectors - 1]) {
+    return RunTiles<kDot, kRows, kVectors>;
+  }
+  return nullptr;
+}
+
+template <DotProduct kDot, int... kIndex>
+constexpr TileLoops MakeLoops(std::integer_sequence<int, kIndex...> /*all*/) {
+  return {{TilesAt<kDot, kIndex>()...}};
+}
+
+template <DotProduct kDot>
+constexpr TileLoops kLoops = MakeLoops<kDot>(
+    std::make_integer_sequence<int, kMaxTileVectors * kMaxTileRows>());
+
+}  // namespace
+
+// By DotProduct.
+constexpr std::array kByteLoops = {
+    &kLoops<DotProduct::kNone>, &kLoops<DotProduct::kVnni>,
+    &kLoops<DotProduct::kSdot>, &kLoops<DotProduct::kSmmla>};
+
+}  // namespace tarn::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tarn::simd {
+
+const TileLoops& ByteTileLoops(Isa isa, DotProduct dot) {
+  return *(*TARN_COPY_FOR(isa, kByteLoops))[static_cast<int>(dot)];
+}
+
+}  // namespace tarn::simd
+#endif  // HWY_ONCE
