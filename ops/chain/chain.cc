@@ -42,10 +42,13 @@ absl::StatusOr<Inferred> Chain::InferOutputAttrsFallible(Descs inputs) const {
     TARN_ASSIGN_OR_RETURN(const Inferred stage,
                           stages[i].op.InferOutputAttrsFallible(descs));
     flowing = stage.outputs[0];
-    TARN_RETURN_IF_ERROR(CheckDims("a stage's output", flowing, stages[i].dims));
-    TARN_RETURN_IF_ERROR(CheckDType("a stage's output", flowing, {stages[i].dtype}));
+    TARN_RETURN_IF_ERROR(
+        CheckDims("a stage's output", flowing, stages[i].dims));
+    TARN_RETURN_IF_ERROR(
+        CheckDType("a stage's output", flowing, {stages[i].dtype}));
     flops += stage.flops;
-    largest = std::max(largest, ElementCount(stages[i].dims) * SizeOf(flowing.dtype));
+    largest =
+        std::max(largest, ElementCount(stages[i].dims) * SizeOf(flowing.dtype));
   }
   Inferred inferred = Inferred::From(inputs, {flowing});
   inferred.flops = flops;

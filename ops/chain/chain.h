@@ -38,7 +38,6 @@ struct Chain {
   void Append(const Op& op, int operand_count, const TensorDesc& output);
 
   std::vector<Stage> stages = {};
-  
 };
 
 }  // namespace tarn

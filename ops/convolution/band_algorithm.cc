@@ -14,7 +14,7 @@ bool MayOverwriteResidual(const BandAlgorithm& algorithm,
   using enum BandAlgorithm::InPlace;
   return algorithm.in_place == kAlways ||
          (algorithm.in_place == kIfOnePass &&
-          F32Panels(query.target, g.group_outputs)
+          F32Panels(query.target, g.group_outputs, query.inputs[1].dtype)
               .TakesOnePass(g.taps() * g.group_inputs));
 }
 

@@ -23,6 +23,7 @@ struct BandAlgorithm {
       const KernelQuery& query, WeightCache& weights);
   // Otherwise it takes channels-last.
   bool takes_any_layout = false;
+  bool takes_i8_weights = false;
   // When the output may take the residual's place; see Panels::TakesOnePass.
   enum class InPlace : uint8_t { kNever, kIfOnePass, kAlways };
   InPlace in_place = InPlace::kIfOnePass;

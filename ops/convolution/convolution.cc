@@ -8,9 +8,9 @@ namespace tarn {
 namespace {
 
 // One output element's sum. `image` is its group's first channel.
-template <class T>
-double Correlate(const ConvolutionGeometry& g, const T* image, const T* filter,
-                 int64_t pixel) {
+template <class T, class Weight>
+double Correlate(const ConvolutionGeometry& g, const T* image,
+                 const Weight* filter, int64_t pixel) {
   double sum = 0;
   g.ForEachTerm(pixel, [&](int64_t input, int64_t weight) {
     sum += static_cast<double>(image[input]) * filter[weight];
@@ -18,7 +18,7 @@ double Correlate(const ConvolutionGeometry& g, const T* image, const T* filter,
   return sum;
 }
 
-template <class T>
+template <class T, class Weight = T>
 void Convolve(const Convolution& op, const RunArgs& args) {
   const ConvolutionGeometry g(op, args.inputs[0].dims, args.inputs[1].dims);
   const int64_t pixels = g.output_pixels();
@@ -28,8 +28,8 @@ void Convolve(const Convolution& op, const RunArgs& args) {
         const T* image = args.inputs[0].as<T>() + plane / g.group_outputs *
                                                       g.group_inputs *
                                                       g.input_pixels();
-        const T* filter =
-            args.inputs[1].as<T>() + channel * g.group_inputs * g.taps();
+        const Weight* filter =
+            args.inputs[1].as<Weight>() + channel * g.group_inputs * g.taps();
         for (int64_t pixel = 0; pixel < pixels; ++pixel) {
           const int64_t index = plane * pixels + pixel;
           args.outputs[0].as<T>()[index] = FinishElement<T>(
@@ -59,11 +59,14 @@ absl::StatusOr<Inferred> Convolution::InferOutputAttrsFallible(
   TARN_RETURN_IF_ERROR(CheckInputCount(inputs, epilogue.input_count()));
   const TensorDesc& x = inputs[0];
   const TensorDesc& weights = inputs[1];
-  TARN_RETURN_IF_ERROR(CheckConvolutionOperands(x, weights, groups));
+  TARN_RETURN_IF_ERROR(CheckDType("the input", x, {DType::kF32, DType::kF64}));
+  TARN_RETURN_IF_ERROR(CheckWeightType("the weights", epilogue, inputs));
+  TARN_RETURN_IF_ERROR(CheckConvolutionRanks(x, weights, groups));
   if (!weights.shape) return Inferred::From(inputs, {{x.dtype}});
 
   const Dims& filter = *weights.shape;
-  TARN_ASSIGN_OR_RETURN(const Dims dims, ConvolvedShape(*this, x.shape, filter));
+  TARN_ASSIGN_OR_RETURN(const Dims dims,
+                        ConvolvedShape(*this, x.shape, filter));
   const TensorDesc output{x.dtype, dims};
   TARN_RETURN_IF_ERROR(CheckEpilogue(epilogue, inputs, filter[0], output));
 
@@ -77,7 +80,9 @@ absl::StatusOr<Inferred> Convolution::InferOutputAttrsFallible(
 }
 
 absl::Status Convolution::ApplyOnPhysicalTensor(const RunArgs& args) const {
-  if (args.outputs[0].dtype == DType::kF32) {
+  if (args.inputs[1].dtype == DType::kI8) {
+    Convolve<float, int8_t>(*this, args);
+  } else if (args.outputs[0].dtype == DType::kF32) {
     Convolve<float>(*this, args);
   } else {
     Convolve<double>(*this, args);

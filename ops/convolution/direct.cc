@@ -73,13 +73,15 @@ absl::StatusOr<std::unique_ptr<BandKernel>> PrepareDirect(
     const KernelQuery& query, WeightCache& weights) {
   const ConvolutionGeometry g = GeometryOf(query);
   TARN_ASSIGN_OR_RETURN(Tensor filters, PackFilters(query, g, weights));
-  return std::make_unique<Direct>(g, query.op.As<Convolution>()->epilogue,
-                                  F32Panels(query.target, g.group_outputs),
-                                  std::move(filters));
+  return std::make_unique<Direct>(
+      g, query.op.As<Convolution>()->epilogue,
+      F32Panels(query.target, g.group_outputs, query.inputs[1].dtype),
+      std::move(filters));
 }
 
 }  // namespace
 
-constexpr BandAlgorithm kDirect = {DirectCost, PrepareDirect};
+constexpr BandAlgorithm kDirect = {
+    .cost = DirectCost, .prepare = PrepareDirect, .takes_i8_weights = true};
 
 }  // namespace tarn

@@ -9,20 +9,22 @@ UnpackedMatrix FilterMatrix(const ConvolutionGeometry& geometry,
                             int64_t group) {
   const int64_t filter_size = geometry.group_inputs * geometry.taps();
   const int64_t first = group * geometry.group_outputs;
-  return {.data = filters.data<float>() + first * filter_size,
-          .depth = geometry.group_inputs,
-          .depth_stride = geometry.taps(),
-          .column_stride = filter_size,
-          .taps = geometry.taps(),
-          .tap_stride = 1,
-          .column_scales = scales.From(first)};
+  return {
+      .data = filters.data() + first * filter_size * SizeOf(filters.dtype()),
+      .depth = geometry.group_inputs,
+      .depth_stride = geometry.taps(),
+      .column_stride = filter_size,
+      .taps = geometry.taps(),
+      .tap_stride = 1,
+      .column_scales = scales.From(first)};
 }
 
 absl::StatusOr<Tensor> PackFilters(const KernelQuery& query,
                                    const ConvolutionGeometry& geometry,
                                    WeightCache& weights) {
   const WeightScales scales(query.op.As<Convolution>()->epilogue, query);
-  const Panels panels = F32Panels(query.target, geometry.group_outputs);
+  const Panels panels =
+      F32Panels(query.target, geometry.group_outputs, query.inputs[1].dtype);
   const int64_t group_bytes =
       panels.Bytes(geometry.group_inputs, geometry.taps());
   return weights.Pack(

@@ -25,6 +25,9 @@ template <const BandAlgorithm& kAlgorithm>
 struct InBands {
   static absl::StatusOr<KernelMatch> Match(const KernelQuery& query) {
     TARN_RETURN_IF_ERROR(CheckOperands(query));
+    if (query.inputs[1].dtype == DType::kI8 && !kAlgorithm.takes_i8_weights) {
+      return Decline("the weights are i8");
+    }
     TARN_ASSIGN_OR_RETURN(const double cost,
                           kAlgorithm.cost(GeometryOf(query), query.target));
     KernelMatch match = MatchBands(kAlgorithm, query);

@@ -1,4 +1,4 @@
-// The rules that a convolution and its transpose share.
+// The rules that all kinds of convolution share.
 
 #ifndef TARN_OPS_CONVOLUTION_OPERANDS_H_
 #define TARN_OPS_CONVOLUTION_OPERANDS_H_
@@ -20,15 +20,6 @@ inline absl::Status CheckConvolutionRanks(const TensorDesc& x,
   if (!weights.shape) return absl::OkStatus();
   const int rank = static_cast<int>(weights.shape->size());
   return CheckRank("the input", x, rank, rank);
-}
-
-// The same, and floats of one type.
-inline absl::Status CheckConvolutionOperands(const TensorDesc& x,
-                                             const TensorDesc& weights,
-                                             int64_t groups) {
-  TARN_RETURN_IF_ERROR(CheckDType("the input", x, {DType::kF32, DType::kF64}));
-  TARN_RETURN_IF_ERROR(CheckDType("the weights", weights, {x.dtype}));
-  return CheckConvolutionRanks(x, weights, groups);
 }
 
 }  // namespace tarn

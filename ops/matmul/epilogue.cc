@@ -12,6 +12,14 @@ void Epilogue::Fields(FieldVisitor& visit) {
   activation.Fields(visit);
 }
 
+absl::Status CheckWeightType(absl::string_view role, const Epilogue& epilogue,
+                             Descs inputs) {
+  const bool is_narrow = epilogue.scale && inputs[0].dtype == DType::kF32 &&
+                         inputs[1].dtype == DType::kI8;
+  return is_narrow ? absl::OkStatus()
+                   : CheckDType(role, inputs[1], {inputs[0].dtype});
+}
+
 absl::Status CheckEpilogue(const Epilogue& epilogue, Descs inputs,
                            int64_t channels, const TensorDesc& output) {
   if (epilogue != Epilogue{}) {

@@ -6,6 +6,7 @@
 // order. `scale` and `bias` are vectors with one value per output channel (or
 // column); `residual` has the output's shape. Kernels multiply `scale` into the
 // weights as they pack them, so a batch norm costs neither time nor a copy.
+// With a `scale`, the weights of an f32 product may be i8, and then stay so.
 //
 // Public in part: docs/api.md lists the names that must keep working.
 
@@ -36,6 +37,10 @@ struct Epilogue {
   bool residual = false;
   Activation activation = {};
 };
+
+// The weights have the input's type, unless they are i8 as above.
+absl::Status CheckWeightType(absl::string_view role, const Epilogue& epilogue,
+                             Descs inputs);
 
 // Checks the epilogue's inputs against the output, whose `channels` may be
 // open.

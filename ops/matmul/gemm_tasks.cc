@@ -42,8 +42,7 @@ void ForEachGemmBlock(const Panels& panels, int64_t rows, int64_t depth,
   int64_t row_blocks = CeilDiv(rows, block_rows);
   int64_t column_blocks = 1;
   const int64_t wanted = WantedTasks(
-      static_cast<double>(rows + kRowGranule) * depth * columns,
-      threads);
+      static_cast<double>(rows + kRowGranule) * depth * columns, threads);
   if (wanted > 1) {
     // Each thread reads all of one factor: let that be the smaller.
     if (columns > rows) {
@@ -51,21 +50,22 @@ void ForEachGemmBlock(const Panels& panels, int64_t rows, int64_t depth,
     }
     if (row_blocks * column_blocks < wanted &&
         column_blocks % threads.size() != 0) {
-      row_blocks = std::max(row_blocks,
-                            std::min(wanted, CeilDiv(rows, kRowGranule)));
+      row_blocks =
+          std::max(row_blocks, std::min(wanted, CeilDiv(rows, kRowGranule)));
       row_blocks = std::min(rows, RoundUp(row_blocks, threads.size()));
     }
   }
-  threads.ParallelFor(row_blocks * column_blocks, [&](int64_t task, int worker) {
-    const int64_t row_block = task / column_blocks;
-    const int64_t column_block = task % column_blocks;
-    const int64_t first = rows * row_block / row_blocks;
-    body({.first_row = first,
-          .rows = rows * (row_block + 1) / row_blocks - first,
-          .first_panel = panels.count * column_block / column_blocks,
-          .end_panel = panels.count * (column_block + 1) / column_blocks,
-          .worker = worker});
-  });
+  threads.ParallelFor(
+      row_blocks * column_blocks, [&](int64_t task, int worker) {
+        const int64_t row_block = task / column_blocks;
+        const int64_t column_block = task % column_blocks;
+        const int64_t first = rows * row_block / row_blocks;
+        body({.first_row = first,
+              .rows = rows * (row_block + 1) / row_blocks - first,
+              .first_panel = panels.count * column_block / column_blocks,
+              .end_panel = panels.count * (column_block + 1) / column_blocks,
+              .worker = worker});
+      });
 }
 
 void RunGemm(const simd::Gemm& gemm, const Panels& panels,
@@ -74,16 +74,15 @@ void RunGemm(const simd::Gemm& gemm, const Panels& panels,
   const int64_t block_rows =
       RowsPerBlock(panels.caches, gemm.depth * left_bytes,
                    panels.columns * panels.ColumnBytes(gemm.depth));
-  ForEachGemmBlock(
-      panels, gemm.rows, gemm.depth, block_rows, threads,
-      [&](const GemmBlock& block) {
-        simd::Gemm part = gemm;
-        part.rows = block.rows;
-        part.a = static_cast<const std::byte*>(gemm.a) +
-                 block.first_row * gemm.a_stride * left_bytes;
-        part.output = gemm.output.Advanced(block.first_row);
-        panels.Multiply(part, block.first_panel, block.end_panel);
-      });
+  ForEachGemmBlock(panels, gemm.rows, gemm.depth, block_rows, threads,
+                   [&](const GemmBlock& block) {
+                     simd::Gemm part = gemm;
+                     part.rows = block.rows;
+                     part.a = static_cast<const std::byte*>(gemm.a) +
+                              block.first_row * gemm.a_stride * left_bytes;
+                     part.output = gemm.output.Advanced(block.first_row);
+                     panels.Multiply(part, block.first_panel, block.end_panel);
+                   });
 }
 
 }  // namespace tarn

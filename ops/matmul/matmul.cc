@@ -9,7 +9,7 @@ namespace tarn {
 namespace {
 
 // Floats are summed in double; integers unsigned, where overflow is defined.
-template <class T>
+template <class T, class Weight = T>
 void Multiply(const MatMul& op, const RunArgs& args) {
   using Sum = std::conditional_t<std::is_integral_v<T>, uint64_t, double>;
   const Matrices m(op, args.inputs[0], args.inputs[1], args.outputs[0]);
@@ -18,7 +18,8 @@ void Multiply(const MatMul& op, const RunArgs& args) {
   for (int64_t line = 0; line < lines; ++line) {
     const T* a = args.inputs[0].as<T>() + m.Offset(m.a, line / m.rows) +
                  line % m.rows * m.a.row_stride;
-    const T* b = args.inputs[1].as<T>() + m.Offset(m.b, line / m.rows);
+    const Weight* b =
+        args.inputs[1].as<Weight>() + m.Offset(m.b, line / m.rows);
     for (int64_t column = 0; column < m.columns; ++column) {
       Sum sum = 0;
       for (int64_t k = 0; k < m.depth; ++k) {
@@ -51,7 +52,7 @@ absl::StatusOr<Inferred> MatMul::InferOutputAttrsFallible(Descs inputs) const {
   using enum DType;
   TARN_RETURN_IF_ERROR(
       CheckDType("the left factor", a, {kF32, kF64, kI32, kI64, kU32, kU64}));
-  TARN_RETURN_IF_ERROR(CheckDType("the right factor", b, {a.dtype}));
+  TARN_RETURN_IF_ERROR(CheckWeightType("the right factor", epilogue, inputs));
   TARN_RETURN_IF_ERROR(CheckRank("the left factor", a, 1, kMaxRank));
   TARN_RETURN_IF_ERROR(CheckRank("the right factor", b, 1, kMaxRank));
   if (!a.shape || !b.shape) return Inferred::From(inputs, {{a.dtype}});
@@ -72,7 +73,9 @@ absl::StatusOr<Inferred> MatMul::InferOutputAttrsFallible(Descs inputs) const {
 
 absl::Status MatMul::ApplyOnPhysicalTensor(const RunArgs& args) const {
   const DType dtype = args.outputs[0].dtype;
-  if (dtype == DType::kF32) {
+  if (args.inputs[1].dtype == DType::kI8) {
+    Multiply<float, int8_t>(*this, args);
+  } else if (dtype == DType::kF32) {
     Multiply<float>(*this, args);
   } else if (dtype == DType::kF64) {
     Multiply<double>(*this, args);

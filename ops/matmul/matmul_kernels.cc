@@ -35,8 +35,9 @@ absl::StatusOr<KernelMatch> MatchOutput(const KernelQuery& query) {
     match.outputs = {OperandLayout::Rows(y, y.rank() - 1)};
   }
   AddEpilogueLayouts(epilogue, query.inputs, y.rank() - 1, match);
-  if (epilogue.residual && F32Panels(query.target, y.dims.back())
-                               .TakesOnePass(query.inputs[0].dims.back())) {
+  if (epilogue.residual &&
+      F32Panels(query.target, y.dims.back(), query.inputs[1].dtype)
+          .TakesOnePass(query.inputs[0].dims.back())) {
     match.in_place_inputs = {epilogue.residual_index()};
   }
   return match;
@@ -52,8 +53,8 @@ absl::StatusOr<KernelMatch> MatchFullyConnected(const KernelQuery& query) {
   match.inputs[0] = OperandLayout::Rows(a, a.rank() - 1);
   match.inputs[1] = OperandLayout::Consumed(b);
   const int64_t depth = a.dims.back();
-  match.cost =
-      F32Panels(query.target, b.size() / depth).Cost(a.size() / depth, depth);
+  match.cost = F32Panels(query.target, b.size() / depth, b.dtype)
+                   .Cost(a.size() / depth, depth);
   return match;
 }
 
@@ -61,23 +62,26 @@ absl::StatusOr<std::unique_ptr<Kernel>> PrepareFullyConnected(
     const KernelQuery& query, WeightCache& weights) {
   const MatMul& op = *query.op.As<MatMul>();
   const Matrices m = MatricesOf(query);
-  const Panels panels = F32Panels(query.target, m.columns);
+  const Panels panels =
+      F32Panels(query.target, m.columns, query.inputs[1].dtype);
   const WeightScales scales(op.epilogue, query);
   const auto pack = [&](const Tensor& b, void* to) {
-    const UnpackedMatrix matrix{.data = b.data<float>(),
+    const UnpackedMatrix matrix{.data = b.data(),
                                 .depth = m.depth,
                                 .depth_stride = m.b.row_stride,
                                 .column_stride = m.b.column_stride,
                                 .column_scales = scales.From(0)};
-    constexpr int64_t kFloatsPerRelease = 1 << 17;
+    constexpr int64_t kBytesPerRelease = 1 << 19;
     int64_t released = 0;
     for (int64_t panel = 0; panel < panels.count; ++panel) {
-      const int64_t done = panels.Start(panel) * m.depth;
-      panels.Pack(matrix, panel, static_cast<float*>(to) + done);
+      const int64_t first = panels.Start(panel);
+      panels.Pack(
+          matrix, panel,
+          static_cast<std::byte*>(to) + first * panels.ColumnBytes(m.depth));
       // A classifier can be most of a model: do not hold it twice.
-      if (op.transpose_b && done - released >= kFloatsPerRelease) {
-        b.buffer()->ReleasePages(b.data<float>() + released,
-                                 (done - released) * SizeOf(DType::kF32));
+      const int64_t done = first * m.depth * SizeOf(b.dtype());
+      if (op.transpose_b && done - released >= kBytesPerRelease) {
+        b.buffer()->ReleasePages(b.data() + released, done - released);
         released = done;
       }
     }
@@ -167,6 +171,8 @@ class BatchedGemm final : public Kernel {
 };
 
 absl::StatusOr<KernelMatch> MatchBatchedGemm(const KernelQuery& query) {
+  if (query.inputs[1].dtype == DType::kI8)
+    return Decline("the right factor is i8");
   TARN_ASSIGN_OR_RETURN(KernelMatch match, MatchOutput(query));
   const Operand& a = query.inputs[0];
   const bool has_contiguous_rows = a.dims.back() == 1 || a.strides.back() == 1;

@@ -1,29 +1,50 @@
 #include "ops/matmul/micro_kernel.h"
 
+#include <algorithm>
+#include <array>
+#include <cstring>
+
 #include "ops/movement/copy.h"
 #include "ops/simd/matmul/f32_tiles.h"
 
 namespace tarn {
 namespace {
 
+void CopyColumns(DType dtype, const UnpackedMatrix& matrix,
+                 const PanelColumns& columns, void* to) {
+  const Dims dims = {matrix.taps, matrix.depth, columns.count};
+  const std::byte* from = static_cast<const std::byte*>(matrix.data) +
+                          columns.first * matrix.column_stride * SizeOf(dtype);
+  CopyTensor(
+      {dtype,
+       dims,
+       {matrix.tap_stride, matrix.depth_stride, matrix.column_stride},
+       const_cast<std::byte*>(from)},
+      {dtype, dims, {matrix.depth * columns.width, columns.width, 1}, to},
+      ThreadPool());
+}
+
 void PackF32(Isa isa, const UnpackedMatrix& matrix, const PanelColumns& columns,
              void* panel) {
   const auto [first, count, width] = columns;
-  const Dims dims = {matrix.taps, matrix.depth, count};
-  const float* from =
-      static_cast<const float*>(matrix.data) + first * matrix.column_stride;
-  CopyTensor({DType::kF32,
-              dims,
-              {matrix.tap_stride, matrix.depth_stride, matrix.column_stride},
-              const_cast<float*>(from)},
-             {DType::kF32, dims, {matrix.depth * width, width, 1}, panel},
-             ThreadPool());
+  CopyColumns(DType::kF32, matrix, columns, panel);
   const float* scales = matrix.column_scales;
   if (count < width || scales != nullptr) {
     simd::FinishF32Panel(isa, static_cast<float*>(panel),
                          matrix.taps * matrix.depth, width, count,
                          scales == nullptr ? nullptr : scales + first);
   }
+}
+
+void PackI8(Isa /*isa*/, const UnpackedMatrix& matrix,
+            const PanelColumns& columns, void* panel) {
+  const auto [first, count, width] = columns;
+  auto* scales = static_cast<float*>(panel);
+  if (count < width) {
+    std::memset(panel, 0, width * (sizeof(float) + matrix.taps * matrix.depth));
+  }
+  std::copy_n(matrix.column_scales + first, count, scales);
+  CopyColumns(DType::kI8, matrix, columns, scales + width);
 }
 
 MicroKernel DescribeF32(Isa isa) {
@@ -37,13 +58,24 @@ MicroKernel DescribeF32(Isa isa) {
           .loops = &simd::F32TileLoops(isa)};
 }
 
+MicroKernel DescribeF32ByI8(Isa isa) {
+  MicroKernel kernel = DescribeF32(isa);
+  kernel.right_bytes = 1;
+  kernel.pack = PackI8;
+  kernel.widen = simd::WidenI8Panel;
+  return kernel;
+}
+
 }  // namespace
 
-const MicroKernel& F32MicroKernel(const Target& target) {
-  static const MicroKernel kernels[] = {
-      DescribeF32(Isa::kNeon), DescribeF32(Isa::kSse4), DescribeF32(Isa::kAvx2),
-      DescribeF32(Isa::kAvx512)};
-  return kernels[static_cast<int>(target.isa)];
+const MicroKernel& F32MicroKernel(const Target& target, DType weights) {
+  const auto for_each_isa = [](MicroKernel (*describe)(Isa)) {
+    return std::array{describe(Isa::kNeon), describe(Isa::kSse4),
+                      describe(Isa::kAvx2), describe(Isa::kAvx512)};
+  };
+  static const std::array wide = for_each_isa(DescribeF32);
+  static const std::array narrow = for_each_isa(DescribeF32ByI8);
+  return (weights == DType::kI8 ? narrow : wide)[static_cast<int>(target.isa)];
 }
 
 }  // namespace tarn

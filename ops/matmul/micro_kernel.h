@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "engine/base/target.h"
+#include "engine/tensor/dtype.h"
 #include "ops/simd/matmul/gemm.h"
 
 namespace tarn {
@@ -50,10 +51,18 @@ struct MicroKernel {
                const PanelColumns& columns, void* panel);
 
   const simd::TileLoops* loops;
+
+  // For weights that are packed narrower than the loops take them. A panel then
+  // starts with an f32 scale for each column, and this makes the floats of some
+  // of its rows, for one pass.
+  void (*widen)(const void* rows, int64_t count, int64_t width,
+                const float* scales, float* to) = nullptr;
 };
 
-// The fastest that the target has for f32 factors.
-const MicroKernel& F32MicroKernel(const Target& target);
+// The fastest that the target has for f32 times `weights`, which are f32, or i8
+// with column scales.
+const MicroKernel& F32MicroKernel(const Target& target,
+                                  DType weights = DType::kF32);
 
 }  // namespace tarn
 

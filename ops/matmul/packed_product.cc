@@ -53,9 +53,9 @@ std::unique_ptr<Kernel> MakePackedProduct(const KernelQuery& query,
     gemm.output.residual_stride =
         pitch(query.inputs[epilogue.residual_index()]);
   }
-  return std::make_unique<PackedProduct>(gemm,
-                                         F32Panels(query.target, y.dims[axis]),
-                                         epilogue, std::move(weights));
+  return std::make_unique<PackedProduct>(
+      gemm, F32Panels(query.target, y.dims[axis], query.inputs[1].dtype),
+      epilogue, std::move(weights));
 }
 
 }  // namespace tarn

@@ -11,6 +11,9 @@ constexpr int kCacheLine = 64;
 // What one core gets from memory or a shared cache, on the low side.
 constexpr double kWeightBytesPerCycle = 4;
 
+// Narrow weights are widened into this many floats at a time.
+constexpr int kWidenedFloats = 4096;
+
 // Tiles of two heights that differ by one: no edge tile is left a single row.
 class RowTiles {
  public:
@@ -31,7 +34,8 @@ class RowTiles {
 
   // Stops to call `after(first_row, rows)` before it has done `most_rows`.
   template <class Function>
-  void RunInRuns(simd::TilePass& pass, int64_t most_rows, Function after) const {
+  void RunInRuns(simd::TilePass& pass, int64_t most_rows,
+                 Function after) const {
     int64_t row = 0;
     for (const int extra : {1, 0}) {
       const int64_t height = height_ + extra;
@@ -63,10 +67,14 @@ void RunPasses(const Panels& panels, const simd::Gemm& gemm,
   const int64_t depth_step = RoundUp(CeilDiv(gemm.depth, pieces),
                                      simd::kDepthUnroll * kernel.depth_group);
   const int64_t tap_step = std::max<int64_t>(1, panels.pass_depth / gemm.depth);
+  const std::byte* weights =
+      static_cast<const std::byte*>(gemm.b) +
+      columns.first * panels.ColumnBytes(gemm.depth, gemm.taps);
+  const auto* scales = reinterpret_cast<const float*>(weights);
+  alignas(kCacheLine) float widened[kWidenedFloats];
+  if (kernel.widen != nullptr) weights += columns.width * sizeof(float);
   simd::TilePass pass{
       .gemm = &gemm,
-      .b = static_cast<const std::byte*>(gemm.b) +
-           columns.first * panels.ColumnBytes(gemm.depth, gemm.taps),
       .last_lanes = columns.count - (columns.width - panels.lanes),
       .bias = output.bias,
       .output = output.data,
@@ -83,12 +91,15 @@ void RunPasses(const Panels& panels, const simd::Gemm& gemm,
           pass.end_tap == gemm.taps && k + pass.depth == gemm.depth;
       pass.residual = is_last ? output.residual : nullptr;
       pass.clamps = is_last && clamps;
-      const std::byte* next =
-          pass.b +
-          columns.width * panels.ColumnBytes(pass.depth, pass.end_tap - tap);
-      pass.prefetch = next;
+      const int64_t rows = pass.depth * (pass.end_tap - tap);
+      pass.b = weights;
+      if (kernel.widen != nullptr) {
+        kernel.widen(weights, rows, columns.width, scales, widened);
+        pass.b = reinterpret_cast<const std::byte*>(widened);
+      }
+      weights += rows * columns.width * kernel.right_bytes;
+      pass.prefetch = weights;
       tiles.Run(pass);
-      pass.b = next;
       pass.bias = nullptr;
       pass.continues = true;
     }
@@ -108,8 +119,10 @@ Panels::Panels(const MicroKernel& micro_kernel, const CacheSizes& cache_sizes,
       count(CeilDiv(vectors, kernel->tile.max_vectors)),
       // A pass's part of the panel is read again for each tile. Shorter passes,
       // which would keep it in the first-level cache, measure no faster.
-      pass_depth(caches.level2 / 8 /
-                 (kernel->tile.max_vectors * lanes * kernel->right_bytes)) {}
+      pass_depth((kernel->widen == nullptr
+                      ? caches.level2 / 8 / kernel->right_bytes
+                      : kWidenedFloats) /
+                 (kernel->tile.max_vectors * lanes)) {}
 
 double Panels::Cost(int64_t rows, int64_t depth) const {
   const double weights =

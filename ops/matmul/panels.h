@@ -30,7 +30,8 @@ struct Panels {
 
   // What one packed column takes, and all of them.
   int64_t ColumnBytes(int64_t depth, int64_t taps = 1) const {
-    return RoundUp(taps * depth, kernel->depth_group) * kernel->right_bytes;
+    return RoundUp(taps * depth, kernel->depth_group) * kernel->right_bytes +
+           (kernel->widen == nullptr ? 0 : int64_t{sizeof(float)});
   }
   int64_t Bytes(int64_t depth, int64_t taps = 1) const {
     return vectors * lanes * ColumnBytes(depth, taps);
@@ -72,8 +73,9 @@ struct Panels {
   int64_t pass_depth;  // How many rows of a panel are used at a time.
 };
 
-inline Panels F32Panels(const Target& target, int64_t columns) {
-  return {F32MicroKernel(target), target.caches, columns};
+inline Panels F32Panels(const Target& target, int64_t columns,
+                        DType weights = DType::kF32) {
+  return {F32MicroKernel(target, weights), target.caches, columns};
 }
 
 }  // namespace tarn

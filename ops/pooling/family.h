@@ -15,13 +15,15 @@ namespace tarn {
 
 template <class Pool>
 using PoolParts =
-    OperatorParts<Pool, pooling::kGlobalAverageKernel, pooling::kByteMaxKernel, pooling::kVectorKernel,
-                  pooling::kIndicesKernel, pooling::kScalarKernel>;
+    OperatorParts<Pool, pooling::kGlobalAverageKernel, pooling::kByteMaxKernel,
+                  pooling::kVectorKernel, pooling::kIndicesKernel,
+                  pooling::kScalarKernel>;
 
 using PoolingFamily =
     Parts<PoolParts<Pooling>, PoolParts<AdaptivePooling>,
           OperatorParts<PoolingBackward>,
-          OperatorParts<AdaptivePoolingBackward>, OperatorParts<MaxUnpool>, OperatorParts<PlaneSums, pooling::kPlaneSumsKernel>>;
+          OperatorParts<AdaptivePoolingBackward>, OperatorParts<MaxUnpool>,
+          OperatorParts<PlaneSums, pooling::kPlaneSumsKernel>>;
 
 }  // namespace tarn
 

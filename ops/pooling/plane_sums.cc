@@ -12,13 +12,15 @@ namespace {
 template <class Byte>
 void SumPlanes(const PlaneSums& op, const RunArgs& args) {
   const TensorView& x = args.inputs[0];
-  const auto roles = *pooling::AxisRoles::Of(x.dims, op.spatial_rank, op.format);
+  const auto roles =
+      *pooling::AxisRoles::Of(x.dims, op.spatial_rank, op.format);
   const int64_t pixels = ElementCount(roles.SpatialPart(x.dims));
   const int64_t channels =
       op.format == PoolFormat::kChannelsLast ? roles.Channels(x.dims) : 1;
   const Byte* from = x.as<Byte>();
   auto* const end = args.outputs[0].as<int32_t>() + args.outputs[0].size();
-  for (auto* sums = args.outputs[0].as<int32_t>(); sums < end; sums += channels) {
+  for (auto* sums = args.outputs[0].as<int32_t>(); sums < end;
+       sums += channels) {
     if (channels == 1) {
       *sums = std::accumulate(from, from + pixels, 0);
       from += pixels;

@@ -37,7 +37,8 @@ struct Lookup {
 
 // ByteArithmetic(a, b): the sum or the product of
 //
-//   float(a - a_zero_point) * a_factor  and  float(b - b_zero_point) * b_factor,
+//   float(a - a_zero_point) * a_factor  and  float(b - b_zero_point) *
+//   b_factor,
 //
 // rounded to f32 at each step, and then to `range`. They broadcast.
 struct ByteArithmetic {

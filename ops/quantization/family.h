@@ -7,10 +7,10 @@
 #include "ops/quantization/byte_functions.h"
 #include "ops/quantization/integer_convolution.h"
 #include "ops/quantization/integer_matmul.h"
-#include "ops/quantization/product/kernels.h"
-#include "ops/quantization/with_conversions.h"
 #include "ops/quantization/kernels.h"
+#include "ops/quantization/product/kernels.h"
 #include "ops/quantization/quantize.h"
+#include "ops/quantization/with_conversions.h"
 
 namespace tarn {
 
@@ -19,7 +19,8 @@ using QuantizationFamily =
           OperatorParts<Dequantize, kConvertQuantized>,
           OperatorParts<DynamicQuantize, kConvertQuantized>,
           OperatorParts<IntegerMatMul, kBytePanels>,
-          OperatorParts<IntegerConvolution, kBytePointwise, kByteDepthwise, kByteDirect>,
+          OperatorParts<IntegerConvolution, kBytePointwise, kByteDepthwise,
+                        kByteDirect>,
           OperatorParts<Lookup, kElementwiseBytes>,
           OperatorParts<ByteArithmetic, kElementwiseBytes>,
           OperatorParts<WithConversions, kElementwiseBytes>>;

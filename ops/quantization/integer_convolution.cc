@@ -7,8 +7,9 @@
 namespace tarn {
 namespace {
 
-absl::Status CheckZeroPoint(absl::string_view role, const TensorDesc& zero_point,
-                            DType dtype, int64_t channels) {
+absl::Status CheckZeroPoint(absl::string_view role,
+                            const TensorDesc& zero_point, DType dtype,
+                            int64_t channels) {
   TARN_RETURN_IF_ERROR(CheckDType(role, zero_point, {dtype}));
   if (!zero_point.is_static() || ElementCount(*zero_point.shape) == 1) {
     return absl::OkStatus();

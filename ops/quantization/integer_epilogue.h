@@ -10,7 +10,6 @@
 // the output's shape, and `table` is that of a Lookup. The inputs that the
 // flags announce follow the operator's own four, in the order of the flags.
 
-
 #ifndef TARN_OPS_QUANTIZATION_INTEGER_EPILOGUE_H_
 #define TARN_OPS_QUANTIZATION_INTEGER_EPILOGUE_H_
 

@@ -80,23 +80,23 @@ absl::Status IntegerMatMul::ApplyOnPhysicalTensor(const RunArgs& args) const {
     return ByteAt(args.inputs[which], line % args.inputs[which].size());
   };
   const int64_t depth = std::max<int64_t>(m.depth, 1);
-  args.threads.ParallelFor(
-      ElementCount(m.batch) * m.rows, [&](int64_t line, int) {
-        const int64_t row =
-            m.Offset(m.a, line / m.rows) + line % m.rows * m.a.row_stride;
-        const int64_t matrix = m.Offset(m.b, line / m.rows);
-        const int32_t a_zero = zero_point(kLeftZero, row / depth);
-        for (int64_t column = 0; column < m.columns; ++column) {
-          const int32_t b_zero = zero_point(kRightZero, matrix / depth + column);
-          const int64_t top = matrix + column * m.b.column_stride;
-          uint32_t sum = 0;
-          for (int64_t k = 0; k < m.depth; ++k) {
-            sum += (ByteAt(a, row + k) - a_zero) *
-                   (ByteAt(b, top + k * m.b.row_stride) - b_zero);
-          }
-          epilogue.FinishElement(args, sum, column, line * m.columns + column);
-        }
-      });
+  args.threads.ParallelFor(ElementCount(m.batch) * m.rows, [&](int64_t line,
+                                                               int) {
+    const int64_t row =
+        m.Offset(m.a, line / m.rows) + line % m.rows * m.a.row_stride;
+    const int64_t matrix = m.Offset(m.b, line / m.rows);
+    const int32_t a_zero = zero_point(kLeftZero, row / depth);
+    for (int64_t column = 0; column < m.columns; ++column) {
+      const int32_t b_zero = zero_point(kRightZero, matrix / depth + column);
+      const int64_t top = matrix + column * m.b.column_stride;
+      uint32_t sum = 0;
+      for (int64_t k = 0; k < m.depth; ++k) {
+        sum += (ByteAt(a, row + k) - a_zero) *
+               (ByteAt(b, top + k * m.b.row_stride) - b_zero);
+      }
+      epilogue.FinishElement(args, sum, column, line * m.columns + column);
+    }
+  });
   return absl::OkStatus();
 }
 

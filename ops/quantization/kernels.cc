@@ -32,7 +32,8 @@ absl::StatusOr<KernelMatch> MatchElementwiseBytes(const KernelQuery& query) {
   }
   KernelQuery without_table = query;
   without_table.inputs.pop_back();
-  KernelMatch match = MatchElementwiseLayouts(without_table, /*in_vectors=*/true);
+  KernelMatch match =
+      MatchElementwiseLayouts(without_table, /*in_vectors=*/true);
   match.inputs.push_back(OperandLayout::Plain(query.inputs.back()));
   return match;
 }

@@ -57,10 +57,11 @@ void RunTile(const WithConversions& op, ElementBlock tile) {
     if (!op.codings[i]) continue;
     const Converter converter(*op.codings[i]);
     const auto* bytes = static_cast<const uint8_t*>(tile.inputs[i].data);
-    tile.inputs[i] = ForEachRunOf(
-        tile, tile.inputs[i], floats[i], [&](int64_t from, int64_t to, int64_t n) {
-          converter.ToFloats(bytes + from, n, floats[i] + to);
-        });
+    tile.inputs[i] =
+        ForEachRunOf(tile, tile.inputs[i], floats[i],
+                     [&](int64_t from, int64_t to, int64_t n) {
+                       converter.ToFloats(bytes + from, n, floats[i] + to);
+                     });
   }
   const ElementBlock::Operand output = tile.output;
   float* results = floats[kMostOperands];
@@ -94,7 +95,9 @@ void RunBlock(const WithConversions& op, const ElementBlock& block) {
   }
 }
 
-int64_t LinesAtOnce(int64_t length) { return CeilDiv(kConvertedAtOnce, length); }
+int64_t LinesAtOnce(int64_t length) {
+  return CeilDiv(kConvertedAtOnce, length);
+}
 
 // `dims` with `lines` lines of `length` elements, on as many axes.
 Dims WithLines(Dims dims, int64_t length, int64_t lines) {
@@ -123,23 +126,28 @@ void RunLines(const WithConversions& op, const RunArgs& args, int64_t first,
   inputs[0] = y;
   if (!op.codings[0]) inputs[0].data = x.as<float>() + at;
   // Softmax and the norms fail on no data.
-  op.op.ApplyOnPhysicalTensor(
-           {absl::MakeSpan(inputs).first(args.inputs.size()), {&y, 1},
-            ThreadPool()})
+  op.op
+      .ApplyOnPhysicalTensor({absl::MakeSpan(inputs).first(args.inputs.size()),
+                              {&y, 1},
+                              ThreadPool()})
       .IgnoreError();
-  Converter(op.output).ToBytes(floats, count, args.outputs[0].as<uint8_t>() + at);
+  Converter(op.output).ToBytes(floats, count,
+                               args.outputs[0].as<uint8_t>() + at);
 }
 
 }  // namespace
 
 absl::StatusOr<Inferred> WithConversions::InferOutputAttrsFallible(
     Descs inputs) const {
-  if (codings.empty()) return Invalid("conversions need an operator between them");
-  TARN_RETURN_IF_ERROR(CheckInputCount(inputs, static_cast<int>(codings.size())));
+  if (codings.empty())
+    return Invalid("conversions need an operator between them");
+  TARN_RETURN_IF_ERROR(
+      CheckInputCount(inputs, static_cast<int>(codings.size())));
   std::vector<TensorDesc> floats(inputs.begin(), inputs.end());
   for (size_t i = 0; i < codings.size(); ++i) {
     if (!codings[i]) continue;
-    TARN_RETURN_IF_ERROR(CheckDType("an input", inputs[i], {codings[i]->dtype}));
+    TARN_RETURN_IF_ERROR(
+        CheckDType("an input", inputs[i], {codings[i]->dtype}));
     floats[i] = {DType::kF32, inputs[i].shape};
   }
   TARN_ASSIGN_OR_RETURN(Inferred inferred, op.InferOutputAttrsFallible(floats));
@@ -154,7 +162,8 @@ absl::StatusOr<Inferred> WithConversions::InferOutputAttrsFallible(
 // A FusedElemwise takes the strides that the kernel asks for, too.
 absl::Status WithConversions::ApplyOnPhysicalTensor(const RunArgs& args) const {
   if (line_length == 0) {
-    ForEachBlock(args, [&](const ElementBlock& block) { RunBlock(*this, block); });
+    ForEachBlock(args,
+                 [&](const ElementBlock& block) { RunBlock(*this, block); });
     return absl::OkStatus();
   }
   constexpr int64_t kRunsPerTask = 8;

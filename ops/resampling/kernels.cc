@@ -78,7 +78,7 @@ absl::StatusOr<Resizer> MakeResizer(const KernelQuery& query,
     order.erase(order.begin() + 1);
     order.push_back(1);
   }
-  return Resizer(op, axes, order);
+  return Resizer(op, x.dtype, axes, order);
 }
 
 absl::StatusOr<KernelMatch> MatchResizeChannelsLast(const KernelQuery& query) {
@@ -109,7 +109,7 @@ absl::StatusOr<std::unique_ptr<Kernel>> PrepareResize(
     const KernelQuery& query, WeightCache& /*weights*/) {
   TARN_ASSIGN_OR_RETURN(Resizer resizer, MakeResizer(query, kChannelsLast));
   const Operand& y = query.outputs[0];
-  if (!y.in_arena && IsDense(y.dims, y.strides) &&
+  if (!y.in_arena && y.dtype == DType::kF32 && IsDense(y.dims, y.strides) &&
       y.bytes() > 2 * query.target.caches.level2) {
     resizer.WritePastCaches();
   }

@@ -82,7 +82,7 @@ absl::StatusOr<Vars> ApplyResize(const Resize& op, Vars operands,
                                  GraphBuilder& builder) {
   const DType dtype = operands[0]->desc.dtype;
   if (op.interpolation == Interpolation::kNearest || !IsInteger(dtype) ||
-      SizeOf(dtype) > 2) {
+      SizeOf(dtype) != 2) {
     return builder.ApplyAll(op, operands);
   }
   operands[0] = Formula(builder, operands[0]).To(DType::kF32);

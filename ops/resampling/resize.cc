@@ -18,7 +18,8 @@ absl::Status CheckOperands(const Resize& op, Descs inputs) {
   const bool crops = op.coordinates == Resize::Coordinates::kCrop;
   TARN_RETURN_IF_ERROR(CheckInputCount(inputs, crops ? 3 : 2));
   if (op.interpolation != Interpolation::kNearest) {
-    TARN_RETURN_IF_ERROR(CheckDType("the input", inputs[0], {DType::kF32}));
+    TARN_RETURN_IF_ERROR(CheckDType("the input", inputs[0],
+                                    {DType::kF32, DType::kU8, DType::kI8}));
   }
   int64_t listed = inputs[0].shape ? std::ssize(*inputs[0].shape) : kOpenDim;
   if (!op.axes.empty()) listed = std::ssize(op.axes);
@@ -77,7 +78,7 @@ absl::StatusOr<Inferred> Resize::InferOutputAttrsFallible(Descs inputs) const {
   }
   if (ElementCount(*y.shape) > 0) {
     inferred.scratch_size =
-        Resizer(*this, resolved, FirstAxes(std::ssize(resolved)))
+        Resizer(*this, y.dtype, resolved, FirstAxes(std::ssize(resolved)))
             .scratch_size();
     // Wide filters read every row of the input at the output's width.
     if (antialias) inferred.flops = 2 * spanned;
@@ -89,7 +90,7 @@ absl::Status Resize::ApplyOnPhysicalTensor(const RunArgs& args) const {
   const TensorView& x = args.inputs[0];
   TARN_ASSIGN_OR_RETURN(const ResizeAxes resolved,
                         ResolveResize(*this, x.dims, args.inputs.subspan(1)));
-  Resizer(*this, resolved, FirstAxes(x.rank())).Run(args);
+  Resizer(*this, x.dtype, resolved, FirstAxes(x.rank())).Run(args);
   return absl::OkStatus();
 }
 

@@ -1,7 +1,7 @@
 // Resize(x, target[, region]): resamples x along some axes. An f32 `target`
 // gives the scale of each, and an i64 one its new size. `region` is for kCrop
-// alone. Nearest takes any type, the rest f32. The modes are
-// those of ONNX.
+// alone. Nearest takes any type. The rest take f32, and u8 or i8, which they
+// blend in f32, round to even and saturate. The modes are those of ONNX.
 
 #ifndef TARN_OPS_RESAMPLING_RESIZE_H_
 #define TARN_OPS_RESAMPLING_RESIZE_H_

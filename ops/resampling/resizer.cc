@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "engine/base/arithmetic.h"
 #include "engine/tensor/layout.h"
 #include "ops/elementwise/widen.h"
 #include "ops/movement/copy.h"
 #include "ops/movement/strided.h"
+#include "ops/simd/quantization/convert.h"
 #include "ops/simd/resampling/blend.h"
 
 namespace tarn {
@@ -65,10 +67,33 @@ struct Ring {
   float* weights;
 };
 
+enum class Conversion : uint8_t { kToFloats, kToBytes };
+
+// Between pixels of bytes that lie `pitch` apart, and dense ones of floats.
+void ConvertRow(Conversion conversion, DType dtype, std::byte* bytes,
+                int64_t pitch, float* floats, int64_t pixels,
+                int64_t channels) {
+  constexpr float kScale = 1;
+  constexpr uint8_t kZeroPoint = 0;
+  if (pitch == channels) channels *= std::exchange(pixels, 1);
+  const simd::QuantizedRun run = {dtype, channels, &kScale, &kZeroPoint};
+  for (int64_t i = 0; i < pixels; ++i, bytes += pitch, floats += channels) {
+    if (conversion == Conversion::kToFloats) {
+      simd::Dequantize(run, bytes, floats);
+    } else {
+      simd::Quantize(run, floats, bytes);
+    }
+  }
+}
+
 }  // namespace
 
-Resizer::Resizer(const Resize& op, const ResizeAxes& axes, DimsView order)
-    : op_(op), axes_(axes) {
+Resizer::Resizer(const Resize& op, DType dtype, const ResizeAxes& axes,
+                 DimsView order)
+    : op_(op),
+      axes_(axes),
+      blends_bytes_(SizeOf(dtype) == 1 &&
+                    op.interpolation != Interpolation::kNearest) {
   // Paired from the inside, and run from the outside.
   const auto resized = [&](int64_t i) { return axes[order[i]].is_resized(); };
   int64_t channels = 1;
@@ -92,6 +117,10 @@ Resizer::Resizer(const Resize& op, const ResizeAxes& axes, DimsView order)
     Carver own;
     MakeTaps(op, pass.columns, shared);
     const Ring ring(MakeTaps(op, pass.rows, shared).count, row_length, own);
+    if (blends_bytes_) {
+      own.Take<float>(pass.columns.input * pass.channels);
+      own.Take<float>(row_length);
+    }
     scratch_size_.shared = std::max(scratch_size_.shared, shared.used());
     scratch_size_.per_worker = std::max(scratch_size_.per_worker, own.used());
     if (&pass == &passes_.back()) break;
@@ -110,17 +139,18 @@ void Resizer::Run(const RunArgs& args) const {
   const TensorView& y = args.outputs[0];
   if (passes_.empty()) return CopyTensor(x, y, args.threads);
   const auto image = [&](const TensorView& view, const Pass& pass) {
-    return Image{view.as<std::byte>(),
+    return Image{view.dtype, view.as<std::byte>(),
                  takes_slices_ ? *RowPitch(view.dims, view.strides, innermost_)
                                : pass.channels};
   };
   Image from = image(x, passes_.front());
+  const DType dtype = blends_bytes_ ? DType::kF32 : x.dtype;
   // Results between passes take turns at the end of the shared scratch.
   std::byte* end = args.SharedScratch<std::byte>() + scratch_size_.shared;
   for (int64_t i = 0; i + 1 < std::ssize(passes_); ++i) {
     std::byte* between = end - (i % 2 + 1) * between_bytes_;
-    RunPass(passes_[i], from, {between, passes_[i].channels}, args);
-    from = {between, passes_[i + 1].channels};
+    RunPass(passes_[i], from, {dtype, between, passes_[i].channels}, args);
+    from = {dtype, between, passes_[i + 1].channels};
   }
   RunPass(passes_.back(), from, image(y, passes_.back()), args);
   if (op_.coordinates == Resize::Coordinates::kCrop) FillOutside(args);
@@ -131,14 +161,26 @@ void Resizer::RunPass(const Pass& pass, Image from, Image to,
   Carver shared(args.SharedScratch<std::byte>());
   const simd::Taps across = MakeTaps(op_, pass.columns, shared);
   const simd::Taps down = MakeTaps(op_, pass.rows, shared);
-  const int64_t element = SizeOf(args.outputs[0].dtype);
+  const int64_t element =
+      blends_bytes_ ? SizeOf(DType::kF32) : SizeOf(to.dtype);
   const int64_t channels = pass.channels;
   const int64_t row_length = across.outputs * channels;
   const bool streams = streams_ && &pass == &passes_.back();
 
-  const auto sample = [&](int64_t row, void* target, int64_t pitch) {
-    const std::byte* source =
-        from.data + row * across.inputs * from.pitch * element;
+  const bool widens = SizeOf(from.dtype) < element;
+  const bool narrows = SizeOf(to.dtype) < element;
+
+  // `widened` has room for the floats of an input row.
+  const auto sample = [&](int64_t row, void* target, int64_t pitch,
+                          float* widened) {
+    std::byte* source =
+        from.data + row * across.inputs * from.pitch * SizeOf(from.dtype);
+    if (widens) {
+      ConvertRow(Conversion::kToFloats, from.dtype, source, from.pitch, widened,
+                 across.inputs, channels);
+      return simd::SampleRow(across, channels, widened, channels,
+                             static_cast<float*>(target), pitch);
+    }
     if (element == sizeof(float)) {
       return simd::SampleRow(across, channels,
                              reinterpret_cast<const float*>(source), from.pitch,
@@ -154,34 +196,49 @@ void Resizer::RunPass(const Pass& pass, Image from, Image to,
     Carver own(args.WorkerScratch<std::byte>(worker));
     const Ring ring(down.count, row_length, own);
     std::fill_n(ring.held, down.count, -1);
-    int64_t plane = begin / down.outputs;
-    for (int64_t row = begin, i = begin % down.outputs; row < end; ++row, ++i) {
-      if (i == down.outputs) {
-        i = 0;
-        ++plane;
-      }
-      std::byte* target = to.data + row * across.outputs * to.pitch * element;
+    float* widened =
+        blends_bytes_ ? own.Take<float>(across.inputs * channels) : nullptr;
+    float* unrounded = blends_bytes_ ? own.Take<float>(row_length) : nullptr;
+    const auto make_row = [&](int64_t plane, int64_t i, void* target,
+                              int64_t pitch) {
       if (down.count == 1) {
-        sample(plane * down.inputs + down.index[i], target, to.pitch);
-        continue;
+        return sample(plane * down.inputs + down.index[i], target, pitch,
+                      widened);
       }
       for (int64_t t = 0; t < down.count; ++t) {
         const int32_t index = down.index[t * down.outputs + i];
         const int64_t source = plane * down.inputs + index;
         const int64_t slot = down.count == 2 ? index & 1 : index % down.count;
         float* resampled = ring.slots + slot * ring.pitch;
-        if (ring.held[slot] != source) sample(source, resampled, channels);
+        if (ring.held[slot] != source)
+          sample(source, resampled, channels, widened);
         ring.held[slot] = source;
         ring.terms[t] = resampled;
         ring.weights[t] = down.weight[t * down.outputs + i];
       }
-      auto* blended = reinterpret_cast<float*>(target);
+      auto* blended = static_cast<float*>(target);
       if (streams) {
         simd::StreamBlendedRows(ring.terms, ring.weights, down.count,
                                 row_length, blended);
       } else {
         simd::BlendRows(ring.terms, ring.weights, down.count, across.outputs,
-                        channels, blended, to.pitch);
+                        channels, blended, pitch);
+      }
+    };
+    int64_t plane = begin / down.outputs;
+    for (int64_t row = begin, i = begin % down.outputs; row < end; ++row, ++i) {
+      if (i == down.outputs) {
+        i = 0;
+        ++plane;
+      }
+      std::byte* target =
+          to.data + row * across.outputs * to.pitch * SizeOf(to.dtype);
+      if (narrows) {
+        make_row(plane, i, unrounded, channels);
+        ConvertRow(Conversion::kToBytes, to.dtype, target, to.pitch, unrounded,
+                   across.outputs, channels);
+      } else {
+        make_row(plane, i, target, to.pitch);
       }
     }
     if (streams) simd::FinishStreaming();

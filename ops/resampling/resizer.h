@@ -23,7 +23,8 @@ class Resizer {
  public:
   // Input and output have elements, and their axes lie in `order`. Allocates
   // nothing.
-  Resizer(const Resize& op, const ResizeAxes& axes, DimsView order);
+  Resizer(const Resize& op, DType dtype, const ResizeAxes& axes,
+          DimsView order);
 
   ScratchSize scratch_size() const { return scratch_size_; }
 
@@ -46,6 +47,7 @@ class Resizer {
 
   // Dense, but for the distance between pixels.
   struct Image {
+    DType dtype;
     std::byte* data;
     int64_t pitch;
   };
@@ -56,6 +58,7 @@ class Resizer {
 
   Resize op_;
   ResizeAxes axes_;
+  bool blends_bytes_;  // Then all results but the last are f32.
   int innermost_ = 0;
   absl::InlinedVector<Pass, kMaxRank> passes_;
   bool takes_slices_ = false;

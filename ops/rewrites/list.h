@@ -18,7 +18,7 @@
 //      Clip, PRelu, Gather, Reduce, adaptive pools, pools with indices and
 //      instance norms.         expand_power, invert_constant, gather_to_slice,
 //                              recognize_* but gated, the pooling rewrites
-//   2. Products of floats.                                     multiply_integers
+//   2. Products of floats. multiply_integers
 //   3. Moves, pools and clamps that follow a Dequantize or lead to a Quantize.
 //                          sink_dequantize, hoist_quantize, drop_covered_clamp,
 //                          average_bytes, sum_planes
@@ -45,8 +45,9 @@
 
 namespace tarn {
 
-using BuiltinRewrites = Parts<QuantizedRewrites, ArithmeticRewrites, MovementRewrites,
-                              PoolingRewrites, LinearRewrites>;
+using BuiltinRewrites =
+    Parts<QuantizedRewrites, ArithmeticRewrites, MovementRewrites,
+          PoolingRewrites, LinearRewrites>;
 
 }  // namespace tarn
 

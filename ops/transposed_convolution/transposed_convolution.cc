@@ -111,7 +111,9 @@ absl::StatusOr<Inferred> TransposedConvolution::InferOutputAttrsFallible(
   TARN_RETURN_IF_ERROR(CheckInputCount(inputs, bias ? 3 : 2));
   const TensorDesc& x = inputs[0];
   const TensorDesc& weights = inputs[1];
-  TARN_RETURN_IF_ERROR(CheckConvolutionOperands(x, weights, groups));
+  TARN_RETURN_IF_ERROR(CheckDType("the input", x, {DType::kF32, DType::kF64}));
+  TARN_RETURN_IF_ERROR(CheckDType("the weights", weights, {x.dtype}));
+  TARN_RETURN_IF_ERROR(CheckConvolutionRanks(x, weights, groups));
   if (!weights.shape) return Inferred::From(inputs, {{x.dtype}});
 
   const Dims& filter = *weights.shape;

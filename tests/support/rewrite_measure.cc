@@ -88,7 +88,8 @@ int64_t PathsToOperands(const Graph& graph) {
 bool MovesOrPools(const Op& op) {
   return !Computes(op) ||
          StartsWithAny(op.name(), {"Gather", "Pooling", "Regroup", "Resize"}) ||
-         StartsWithAny(ToString(op), {"Elemwise{mode=relu", "Elemwise{mode=clamp"});
+         StartsWithAny(ToString(op),
+                       {"Elemwise{mode=relu", "Elemwise{mode=clamp"});
 }
 
 int64_t MovesBesideConversions(const Graph& graph) {

@@ -61,7 +61,9 @@ class PoolBands final : public BandKernel {
                        i % across.count * in.pixel_stride;
         }
         if (dtype_ != DType::kF32) {
-          const auto bytes = [](std::byte* at) { return reinterpret_cast<uint8_t*>(at); };
+          const auto bytes = [](std::byte* at) {
+            return reinterpret_cast<uint8_t*>(at);
+          };
           simd::pooling::MaxOfBytes(
               {.is_signed = dtype_ == DType::kI8,
                .from = bytes(in.BytesAt(0, down.first, across.first)),
@@ -127,7 +129,8 @@ std::optional<BandMatch> MatchBands(const KernelQuery& query) {
 
 absl::StatusOr<std::unique_ptr<BandKernel>> PrepareBands(
     const KernelQuery& query, WeightCache& /*weights*/) {
-  return std::make_unique<PoolBands>(ProblemOf(query), query.inputs[0].dtype, query.target.isa);
+  return std::make_unique<PoolBands>(ProblemOf(query), query.inputs[0].dtype,
+                                     query.target.isa);
 }
 
 // Spreads the rows of a pool over the threads.

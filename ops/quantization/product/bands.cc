@@ -36,7 +36,8 @@ absl::StatusOr<KernelMatch> MatchIntegerBands(const KernelQuery& query) {
 }
 
 std::optional<BandMatch> MatchIntegerStage(const KernelQuery& query) {
-  return BandMatch{MatchIntegerBands(query)->inputs, IntegerGeometryOf(query).y};
+  return BandMatch{MatchIntegerBands(query)->inputs,
+                   IntegerGeometryOf(query).y};
 }
 
 RowsAt OutputOf(const Band& band) { return FirstPixel(band.output, band); }

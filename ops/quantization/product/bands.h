@@ -25,7 +25,8 @@ std::optional<BandMatch> MatchIntegerStage(const KernelQuery& query);
 RowsAt OutputOf(const Band& band);
 
 // OutputStage::Finish for the band, in some channels.
-void FinishBand(const OutputStage& stage, const Band& band, IndexRange channels);
+void FinishBand(const OutputStage& stage, const Band& band,
+                IndexRange channels);
 
 // A candidate's `prepare`, from that of its band form.
 template <auto kPrepareBands>

@@ -6,8 +6,8 @@
 #include "absl/strings/str_cat.h"
 #include "ops/quantization/product/bands.h"
 #include "ops/quantization/product/kernels.h"
-#include "ops/quantization/product/micro_kernel.h"
 #include "ops/simd/quantization/byte_depthwise.h"
+#include "ops/simd/quantization/byte_tiles.h"
 
 namespace tarn {
 namespace {
@@ -28,8 +28,9 @@ struct DepthwisePlan {
         group(simd::DepthwiseGroup(query.target.isa, dot)) {
     const auto fitting = [](const WindowAxis& axis, int64_t extent,
                             int64_t least) {
-      return std::min(axis.output,
-                      std::max(least, (extent - axis.span()) / axis.stride + 1));
+      return std::min(
+          axis.output,
+          std::max(least, (extent - axis.span()) / axis.stride + 1));
     };
     // The staged input stays in the first-level cache, unless the window is so
     // large that most of it would be the tile's margin.
@@ -103,15 +104,16 @@ class ByteDepthwise final : public BandKernel {
       : plan_(plan),
         packed_(std::move(packed)),
         stage_(query,
-               {plan.g.groups, plan.g.taps(), LeftType(plan.dot),
+               {plan.g.groups, plan.g.taps(),
+                simd::LeftType(simd::ByteMultiplyFor(plan.dot)),
                 /*is_symmetric=*/true},
                column_sums()),
         staged_width_(plan.g.x.Extent(plan.columns)) {
     const ConvolutionGeometry& g = plan.g;
     for (int64_t step = 0; step < plan.steps(); ++step) {
-      steps_.push_back(static_cast<int32_t>(
-          plan.Row(step) * g.y.dilation * staged_width_ +
-          plan.LastTap(step) * g.x.dilation));
+      steps_.push_back(
+          static_cast<int32_t>(plan.Row(step) * g.y.dilation * staged_width_ +
+                               plan.LastTap(step) * g.x.dilation));
     }
     limits_ = {.rows = plan.rows,
                .columns = g.x.output,
@@ -191,14 +193,14 @@ absl::StatusOr<std::unique_ptr<BandKernel>> PrepareByteDepthwise(
   const Tensor& zeros = *query.inputs[kRightZero].constant;
   TARN_ASSIGN_OR_RETURN(
       Tensor packed,
-      cache.Pack(*query.inputs[kRight].constant,
-                 absl::StrCat("depthwise bytes ", plan.lanes, " by ", plan.group,
-                              " ",
-                              absl::string_view(zeros.data<char>(), zeros.size())),
-                 plan.packed_bytes(), [&](const Tensor& filters, void* to) {
-                   PackDepthwise(plan, filters.view(), zeros.view(),
-                                 static_cast<uint32_t*>(to));
-                 }));
+      cache.Pack(
+          *query.inputs[kRight].constant,
+          absl::StrCat("depthwise bytes ", plan.lanes, " by ", plan.group, " ",
+                       absl::string_view(zeros.data<char>(), zeros.size())),
+          plan.packed_bytes(), [&](const Tensor& filters, void* to) {
+            PackDepthwise(plan, filters.view(), zeros.view(),
+                          static_cast<uint32_t*>(to));
+          }));
   return std::make_unique<ByteDepthwise>(query, plan, std::move(packed));
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -52,35 +53,32 @@ std::vector<uint8_t> JoinFilters(const ConvolutionGeometry& own,
 
 absl::StatusOr<Tensor> PackByteFilters(const KernelQuery& query,
                                        const ConvolutionGeometry& g,
-                                       const PackedBytes& weights,
+                                       PackedBytes& weights,
                                        WeightCache& cache) {
   const ConvolutionGeometry own = IntegerGeometryOf(query);
+  const Tensor& filters = *query.inputs[kRight].constant;
   const Tensor& zeros = *query.inputs[kRightZero].constant;
-  std::string key = weights.CacheKey("filters");
+  std::string format = "filters";
   if (own.groups != g.groups) {
-    absl::StrAppend(&key, " of ", own.groups, " ",
+    absl::StrAppend(&format, " in ", own.groups, " ",
                     absl::string_view(zeros.data<char>(), zeros.size()));
   }
-  const auto pack = [&](const Tensor& filters, void* to) {
-    std::vector<uint8_t> joined;
-    for (int64_t group = 0; group < g.groups; ++group) {
-      if (own.groups != g.groups) {
-        joined = JoinFilters(own, g, filters, zeros, group);
-      }
-      weights.Pack({.data = joined.empty()
-                                ? filters.data<uint8_t>() +
-                                      group * g.group_outputs * weights.depth
-                                : joined.data(),
-                    .depth = g.group_inputs,
-                    .depth_stride = g.taps(),
-                    .column_stride = weights.depth,
-                    .taps = g.taps(),
-                    .tap_stride = 1,
-                    .is_unsigned = filters.dtype() == DType::kU8},
-                   group, static_cast<std::byte*>(to));
+  std::vector<uint8_t> joined;
+  return weights.PackConstant(filters, format, cache, [&](int64_t group) {
+    const uint8_t* data =
+        filters.data<uint8_t>() + group * (filters.size() / g.groups);
+    if (own.groups != g.groups) {
+      joined = JoinFilters(own, g, filters, zeros, group);
+      data = joined.data();
     }
-  };
-  return cache.Pack(*query.inputs[kRight].constant, key, weights.bytes(), pack);
+    return UnpackedMatrix{.data = data,
+                          .depth = g.group_inputs,
+                          .depth_stride = g.taps(),
+                          .column_stride = weights.depth,
+                          .taps = g.taps(),
+                          .tap_stride = 1,
+                          .is_unsigned = filters.dtype() == DType::kU8};
+  });
 }
 
 // A part is one panel of one group.
@@ -92,16 +90,16 @@ class ByteDirect final : public BandKernel {
         weights_(weights),
         packed_(std::move(packed)),
         stage_(query,
-               {g.output_channels(), weights.depth, weights.left,
+               {g.output_channels(), weights.depth, weights.left(),
                 HasSymmetricWeights(query)},
                weights.ColumnSums(packed_.data())),
-        im2col_(g, weights.left, weights.staged_stride()),
+        im2col_(g, weights.left(), weights.staged_stride()),
         is_staged_(!g.is_pointwise() ||
                    !weights.ReadsInPlace(query.inputs[kLeft].dtype)) {
-    const int64_t pitch = weights.staged_stride() * SizeOf(weights.left);
-    limits_ = LimitsAround(g, RowsPerBlock(weights.panels.caches,
-                                           pitch + g.group_outputs,
-                                           weights.matrix_bytes()));
+    const int64_t pitch = weights.staged_stride() * SizeOf(weights.left());
+    limits_ = LimitsAround(
+        g, RowsPerBlock(weights.panels.caches, pitch + g.group_outputs,
+                        weights.matrix_bytes()));
     limits_.parts = g.groups * weights.panels.count;
     const int64_t pixels = limits_.rows * limits_.columns;
     staged_offset_ = stage_.scratch_bytes() +
@@ -112,7 +110,8 @@ class ByteDirect final : public BandKernel {
  private:
   int64_t FirstChannel(int64_t part) const {
     const int64_t count = weights_.panels.count;
-    return part / count * g_.group_outputs + weights_.panels.Start(part % count);
+    return part / count * g_.group_outputs +
+           weights_.panels.Start(part % count);
   }
 
   PackedBytes::Left LeftFactor(const Band& band, int64_t group) const {
@@ -120,10 +119,10 @@ class ByteDirect final : public BandKernel {
     auto* const row_sums =
         reinterpret_cast<int32_t*>(band.scratch + stage_.scratch_bytes());
     if (!is_staged_) {
-      return {band.input.BytesAt(band.plane, band.rows.begin,
-                                 band.columns.begin) +
-                  group * g_.group_inputs,
-              band.input.pixel_stride, pixels, row_sums};
+      return {
+          band.input.BytesAt(band.plane, band.rows.begin, band.columns.begin) +
+              group * g_.group_inputs,
+          band.input.pixel_stride, pixels, row_sums};
     }
     std::byte* staged = band.scratch + staged_offset_;
     im2col_.Fill(band, group, stage_.flip(),
@@ -160,7 +159,8 @@ class ByteDirect final : public BandKernel {
 
 absl::StatusOr<KernelMatch> MatchByteDirect(const KernelQuery& query) {
   TARN_ASSIGN_OR_RETURN(KernelMatch match, MatchIntegerBands(query));
-  const ConvolutionGeometry g = JoinGroups(IntegerGeometryOf(query), query.target);
+  const ConvolutionGeometry g =
+      JoinGroups(IntegerGeometryOf(query), query.target);
   const PackedBytes weights = PackedFilters(g, query.target);
   const int64_t pixels = g.batch * g.output_pixels();
   match.cost = static_cast<double>(g.groups) *
@@ -172,9 +172,11 @@ absl::StatusOr<KernelMatch> MatchByteDirect(const KernelQuery& query) {
 
 absl::StatusOr<std::unique_ptr<BandKernel>> PrepareByteDirect(
     const KernelQuery& query, WeightCache& cache) {
-  const ConvolutionGeometry g = JoinGroups(IntegerGeometryOf(query), query.target);
-  const PackedBytes weights = PackedFilters(g, query.target);
-  TARN_ASSIGN_OR_RETURN(Tensor packed, PackByteFilters(query, g, weights, cache));
+  const ConvolutionGeometry g =
+      JoinGroups(IntegerGeometryOf(query), query.target);
+  PackedBytes weights = PackedFilters(g, query.target);
+  TARN_ASSIGN_OR_RETURN(Tensor packed,
+                        PackByteFilters(query, g, weights, cache));
   return std::make_unique<ByteDirect>(query, g, weights, std::move(packed));
 }
 
@@ -192,8 +194,9 @@ absl::StatusOr<KernelMatch> MatchBytePointwise(const KernelQuery& query) {
 absl::StatusOr<std::unique_ptr<Kernel>> PrepareBytePointwise(
     const KernelQuery& query, WeightCache& cache) {
   const ConvolutionGeometry g = IntegerGeometryOf(query);
-  const PackedBytes weights = PackedFilters(g, query.target);
-  TARN_ASSIGN_OR_RETURN(Tensor packed, PackByteFilters(query, g, weights, cache));
+  PackedBytes weights = PackedFilters(g, query.target);
+  TARN_ASSIGN_OR_RETURN(Tensor packed,
+                        PackByteFilters(query, g, weights, cache));
   return MakeRowProduct(query, 1, weights, std::move(packed));
 }
 

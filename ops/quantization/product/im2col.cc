@@ -22,7 +22,8 @@ class Im2Col::Line {
         flip_(flip),
         padding_(padding ^ flip) {
     const int64_t begin = Reaching(x_, 0, columns_).begin;
-    whole_ = {begin, std::max(begin, Reaching(x_, x_.window - 1, columns_).end)};
+    whole_ = {begin,
+              std::max(begin, Reaching(x_, x_.window - 1, columns_).end)};
   }
 
   int64_t bytes() const { return x_.window * tap_bytes_; }
@@ -108,16 +109,17 @@ void Im2Col::Fill(const Band& band, int64_t group, uint8_t flip,
                   uint8_t padding, std::byte* rows) const {
   const Line line(*this, band, flip, padding);
   for (int64_t row = band.rows.begin; row < band.rows.end; ++row) {
-    std::byte* to = rows + (row - band.rows.begin) * band.columns.size() * pitch_;
+    std::byte* to =
+        rows + (row - band.rows.begin) * band.columns.size() * pitch_;
     for (int64_t i = 0; i < g_.z.window; ++i) {
       const int64_t z = g_.z.Start(band.plane) + i * g_.z.dilation;
       for (int64_t j = 0; j < g_.y.window; ++j, to += line.bytes()) {
         const int64_t y = g_.y.Start(row) + j * g_.y.dilation;
         const bool is_inside =
             z >= 0 && z < g_.z.input && y >= 0 && y < g_.y.input;
-        line.Fill(is_inside ? band.input.BytesAt(z, y, 0) +
-                                  group * g_.group_inputs
-                            : nullptr,
+        line.Fill(is_inside
+                      ? band.input.BytesAt(z, y, 0) + group * g_.group_inputs
+                      : nullptr,
                   to);
       }
     }

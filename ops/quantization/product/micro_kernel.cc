@@ -5,7 +5,6 @@
 #include <cstring>
 
 #include "ops/activation/byte_range.h"
-#include "ops/simd/quantization/byte_tiles.h"
 
 namespace tarn {
 namespace {
@@ -45,7 +44,8 @@ void PackBytes(Isa /*isa*/, const UnpackedMatrix& matrix,
   int64_t tap = 0;
   int64_t k = 0;
   const auto next_row = [&] {
-    const uint8_t* row = from + tap * matrix.tap_stride + k * matrix.depth_stride;
+    const uint8_t* row =
+        from + tap * matrix.tap_stride + k * matrix.depth_stride;
     if (++k == matrix.depth) {
       k = 0;
       ++tap;
@@ -55,8 +55,9 @@ void PackBytes(Isa /*isa*/, const UnpackedMatrix& matrix,
   for (int64_t i = 0; i < depth / kGroup; ++i, to += kGroup * width) {
     std::array<const uint8_t*, kGroup> rows;
     for (const uint8_t*& row : rows) row = next_row();
-    (stride == 1 ? PackGroup<kGroup, true> : PackGroup<kGroup, false>)(
-        rows, stride, count, flip, to, sums);
+    (stride == 1
+         ? PackGroup<kGroup, true>
+         : PackGroup<kGroup, false>)(rows, stride, count, flip, to, sums);
   }
   if (depth % kGroup == 0) return;
   std::memset(to, 0, kGroup * width);
@@ -71,37 +72,40 @@ void PackBytes(Isa /*isa*/, const UnpackedMatrix& matrix,
   }
 }
 
-template <DotProduct kDot>
-MicroKernel DescribeBytes(Isa isa) {
-  constexpr int kGroup = simd::DepthGroup(kDot);
-  // Without a dot product, adding takes an instruction of its own.
-  constexpr double kInstructionsPerCycle = kDot == DotProduct::kNone ? 1.25 : 2;
+MicroKernel DescribeBytes(Isa isa, simd::ByteMultiply how) {
+  const int group = simd::DepthGroup(how);
+  // Without a dot product, adding takes instructions of its own.
+  const double groups_per_cycle = how == simd::ByteMultiply::kShorts  ? 1.25
+                                  : how == simd::ByteMultiply::kPairs ? 0.8
+                                                                      : 2;
   return {.isa = isa,
-          .tile = simd::ByteTileShape(isa, kDot),
-          .depth_group = kGroup,
-          .left_bytes = static_cast<int>(SizeOf(LeftType(kDot))),
+          .tile = simd::ByteTileShape(isa, how),
+          .depth_group = group,
+          .left_bytes = static_cast<int>(SizeOf(simd::LeftType(how))),
           .right_bytes = 1,
-          .multiply_adds_per_cycle = kInstructionsPerCycle * kGroup * Lanes(isa),
-          .pack = PackBytes<kGroup>,
-          .loops = &simd::ByteTileLoops(isa, kDot)};
+          .multiply_adds_per_cycle = groups_per_cycle * group * Lanes(isa),
+          .pack = group == 2   ? PackBytes<2>
+                  : group == 4 ? PackBytes<4>
+                               : PackBytes<8>,
+          .loops = &simd::ByteTileLoops(isa, how)};
 }
 
 }  // namespace
 
-Panels BytePanels(const Target& target, int64_t columns) {
-  using enum DotProduct;
+Panels BytePanels(const Target& target, simd::ByteMultiply how,
+                  int64_t columns) {
   static const auto kernels = [] {
-    std::array<std::array<MicroKernel, std::size(kDotProducts)>,
-               std::size(kIsas)>
+    std::array<std::array<MicroKernel, simd::kByteMultiplies>, std::size(kIsas)>
         all;
     for (const Isa isa : kIsas) {
-      all[static_cast<int>(isa)] = {
-          DescribeBytes<kNone>(isa), DescribeBytes<kVnni>(isa),
-          DescribeBytes<kSdot>(isa), DescribeBytes<kSmmla>(isa)};
+      for (int i = 0; i < simd::kByteMultiplies; ++i) {
+        all[static_cast<int>(isa)][i] =
+            DescribeBytes(isa, static_cast<simd::ByteMultiply>(i));
+      }
     }
     return all;
   }();
-  return {kernels[static_cast<int>(target.isa)][static_cast<int>(target.dot)],
+  return {kernels[static_cast<int>(target.isa)][static_cast<int>(how)],
           target.caches, columns};
 }
 

@@ -59,7 +59,8 @@ bool HasSymmetricWeights(const KernelQuery& query) {
 void AddIntegerLayouts(const KernelQuery& query, int axis, KernelMatch& match) {
   const IntegerEpilogue& epilogue = IntegerEpilogueOf(query.op);
   for (int i = kLeftZero; i < epilogue.input_count(); ++i) {
-    const bool is_residual = epilogue.residual && i == epilogue.residual_index();
+    const bool is_residual =
+        epilogue.residual && i == epilogue.residual_index();
     match.inputs.push_back(is_residual
                                ? OperandLayout::Rows(query.inputs[i], axis)
                                : OperandLayout::Plain(query.inputs[i]));
@@ -118,7 +119,8 @@ void OutputStage::Compute(absl::Span<const TensorView> operands,
   const uint8_t bits = *operands[kLeftZero].as<uint8_t>() ^ flip_;
   const uint32_t left_zero =
       factors_.left == DType::kI8 ? static_cast<int8_t>(bits) : bits;
-  for (int64_t c = begin; c < end; ++c) offsets[c] -= left_zero * column_sums[c];
+  for (int64_t c = begin; c < end; ++c)
+    offsets[c] -= left_zero * column_sums[c];
   if (!factors_.is_symmetric) {
     CopyZeroPoints(operands[kRightZero], channels, terms.zero_points);
     const uint32_t of_depth = left_zero * static_cast<uint32_t>(factors_.depth);

@@ -69,7 +69,8 @@ class OutputStage {
 
   // Serves these channels. `operands` are the operator's inputs.
   Block Begin(absl::Span<const TensorView> operands, const int32_t* column_sums,
-              simd::IndexRange channels, RowsAt output, std::byte* scratch) const;
+              simd::IndexRange channels, RowsAt output,
+              std::byte* scratch) const;
 
   // The residual, and then the activation or the table, of stored rows.
   void Finish(absl::Span<const TensorView> operands, int64_t rows,
@@ -86,8 +87,9 @@ class OutputStage {
 
   int64_t terms_bytes() const;
   Terms TermsIn(std::byte* memory) const;
-  void Compute(absl::Span<const TensorView> operands, const int32_t* column_sums,
-               simd::IndexRange channels, const Terms& terms) const;
+  void Compute(absl::Span<const TensorView> operands,
+               const int32_t* column_sums, simd::IndexRange channels,
+               const Terms& terms) const;
 
   IntegerEpilogue epilogue_;
   Factors factors_;

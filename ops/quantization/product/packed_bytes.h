@@ -7,39 +7,40 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <string>
 
 #include "ops/matmul/panels.h"
 #include "ops/quantization/product/output_stage.h"
+#include "ops/quantization/product/spills.h"
 
 namespace tarn {
 
 // Matrices of one size: the groups of a convolution, or a MatMul's batch. Their
-// panels come first, and then the sums of all their columns.
+// panels come first, then the sums of all their columns, then any spills.
 struct PackedBytes {
-  PackedBytes(const Target& target, int64_t matrix_count, int64_t matrix_depth,
-              int64_t columns);
+  PackedBytes(const Target& for_target, int64_t matrix_count,
+              int64_t matrix_depth, int64_t columns);
+
+  DType left() const { return simd::LeftType(how); }
 
   int64_t matrix_bytes() const { return panels.Bytes(depth); }
-  int64_t panel_bytes() const {
-    return RoundUp(matrices * matrix_bytes(), kAlignment);
-  }
-  int64_t bytes() const {
-    return panel_bytes() + matrices * panels.columns * int64_t{sizeof(int32_t)};
-  }
+  int64_t bytes() const { return spills_offset() + spills.bytes(); }
   const int32_t* ColumnSums(const std::byte* packed, int64_t matrix = 0) const {
-    return reinterpret_cast<const int32_t*>(packed + panel_bytes()) +
+    return reinterpret_cast<const int32_t*>(packed + sums_offset()) +
            matrix * panels.columns;
   }
 
-  // `format`, with all else that the packed form depends on.
-  std::string CacheKey(absl::string_view format) const;
-
+  // For a factor that is known only when running.
   void Pack(UnpackedMatrix source, int64_t matrix, std::byte* packed) const;
+
+  // Having seen the weights, this may change to a faster micro-kernel. `format`
+  // says how `matrix_at` finds each matrix in `source`.
+  absl::StatusOr<Tensor> PackConstant(
+      const Tensor& source, absl::string_view format, WeightCache& cache,
+      absl::FunctionRef<UnpackedMatrix(int64_t)> matrix_at);
 
   // Whether the micro-kernel takes rows of this type without staging.
   bool ReadsInPlace(DType dtype) const {
-    return dtype == left && depth % panels.kernel->depth_group == 0;
+    return dtype == left() && depth % panels.kernel->depth_group == 0;
   }
 
   // The distance between staged rows of the left factor, in its elements.
@@ -65,10 +66,21 @@ struct PackedBytes {
             std::min(panels.columns, panels.Start(of_panels.end))};
   }
 
+  int64_t sums_offset() const {
+    return RoundUp(matrices * matrix_bytes(), kAlignment);
+  }
+  int64_t spills_offset() const {
+    return RoundUp(
+        sums_offset() + matrices * panels.columns * int64_t{sizeof(int32_t)},
+        kAlignment);
+  }
+
+  Target target;
+  simd::ByteMultiply how;
   Panels panels;
-  DType left;
   int64_t matrices;
   int64_t depth;
+  SpillTable spills = {};
 };
 
 }  // namespace tarn

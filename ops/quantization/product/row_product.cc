@@ -41,7 +41,7 @@ class RowProduct final : public Kernel {
       : weights_(weights),
         packed_(std::move(packed)),
         stage_(query,
-               {weights.panels.columns, weights.depth, weights.left,
+               {weights.panels.columns, weights.depth, weights.left(),
                 HasSymmetricWeights(query)},
                packed_ && weights.matrices == 1
                    ? weights.ColumnSums(packed_->data())
@@ -64,7 +64,7 @@ class RowProduct final : public Kernel {
     is_staged_ = !weights.ReadsInPlace(a.dtype);
     block_rows_ = std::min(
         rows_, RowsPerBlock(weights.panels.caches,
-                            weights.depth * SizeOf(weights.left) + columns,
+                            weights.depth * SizeOf(weights.left()) + columns,
                             weights.matrix_bytes()));
   }
 
@@ -104,7 +104,7 @@ class RowProduct final : public Kernel {
            RoundUp(block_rows_ * int64_t{sizeof(int32_t)}, kAlignment);
   }
   int64_t staged_pitch() const {
-    return weights_.staged_stride() * SizeOf(weights_.left);
+    return weights_.staged_stride() * SizeOf(weights_.left());
   }
 
   void RunBlock(const RunArgs& args, int64_t index,
@@ -121,10 +121,11 @@ class RowProduct final : public Kernel {
         .data = args.inputs[kLeft].as<std::byte>() + a_row * a_stride_,
         .stride = a_stride_,
         .rows = block.rows,
-        .row_sums = reinterpret_cast<int32_t*>(scratch + stage_.scratch_bytes())};
+        .row_sums =
+            reinterpret_cast<int32_t*>(scratch + stage_.scratch_bytes())};
     if (is_staged_) {
       std::byte* staged = scratch + staged_offset();
-      simd::StagerFor(weights_.left)(
+      simd::StagerFor(weights_.left())(
           {a.data, a.stride, staged, staged_pitch(), a.rows, depth},
           stage_.flip());
       a.data = staged;
@@ -144,10 +145,10 @@ class RowProduct final : public Kernel {
     const std::byte* packed = packed_ ? packed_->data() : args.scratch;
     const simd::IndexRange panels = {block.first_panel, block.end_panel};
     const simd::IndexRange columns = weights_.ColumnsOf(panels);
-    weights_.Multiply(a, packed, matrix, panels, /*first_channel=*/0,
-                      stage_.Begin(args.inputs,
-                                   weights_.ColumnSums(packed, matrix), columns,
-                                   output, scratch));
+    weights_.Multiply(
+        a, packed, matrix, panels, /*first_channel=*/0,
+        stage_.Begin(args.inputs, weights_.ColumnSums(packed, matrix), columns,
+                     output, scratch));
     stage_.Finish(args.inputs, block.rows, columns, output, residual);
   }
 
@@ -180,11 +181,11 @@ absl::StatusOr<KernelMatch> MatchBytePanels(const KernelQuery& query) {
       (b_zeros > 1 && b_zeros != y.dims.back())) {
     return Decline("zero points vary by row or by matrix");
   }
-  KernelMatch match{.inputs = {OperandLayout::Rows(a, a.rank() - 1),
-                               b.constant == nullptr
-                                   ? OperandLayout::Plain(b)
-                                   : OperandLayout::Consumed(b)},
-                    .outputs = {OperandLayout::Rows(y, y.rank() - 1)}};
+  KernelMatch match{
+      .inputs = {OperandLayout::Rows(a, a.rank() - 1),
+                 b.constant == nullptr ? OperandLayout::Plain(b)
+                                       : OperandLayout::Consumed(b)},
+      .outputs = {OperandLayout::Rows(y, y.rank() - 1)}};
   AddIntegerLayouts(query, y.rank() - 1, match);
   const Matrices m = PlainMatrices(query);
   match.cost =
@@ -195,19 +196,15 @@ absl::StatusOr<KernelMatch> MatchBytePanels(const KernelQuery& query) {
 absl::StatusOr<std::unique_ptr<Kernel>> PrepareBytePanels(
     const KernelQuery& query, WeightCache& cache) {
   const Matrices m = PlainMatrices(query);
-  const PackedBytes weights = PackedRightFactor(query, m);
+  PackedBytes weights = PackedRightFactor(query, m);
   std::optional<Tensor> packed;
   if (const Tensor* b = query.inputs[kRight].constant) {
     const bool is_transposed = query.op.As<IntegerMatMul>()->transpose_b;
     TARN_ASSIGN_OR_RETURN(
-        packed,
-        cache.Pack(*b, weights.CacheKey(is_transposed ? "rows" : "columns"),
-                   weights.bytes(), [&](const Tensor& source, void* to) {
-                     for (int64_t i = 0; i < weights.matrices; ++i) {
-                       weights.Pack(RightMatrix(m, source.view(), i), i,
-                                    static_cast<std::byte*>(to));
-                     }
-                   }));
+        packed, weights.PackConstant(*b, is_transposed ? "rows" : "columns",
+                                     cache, [&](int64_t matrix) {
+                                       return RightMatrix(m, b->view(), matrix);
+                                     }));
   }
   return MakeRowProduct(query, query.inputs[kLeft].rank() - 1, weights,
                         std::move(packed));

@@ -22,8 +22,10 @@ std::optional<WithConversions> InPieces(const Node& node) {
   if (softmax == nullptr && norm == nullptr) return std::nullopt;
   const DimsView dims = *node.inputs[0]->desc.shape;
   const int64_t rank = std::ssize(dims);
-  const int first = FromFront(norm != nullptr ? norm->first_axis : softmax->axis, rank);
-  const int last = FromFront(norm != nullptr ? norm->last_axis : softmax->axis, rank);
+  const int first =
+      FromFront(norm != nullptr ? norm->first_axis : softmax->axis, rank);
+  const int last =
+      FromFront(norm != nullptr ? norm->last_axis : softmax->axis, rank);
   const int64_t length = ElementCount(dims.subspan(first));
   if (last != rank - 1 || dims[first] < 2 || length == 0) return std::nullopt;
   return WithConversions{node.op, length};

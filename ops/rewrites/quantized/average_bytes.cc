@@ -6,6 +6,7 @@
 #include "ops/pooling/problem.h"
 #include "ops/quantization/integer_convolution.h"
 #include "ops/quantization/quantize.h"
+#include "ops/resampling/resize.h"
 #include "ops/rewrites/quantized/conversions.h"
 #include "ops/rewrites/quantized/integer_product.h"
 #include "ops/rewrites/quantized/rewrites.h"
@@ -33,8 +34,8 @@ Vars SumPlanes(const Node& node, Rewriter& builder) {
       pixels > PlaneSums::kMaxPixels) {
     return {};
   }
-  Var* sums = builder.Apply(
-      PlaneSums{problem.roles.spatial_rank(), op->format}, {x->input()});
+  Var* sums = builder.Apply(PlaneSums{problem.roles.spatial_rank(), op->format},
+                            {x->input()});
   return {builder.Apply(
       Dequantize{},
       {sums, builder.Scalar(DType::kF32, x->coding.scale / pixels),
@@ -71,7 +72,8 @@ Var* ConvolveWithOnes(const Pooling& op, const Node& pool, const Conversion& x,
   const pooling::Problem problem = pooling::ProblemOf(op, dims);
   const int rank = problem.roles.spatial_rank();
   if (op.format != PoolFormat::kChannelsFirst || std::ssize(dims) != rank + 2 ||
-      ElementCount(dims) == 0 || std::ranges::max(op.window) > kMaxAveragedTaps) {
+      ElementCount(dims) == 0 ||
+      std::ranges::max(op.window) > kMaxAveragedTaps) {
     return nullptr;
   }
   Dims filters = {problem.channels, 1};
@@ -87,7 +89,8 @@ Var* ConvolveWithOnes(const Pooling& op, const Node& pool, const Conversion& x,
   return IntegerProduct{
       .op = IntegerConvolution{*window},
       .origin = pool.origin,
-      .operands = {x.input(), builder.Constant(Tensor::Of<int8_t>(filters, ones)),
+      .operands = {x.input(),
+                   builder.Constant(Tensor::Of<int8_t>(filters, ones)),
                    x.node->inputs[2], builder.Scalar(DType::kI8, 0)},
       .epilogue = {.result = IntegerEpilogue::Result::kFloats},
       .scale = builder.Scalar(DType::kF32,
@@ -95,9 +98,22 @@ Var* ConvolveWithOnes(const Pooling& op, const Node& pool, const Conversion& x,
       .Build(builder);
 }
 
+// The weights of each output sum to 1, so scale and zero point pass through.
+Vars BlendBytes(const Conversion& y, GraphBuilder& builder) {
+  const Node& resize = *y.input()->producer;
+  const auto x = Conversion::Dequantizing(resize.inputs[0]);
+  if (!x || x->coding != y.coding ||
+      resize.op.As<Resize>()->coordinates == Resize::Coordinates::kCrop) {
+    return {};
+  }
+  builder.SetOrigin(resize.origin);
+  return {builder.Apply(resize.op, {x->input(), resize.inputs[1]})};
+}
+
 Vars AverageBytes(const Node& node, Rewriter& builder) {
   const auto y = Conversion::OfQuantize(node);
   if (!y || !y->input()->has_one_use()) return {};
+  if (ProducedBy<Resize>(y->input()) != nullptr) return BlendBytes(*y, builder);
   const Pooling* op = ProducedBy<Pooling>(y->input());
   if (op == nullptr || !IsAverage(*op)) return {};
   const Node& pool = *y->input()->producer;

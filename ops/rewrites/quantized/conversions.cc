@@ -16,7 +16,8 @@ std::optional<Conversion> ConversionOf(const Node& node) {
     return std::nullopt;
   }
   const ByteCoding coding = {
-      zero_point->desc.dtype, static_cast<float>(scale->desc.value->DoubleAt(0)),
+      zero_point->desc.dtype,
+      static_cast<float>(scale->desc.value->DoubleAt(0)),
       static_cast<int64_t>(zero_point->desc.value->DoubleAt(0))};
   // Far from the ends, a ratio or a product of scales is normal too.
   if (!(coding.scale > 0x1p-40F && coding.scale < 0x1p40F)) return std::nullopt;

@@ -36,7 +36,8 @@ bool IsKnownRearrangement(const Node* node) {
   return node != nullptr && node->validated &&
          std::ranges::count(kNames, node->op.name()) > 0 &&
          ElementCount(*node->inputs[0]->desc.shape) <= kMaxRearrangedElements &&
-         ElementCount(*node->outputs[0]->desc.shape) <= kMaxRearrangedElements &&
+         ElementCount(*node->outputs[0]->desc.shape) <=
+             kMaxRearrangedElements &&
          std::all_of(node->inputs.begin() + 1, node->inputs.end(),
                      [](const Var* input) { return !!input->desc.value; });
 }
@@ -66,7 +67,8 @@ absl::StatusOr<Tensor> FollowElements(const Tensor& parameter, DimsView dims,
 std::optional<Tensor> OnlyAlong(const Tensor& each, int axis) {
   const int64_t size = SizeOf(each.dtype());
   const int64_t channels = each.dims()[axis];
-  const int64_t run = ElementCount(DimsView(each.dims()).subspan(axis + 1)) * size;
+  const int64_t run =
+      ElementCount(DimsView(each.dims()).subspan(axis + 1)) * size;
   if (each.size() == 0) return std::nullopt;
   std::vector<std::byte> firsts(channels * size);
   for (int64_t i = 0; i * run < each.bytes(); ++i) {
@@ -107,7 +109,8 @@ std::optional<DequantizedFactor> DequantizedFactor::OfActivations(
     Var* var, GraphBuilder& builder) {
   if (!IsDequantizedBytes(var)) return std::nullopt;
   const Vars& inputs = var->producer->inputs;
-  if (!HasOneElement(inputs[1]) || !HasOneElement(inputs[2])) return std::nullopt;
+  if (!HasOneElement(inputs[1]) || !HasOneElement(inputs[2]))
+    return std::nullopt;
   return DequantizedFactor{inputs[0], Flattened(inputs[1], builder),
                            Flattened(inputs[2], builder)};
 }
@@ -126,7 +129,8 @@ std::optional<DequantizedFactor> DequantizedFactor::OfWeights(
       source.inputs[0],
       PerChannel(source, source.inputs[1], moves, channel_axis, builder),
       PerChannel(source, source.inputs[2], moves, channel_axis, builder)};
-  if (factor.scale == nullptr || factor.zero_point == nullptr) return std::nullopt;
+  if (factor.scale == nullptr || factor.zero_point == nullptr)
+    return std::nullopt;
   for (const Node* move : moves) {
     Vars inputs = move->inputs;
     inputs[0] = factor.bytes;

@@ -32,11 +32,12 @@ Vars FuseDequantize(const Node& node, Rewriter& builder) {
   if (op == nullptr) return {product->Build(builder)};
 
   Var* zero_point = node.inputs[2];
-  const bool is_per_tensor = HasOneElement(node.inputs[1]) && HasOneElement(zero_point);
+  const bool is_per_tensor =
+      HasOneElement(node.inputs[1]) && HasOneElement(zero_point);
   if (product->bias != nullptr ||
-      (!is_per_tensor &&
-       (op->block_size != 0 || FromFront(op->axis, std::ssize(product->shape)) !=
-                                   product->channel_axis))) {
+      (!is_per_tensor && (op->block_size != 0 ||
+                          FromFront(op->axis, std::ssize(product->shape)) !=
+                              product->channel_axis))) {
     return {};
   }
   product->scale = node.inputs[1];
@@ -44,7 +45,8 @@ Vars FuseDequantize(const Node& node, Rewriter& builder) {
     const Formula negated = Formula(builder, Flattened(zero_point, builder))
                                 .Then(Elemwise::Mode::kNeg);
     product->bias = builder.Apply(
-        Expand{}, {negated, builder.Ints({product->shape[product->channel_axis]})});
+        Expand{},
+        {negated, builder.Ints({product->shape[product->channel_axis]})});
   }
   return {product->Build(builder)};
 }
@@ -60,7 +62,8 @@ bool TakeFloatStep(IntegerProduct& product, const Elemwise& op, Var* other,
   }
   if (product.residual != nullptr) return false;
   product.epilogue.activation = op.activation;
-  const bool suits_channels = product.shift == nullptr && product.IsPerChannel(other);
+  const bool suits_channels =
+      product.shift == nullptr && product.IsPerChannel(other);
   if (op.mode == Elemwise::Mode::kMul) {
     if (!suits_channels || product.scale != nullptr) return false;
     product.scale = Flattened(other, builder);
@@ -98,7 +101,8 @@ Vars FuseQuantize(const Node& node, Rewriter& builder) {
   if (!range) return {};
   epilogue.result = Result::kBytes;
   epilogue.range = *range;
-  if (product->scale == nullptr) product->scale = builder.Scalar(DType::kF32, 1);
+  if (product->scale == nullptr)
+    product->scale = builder.Scalar(DType::kF32, 1);
   for (Var** term : {&product->scale, &product->shift}) {
     if (*term != nullptr) *term = Formula(builder, *term) / y->coding.scale;
   }
@@ -141,9 +145,12 @@ Vars FuseByteStep(const Node& node, Rewriter& builder) {
 
 }  // namespace
 
-constexpr Rewrite kFuseDequantize = {"fuse_dequantize", Stage::kFuse, FuseDequantize};
-constexpr Rewrite kFuseFloatStep = {"fuse_float_step", Stage::kFuse, FuseFloatStep};
+constexpr Rewrite kFuseDequantize = {"fuse_dequantize", Stage::kFuse,
+                                     FuseDequantize};
+constexpr Rewrite kFuseFloatStep = {"fuse_float_step", Stage::kFuse,
+                                    FuseFloatStep};
 constexpr Rewrite kFuseQuantize = {"fuse_quantize", Stage::kFuse, FuseQuantize};
-constexpr Rewrite kFuseByteStep = {"fuse_byte_step", Stage::kFuse, FuseByteStep};
+constexpr Rewrite kFuseByteStep = {"fuse_byte_step", Stage::kFuse,
+                                   FuseByteStep};
 
 }  // namespace tarn

@@ -48,7 +48,8 @@ bool PicksMaxima(const Node& node) {
     return false;
   }
   const int64_t shortest = std::ranges::min(op->window);
-  return std::ranges::all_of(op->pads, [&](int64_t pad) { return pad < shortest; }) &&
+  return std::ranges::all_of(op->pads,
+                             [&](int64_t pad) { return pad < shortest; }) &&
          std::ranges::all_of(op->dilations, [](int64_t d) { return d == 1; });
 }
 
@@ -128,14 +129,16 @@ Vars DropCoveredClamp(const Node& node, Rewriter& builder) {
   if (!clamp || conversion->RangeAfter(*clamp) != conversion->RangeAfter({})) {
     return {};
   }
-  return {conversion->ApplyTo(conversion->input()->producer->inputs[0], builder)};
+  return {
+      conversion->ApplyTo(conversion->input()->producer->inputs[0], builder)};
 }
 
 }  // namespace
 
 constexpr Rewrite kSinkDequantize = {"sink_dequantize", Stage::kKeepNarrow,
                                      SinkDequantize};
-constexpr Rewrite kHoistQuantize = {"hoist_quantize", Stage::kFuse, HoistQuantize};
+constexpr Rewrite kHoistQuantize = {"hoist_quantize", Stage::kFuse,
+                                    HoistQuantize};
 constexpr Rewrite kDropCoveredClamp = {"drop_covered_clamp", Stage::kSimplify,
                                        DropCoveredClamp};
 

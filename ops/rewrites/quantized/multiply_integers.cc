@@ -64,7 +64,8 @@ Vars MultiplyIntegers(const Node& node, Rewriter& builder) {
 
   const auto x = DequantizedFactor::OfActivations(node.inputs[0], builder);
   if (!x) return {};
-  const auto w = DequantizedFactor::OfWeights(node.inputs[1], channel_axis, builder);
+  const auto w =
+      DequantizedFactor::OfWeights(node.inputs[1], channel_axis, builder);
   if (!w) return {};
   const double room =
       INT32_MAX - LargestTerm(*w) * static_cast<double>(ElementCount(summed));
@@ -105,7 +106,8 @@ const Node* CentredBytes(const Var* var) {
   const Vars& inputs = floats->producer->inputs;
   const bool is_unscaled = HasOneElement(inputs[1]) && inputs[1]->desc.value &&
                            inputs[1]->desc.value->DoubleAt(0) == 1;
-  return is_unscaled && IsByte(inputs[0]->desc.dtype) ? floats->producer : nullptr;
+  return is_unscaled && IsByte(inputs[0]->desc.dtype) ? floats->producer
+                                                      : nullptr;
 }
 
 Vars RecognizeIntegerConvolution(const Node& node, Rewriter& builder) {
@@ -125,8 +127,9 @@ Vars RecognizeIntegerConvolution(const Node& node, Rewriter& builder) {
   // The Cast saturates where an integer sum would wrap around.
   const DimsView summed = DimsView(*w->inputs[0]->desc.shape).subspan(1);
   if (ElementCount(summed) > INT32_MAX / (255 * 255)) return {};
-  return {builder.Apply(IntegerConvolution{*window},
-                        {x->inputs[0], w->inputs[0], x->inputs[2], w->inputs[2]})};
+  return {
+      builder.Apply(IntegerConvolution{*window},
+                    {x->inputs[0], w->inputs[0], x->inputs[2], w->inputs[2]})};
 }
 
 }  // namespace

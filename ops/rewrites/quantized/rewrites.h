@@ -11,6 +11,9 @@ namespace tarn {
 // A Convolution or a MatMul of two dequantized factors.
 extern const Rewrite kMultiplyIntegers;
 
+// One of floats by dequantized weights, which then stay in i8.
+extern const Rewrite kKeepWeightsNarrow;
+
 // The convolution in f64 that earlier releases saved for one of integers.
 extern const Rewrite kRecognizeIntegerConvolution;
 
@@ -28,7 +31,8 @@ extern const Rewrite kTabulate;
 // A Quantize of the sum, difference or product of two dequantized tensors.
 extern const Rewrite kCombineBytes;
 
-// A global average of a dequantized tensor; a Quantize of any other average.
+// A global average of a dequantized tensor; a Quantize of any other average,
+// or of an interpolating Resize.
 extern const Rewrite kSumPlanes;
 extern const Rewrite kAverageBytes;
 
@@ -43,11 +47,11 @@ extern const Rewrite kFuseByteStep;
 extern const Rewrite kAbsorbConversions;
 
 using QuantizedRewrites =
-    RewriteParts<kMultiplyIntegers, kRecognizeIntegerConvolution,
-                 kSinkDequantize, kTabulate, kCombineBytes, kDropCoveredClamp,
-                 kHoistQuantize, kSumPlanes, kAverageBytes, kFuseDequantize,
-                 kFuseFloatStep, kFuseQuantize, kFuseByteStep,
-                 kAbsorbConversions>;
+    RewriteParts<kMultiplyIntegers, kKeepWeightsNarrow,
+                 kRecognizeIntegerConvolution, kSinkDequantize, kTabulate,
+                 kCombineBytes, kDropCoveredClamp, kHoistQuantize, kSumPlanes,
+                 kAverageBytes, kFuseDequantize, kFuseFloatStep, kFuseQuantize,
+                 kFuseByteStep, kAbsorbConversions>;
 
 }  // namespace tarn
 

@@ -25,7 +25,8 @@ absl::StatusOr<Tensor> EveryByte(DType dtype) {
   return Tensor::Copy(dtype, {Lookup::kEntries}, bits.data(), bits.size());
 }
 
-absl::StatusOr<Tensor> Evaluate(const Op& op, const std::vector<Tensor>& inputs) {
+absl::StatusOr<Tensor> Evaluate(const Op& op,
+                                const std::vector<Tensor>& inputs) {
   TARN_ASSIGN_OR_RETURN(const std::vector<Tensor> outputs,
                         ApplyEagerly(op, inputs));
   return outputs.front();
@@ -34,7 +35,8 @@ absl::StatusOr<Tensor> Evaluate(const Op& op, const std::vector<Tensor>& inputs)
 // Vector loops differ in the last bit from one processor to another. A table
 // must not, so floats are computed in f64, and rounded once.
 absl::StatusOr<Tensor> EvaluateExactly(const Elemwise& op,
-                                       std::vector<Tensor> inputs, DType result) {
+                                       std::vector<Tensor> inputs,
+                                       DType result) {
   for (Tensor& input : inputs) {
     if (input.dtype() != DType::kF32) continue;
     TARN_ASSIGN_OR_RETURN(input, Evaluate(Cast{DType::kF64}, {input}));
@@ -48,7 +50,8 @@ class Tabulator {
  public:
   Var* source() const { return source_; }
 
-  // Whether each element of `var` is a function of the matching one of source().
+  // Whether each element of `var` is a function of the matching one of
+  // source().
   bool Traces(Var* var) {
     if (--steps_left_ < 0) return false;
     if (var->desc.value) return HasOneElement(var);
@@ -59,7 +62,8 @@ class Tabulator {
     if (Conversion::Dequantizing(var) || ProducedBy<Lookup>(var) != nullptr) {
       return Traces(var->producer->inputs[0]);
     }
-    if (ProducedBy<Elemwise>(var) == nullptr && ProducedBy<Cast>(var) == nullptr) {
+    if (ProducedBy<Elemwise>(var) == nullptr &&
+        ProducedBy<Cast>(var) == nullptr) {
       return false;
     }
     return std::ranges::all_of(var->producer->inputs,
@@ -69,7 +73,8 @@ class Tabulator {
   // What a var that it has traced holds for each byte.
   static absl::StatusOr<Tensor> Values(const Var* var) {
     if (var->desc.value) {
-      return HasOneElement(var) ? var->desc.value->Reshaped({}) : *var->desc.value;
+      return HasOneElement(var) ? var->desc.value->Reshaped({})
+                                : *var->desc.value;
     }
     return IsLeaf(var) ? EveryByte(var->desc.dtype) : Results(*var->producer);
   }

@@ -244,6 +244,22 @@ void ScalePanel(float* panel, int64_t rows, int64_t width, int64_t filled,
   }
 }
 
+void WidenPanel(const void* rows, int64_t count, int64_t width,
+                const float* scales, float* to) {
+  const hn::Rebind<int8_t, Floats> bytes;
+  const hn::RebindToSigned<Floats> ints;
+  for (int64_t column = 0; column < width; column += kLanes) {
+    const Vec scale = hn::LoadU(kFloats, scales + column);
+#pragma GCC unroll 4
+    for (int64_t at = column; at < count * width; at += width) {
+      const auto weights = hn::PromoteTo(
+          ints, hn::LoadU(bytes, static_cast<const int8_t*>(rows) + at));
+      hn::Store(hn::Mul(hn::ConvertTo(kFloats, weights), scale), kFloats,
+                to + at);
+    }
+  }
+}
+
 }  // namespace tarn::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -257,6 +273,11 @@ const TileLoops& F32TileLoops(Isa isa) {
 void FinishF32Panel(Isa isa, float* panel, int64_t rows, int64_t width,
                     int64_t filled, const float* scales) {
   TARN_DISPATCH_FOR(isa, ScalePanel)(panel, rows, width, filled, scales);
+}
+
+void WidenI8Panel(const void* rows, int64_t count, int64_t width,
+                  const float* scales, float* to) {
+  TARN_DISPATCH(WidenPanel)(rows, count, width, scales, to);
 }
 
 }  // namespace tarn::simd

@@ -26,6 +26,10 @@ const TileLoops& F32TileLoops(Isa isa);
 void FinishF32Panel(Isa isa, float* panel, int64_t rows, int64_t width,
                     int64_t filled, const float* scales);
 
+// The floats of `count` rows of a panel of i8, times the scale of each column.
+void WidenI8Panel(const void* rows, int64_t count, int64_t width,
+                  const float* scales, float* to);
+
 }  // namespace tarn::simd
 
 #endif  // TARN_OPS_SIMD_MATMUL_F32_TILES_H_

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "ops/simd/movement/transpose_bytes.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/simd/movement/copy_box.cc"
 #include <hwy/foreach_target.h>
@@ -249,6 +251,10 @@ void CopyOnTarget(const CopyBox& box) {
     }
     if (tall && wide) return TransposeTiles(box);
     if (tall && inner.from == middle.size * 4) return Deinterleave(box);
+  }
+  if (element == 1 && inner.to == 1 && middle.from == 1 &&
+      TransposeBytes(box)) {
+    return;
   }
   CopyBox longest_inside = box;
   if (inner.size < 4 && middle.size > inner.size) {

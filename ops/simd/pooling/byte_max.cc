@@ -7,7 +7,6 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-
 #include "ops/simd/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -40,7 +39,8 @@ void MaxInVectors(D d, const pooling::ByteWindows w) {
 }  // namespace
 
 void MaxOfByteWindows(const pooling::ByteWindows& windows) {
-  if (windows.is_signed) return MaxInVectors(hn::ScalableTag<int8_t>(), windows);
+  if (windows.is_signed)
+    return MaxInVectors(hn::ScalableTag<int8_t>(), windows);
   MaxInVectors(hn::ScalableTag<uint8_t>(), windows);
 }
 

@@ -95,10 +95,10 @@ void ConvolveStaged(const ByteDepthwise& job, const Pixel* pixels,
     }
     TARN_UNROLL
     for (int i = 0; i < kPixels; i += 4) {
-      storer.Store(sums[i / 4],
-                   {output + pixels[i].output, output + pixels[i + 1].output,
-                    output + pixels[i + 2].output,
-                    output + pixels[i + 3].output});
+      storer.Store(
+          sums[i / 4],
+          {output + pixels[i].output, output + pixels[i + 1].output,
+           output + pixels[i + 2].output, output + pixels[i + 3].output});
     }
   }
 }

@@ -129,7 +129,8 @@ class Table {
  public:
   HWY_INLINE explicit Table(const uint8_t* table) {
     TARN_UNROLL
-    for (int i = 0; i < 4; ++i) quarters_[i] = _mm512_loadu_si512(table + 64 * i);
+    for (int i = 0; i < 4; ++i)
+      quarters_[i] = _mm512_loadu_si512(table + 64 * i);
   }
 
   HWY_INLINE ByteVec operator()(ByteVec bytes) const {
@@ -189,9 +190,10 @@ class Table {
                       hn::TableLookupBytesOr0(rows_[kRows / 2 + row], index));
       index = hn::Sub(index, hn::Set(kBytes, 16));
     }
-    return hn::BitCast(kBytes, hn::IfNegativeThenElse(hn::BitCast(signs, x),
-                                                      hn::BitCast(signs, upper),
-                                                      hn::BitCast(signs, lower)));
+    return hn::BitCast(
+        kBytes,
+        hn::IfNegativeThenElse(hn::BitCast(signs, x), hn::BitCast(signs, upper),
+                               hn::BitCast(signs, lower)));
   }
 
  private:

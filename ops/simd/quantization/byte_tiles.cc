@@ -29,13 +29,13 @@ HWY_INLINE IntVec SplatWord(const std::byte* at) {
 
 // How a tile reads one vector of a panel, and multiplies it by a word of a. On
 // Arm that is any lane of a vector, and on x86 all lanes hold it.
-template <DotProduct kDot>
+template <ByteMultiply kHow>
 struct Step;
 
 #if HWY_ARCH_ARM_A64
 
 template <>
-struct Step<DotProduct::kNone> {
+struct Step<ByteMultiply::kShorts> {
   // The first weights of the four pairs, then the second.
   static HWY_INLINE int16x8_t Load(const int8_t* b) {
     constexpr uint64_t kEvenThenOdd = 0x0705030106040200;
@@ -51,7 +51,7 @@ struct Step<DotProduct::kNone> {
 };
 
 template <>
-struct Step<DotProduct::kSdot> {
+struct Step<ByteMultiply::kSdot> {
   static HWY_INLINE int8x16_t Load(const int8_t* b) { return vld1q_s8(b); }
 
   template <int kLane>
@@ -64,9 +64,9 @@ struct Step<DotProduct::kSdot> {
 
 #else
 
-template <DotProduct kDot>
+template <ByteMultiply kHow>
 struct Step {
-  static constexpr bool kWidens = kDot == DotProduct::kNone;
+  static constexpr bool kWidens = kHow == ByteMultiply::kShorts;
 
   static HWY_INLINE IntVec Load(const int8_t* b) {
     if constexpr (kWidens) {
@@ -79,13 +79,17 @@ struct Step {
 
   template <int kLane>
   static HWY_INLINE void Add(IntVec a, IntVec b, IntVec& sum) {
-    std::conditional_t<kWidens, PlainDot, ByteDot>::Add(a, b, sum);
+    if constexpr (kHow == ByteMultiply::kPairs) {
+      PairDot::Add(a, b, sum);
+    } else {
+      std::conditional_t<kWidens, PlainDot, ByteDot>::Add(a, b, sum);
+    }
   }
 };
 
 #endif
 
-template <DotProduct kDot, int kRows, int kVectors>
+template <ByteMultiply kHow, int kRows, int kVectors>
 class Tile {
  public:
   static constexpr int kStepBytes = kWordBytes;
@@ -111,7 +115,8 @@ class Tile {
       TARN_UNROLL
       for (int r = 0; r < kRows; ++r) {
         x[r] = hn::BitCast(
-            kInts, hn::LoadU(kBytes, reinterpret_cast<const uint8_t*>(a[r] + k)));
+            kInts,
+            hn::LoadU(kBytes, reinterpret_cast<const uint8_t*>(a[r] + k)));
       }
       StepByLane<0>(x, b);
       StepByLane<1>(x, b);
@@ -122,17 +127,17 @@ class Tile {
     for (; k < bytes; k += kWordBytes) {
       __builtin_prefetch(prefetch, 0, 2);
       prefetch += prefetch_step;
-      decltype(Step<kDot>::Load(b)) weights[kVectors];
+      decltype(Step<kHow>::Load(b)) weights[kVectors];
       TARN_UNROLL
       for (int v = 0; v < kVectors; ++v, b += kPanelVectorBytes) {
-        weights[v] = Step<kDot>::Load(b);
+        weights[v] = Step<kHow>::Load(b);
       }
       TARN_UNROLL
       for (int r = 0; r < kRows; ++r) {
         const IntVec x = SplatWord(a[r] + k);
         TARN_UNROLL
         for (int v = 0; v < kVectors; ++v) {
-          Step<kDot>::template Add<0>(x, weights[v], sums_[r][v]);
+          Step<kHow>::template Add<0>(x, weights[v], sums_[r][v]);
         }
       }
     }
@@ -149,16 +154,16 @@ class Tile {
   }
 
  private:
-  static constexpr int kPanelVectorBytes = kLanes * DepthGroup(kDot);
+  static constexpr int kPanelVectorBytes = kLanes * DepthGroup(kHow);
 
   template <int kLane>
   HWY_INLINE void StepByLane(const IntVec (&x)[kRows], const int8_t*& b) {
     TARN_UNROLL
     for (int v = 0; v < kVectors; ++v, b += kPanelVectorBytes) {
-      const auto weights = Step<kDot>::Load(b);
+      const auto weights = Step<kHow>::Load(b);
       TARN_UNROLL
       for (int r = 0; r < kRows; ++r) {
-        Step<kDot>::template Add<kLane>(x[r], weights, sums_[r][v]);
+        Step<kHow>::template Add<kLane>(x[r], weights, sums_[r][v]);
       }
     }
   }
@@ -170,7 +175,7 @@ class Tile {
 
 // smmla multiplies two rows by two columns, eight deep, into a square of sums.
 template <int kRows, int kVectors>
-class Tile<DotProduct::kSmmla, kRows, kVectors> {
+class Tile<ByteMultiply::kSmmla, kRows, kVectors> {
  public:
   static constexpr int kStepBytes = 8;
 
@@ -234,10 +239,10 @@ class Tile<DotProduct::kSmmla, kRows, kVectors> {
 
 #endif
 
-template <DotProduct kDot, int kRows, int kVectors>
+template <ByteMultiply kHow, int kRows, int kVectors>
 void RunTiles(TilePass& pass, int64_t row, int64_t tiles) {
-  using ThisTile = Tile<kDot, kRows, kVectors>;
-  constexpr int kLeftBytes = ThisTile::kStepBytes / DepthGroup(kDot);
+  using ThisTile = Tile<kHow, kRows, kVectors>;
+  constexpr int kLeftBytes = ThisTile::kStepBytes / DepthGroup(kHow);
   const Gemm& gemm = *pass.gemm;
   const int64_t pitch = gemm.a_stride * kLeftBytes;
   const std::byte* first = static_cast<const std::byte*>(gemm.a) + row * pitch;
@@ -256,32 +261,74 @@ void RunTiles(TilePass& pass, int64_t row, int64_t tiles) {
   pass.prefetch = prefetch;
 }
 
-template <DotProduct kDot, int kIndex>
+constexpr bool IsCompiled(ByteMultiply how) {
+  if (how == ByteMultiply::kPairs) return kIsa != Isa::kNeon;
+  return std::ranges::any_of(kDotProducts, [how](DotProduct dot) {
+    return ByteMultiplyFor(dot) == how && Extends(dot, kIsa);
+  });
+}
+
+template <ByteMultiply kHow, int kIndex>
 constexpr TileLoops::Tiles TilesAt() {
   constexpr int kVectors = kIndex / kMaxTileRows + 1;
   constexpr int kRows = kIndex % kMaxTileRows + 1;
-  if constexpr (Extends(kDot, kIsa) &&
-                kRows <= ByteTileShape(kIsa, kDot).rows[kVectors - 1]) {
-    return RunTiles<kDot, kRows, kVectors>;
+  if constexpr (IsCompiled(kHow) &&
+                kRows <= ByteTileShape(kIsa, kHow).rows[kVectors - 1]) {
+    return RunTiles<kHow, kRows, kVectors>;
   }
   return nullptr;
 }
 
-template <DotProduct kDot, int... kIndex>
+template <ByteMultiply kHow, int... kIndex>
 constexpr TileLoops MakeLoops(std::integer_sequence<int, kIndex...> /*all*/) {
-  return {{TilesAt<kDot, kIndex>()...}};
+  return {{TilesAt<kHow, kIndex>()...}};
 }
 
-template <DotProduct kDot>
-constexpr TileLoops kLoops = MakeLoops<kDot>(
+template <ByteMultiply kHow>
+constexpr TileLoops kLoops = MakeLoops<kHow>(
     std::make_integer_sequence<int, kMaxTileVectors * kMaxTileRows>());
 
 }  // namespace
 
-// By DotProduct.
+// The last row stands in for those past it.
+void AddSpilledProducts([[maybe_unused]] const Spills& spills,
+                        [[maybe_unused]] const std::byte* a,
+                        [[maybe_unused]] int64_t a_stride,
+                        [[maybe_unused]] int64_t rows,
+                        [[maybe_unused]] int32_t* sums,
+                        [[maybe_unused]] int64_t sums_stride) {
+#if HWY_ARCH_X86
+  constexpr int kRows = 5;
+  for (int64_t first = 0; first < rows; first += kRows) {
+    const std::byte* left[kRows];
+    int32_t* to[kRows];
+    IntVec totals[kRows];
+    TARN_UNROLL
+    for (int r = 0; r < kRows; ++r) {
+      const int64_t row = std::min(first + r, rows - 1);
+      left[r] = a + row * a_stride;
+      to[r] = sums + row * sums_stride;
+      totals[r] = hn::Load(kInts, to[r]);
+    }
+    for (int64_t i = 0; i < spills.count; ++i) {
+      const IntVec weights =
+          Step<ByteMultiply::kPairs>::Load(spills.weights + i * kVectorBytes);
+      TARN_UNROLL
+      for (int r = 0; r < kRows; ++r) {
+        PairDot::Add(SplatWord(left[r] + spills.depths[i]), weights, totals[r]);
+      }
+    }
+    TARN_UNROLL
+    for (int r = 0; r < kRows; ++r) hn::Store(totals[r], kInts, to[r]);
+  }
+#endif
+}
+
+// By ByteMultiply.
 constexpr std::array kByteLoops = {
-    &kLoops<DotProduct::kNone>, &kLoops<DotProduct::kVnni>,
-    &kLoops<DotProduct::kSdot>, &kLoops<DotProduct::kSmmla>};
+    &kLoops<ByteMultiply::kShorts>, &kLoops<ByteMultiply::kPairs>,
+    &kLoops<ByteMultiply::kVnni>, &kLoops<ByteMultiply::kSdot>,
+    &kLoops<ByteMultiply::kSmmla>};
 
 }  // namespace tarn::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -289,8 +336,14 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tarn::simd {
 
-const TileLoops& ByteTileLoops(Isa isa, DotProduct dot) {
-  return *(*TARN_COPY_FOR(isa, kByteLoops))[static_cast<int>(dot)];
+const TileLoops& ByteTileLoops(Isa isa, ByteMultiply how) {
+  return *(*TARN_COPY_FOR(isa, kByteLoops))[static_cast<int>(how)];
+}
+
+void AddSpills(const Spills& spills, const std::byte* a, int64_t a_stride,
+               int64_t rows, int32_t* sums, int64_t sums_stride) {
+  TARN_DISPATCH(AddSpilledProducts)(spills, a, a_stride, rows, sums,
+                                    sums_stride);
 }
 
 }  // namespace tarn::simd

@@ -1,33 +1,76 @@
 // The micro-kernels of gemm.h for factors of bytes. A tile sums over the whole
 // depth in i32, exactly, and leaves the output stage to sum_output.h.
 //
-// b is packed as signed bytes. The elements of a are what the instruction
-// takes: unsigned bytes for VNNI, signed ones for sdot and smmla, and otherwise
-// unsigned bytes in 16 bits, since x86's older product of bytes saturates.
+// b is packed as signed bytes, and a comes in the type that the instruction
+// takes.
 
 #ifndef TARN_OPS_SIMD_QUANTIZATION_BYTE_TILES_H_
 #define TARN_OPS_SIMD_QUANTIZATION_BYTE_TILES_H_
 
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
 #include "engine/base/target.h"
+#include "engine/tensor/dtype.h"
 #include "ops/simd/matmul/f32_tiles.h"
 #include "ops/simd/matmul/gemm.h"
 
 namespace tarn::simd {
 
-constexpr int DepthGroup(DotProduct dot) {
-  return dot == DotProduct::kNone ? 2 : dot == DotProduct::kSmmla ? 8 : 4;
+enum class ByteMultiply : uint8_t {
+  // Widens both factors to 16 bits. Any processor can.
+  kShorts,
+  // x86's pmaddubsw. It saturates the sum of each two products, which cannot
+  // happen if their weights sum to no more than 128 either way.
+  kPairs,
+  kVnni,
+  kSdot,
+  kSmmla,
+};
+inline constexpr int kByteMultiplies = 5;
+
+// The one that takes any weights.
+constexpr ByteMultiply ByteMultiplyFor(DotProduct dot) {
+  using enum ByteMultiply;
+  return std::array{kShorts, kVnni, kSdot, kSmmla}[static_cast<int>(dot)];
 }
 
-// A group of a's elements takes the place of one float, so the tiles are those
-// of f32. smmla holds two rows of a in a register.
-constexpr TileShape ByteTileShape(Isa isa, DotProduct dot) {
-  if (dot == DotProduct::kSmmla) return {Lanes(isa), 4, {8, 8, 8, 6}};
+constexpr int DepthGroup(ByteMultiply how) {
+  return std::array{2, 4, 4, 4, 8}[static_cast<int>(how)];
+}
+
+// That of a. An i16 holds an unsigned byte.
+constexpr DType LeftType(ByteMultiply how) {
+  using enum DType;
+  return std::array{kI16, kU8, kU8, kI8, kI8}[static_cast<int>(how)];
+}
+
+// A group of a's elements takes the place of one float, so most tiles are those
+// of f32. smmla holds two rows of a in a register, and kPairs needs one more.
+constexpr TileShape ByteTileShape(Isa isa, ByteMultiply how) {
+  if (how == ByteMultiply::kSmmla) return {Lanes(isa), 4, {8, 8, 8, 6}};
+  if (how == ByteMultiply::kPairs && VectorRegisters(isa) == 16) {
+    return {Lanes(isa), 2, {8, 5}};
+  }
   return F32TileShape(isa);
 }
 
-// Only a machine that has `isa` and `dot` may call them. They take one tap, no
-// table, and a depth of whole groups.
-const TileLoops& ByteTileLoops(Isa isa, DotProduct dot);
+// Only a machine that has `isa` and the instruction may call them. They take
+// one tap, no table, and a depth of whole groups.
+const TileLoops& ByteTileLoops(Isa isa, ByteMultiply how);
+
+// Weights that kPairs could not take in their places. Each is a vector of its
+// panel's layout, mostly zeros, and belongs at a depth of its own.
+struct Spills {
+  const int32_t* depths;
+  const int8_t* weights;  // Aligned.
+  int64_t count;
+};
+
+// Adds their products with `rows` rows of u8 to one vector of each row of sums.
+void AddSpills(const Spills& spills, const std::byte* a, int64_t a_stride,
+               int64_t rows, int32_t* sums, int64_t sums_stride);
 
 }  // namespace tarn::simd
 

@@ -1,6 +1,7 @@
 // Vectors of integers, and the rounding of floats to bytes.
 
-#if defined(TARN_OPS_SIMD_QUANTIZATION_BYTES_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#if defined(TARN_OPS_SIMD_QUANTIZATION_BYTES_INL_H_) == \
+    defined(HWY_TARGET_TOGGLE)
 #ifdef TARN_OPS_SIMD_QUANTIZATION_BYTES_INL_H_
 #undef TARN_OPS_SIMD_QUANTIZATION_BYTES_INL_H_
 #else

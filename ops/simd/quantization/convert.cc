@@ -8,15 +8,11 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "ops/simd/math/math-inl.h"
-#include "ops/simd/vector-inl.h"
+#include "ops/simd/quantization/bytes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tarn::simd::HWY_NAMESPACE {
 namespace {
-
-using Ints = hn::RebindToSigned<Floats>;
-constexpr Ints kInts;
 
 // Up to a vector of elements, from 0 to `count`. A whole one needs no mask.
 template <class T>
@@ -70,6 +66,19 @@ void Convert(const QuantizedRun run, const From* from, To* to) {
   const auto zero_point =
       hn::Set(kInts, *static_cast<const T*>(run.zero_point));
   int64_t at = 0;
+  if constexpr (sizeof(To) == 1) {
+    if (!run.scale_varies && !run.zero_point_varies) {
+      const ByteRounder rounder(ByteRange::Whole(
+          std::is_signed_v<T>, *static_cast<const T*>(run.zero_point)));
+      const auto steps = [&](int v) HWY_ATTR {
+        return hn::Div(hn::LoadU(kFloats, from + at + v * kLanes), scale);
+      };
+      for (; at + kVectorBytes <= run.count; at += kVectorBytes) {
+        hn::StoreU(rounder.InOrder(steps(0), steps(1), steps(2), steps(3)),
+                   kBytes, reinterpret_cast<uint8_t*>(to + at));
+      }
+    }
+  }
   for (; at + kLanes <= run.count; at += kLanes) {
     ConvertVector<T>(run, from, to, scale, zero_point, at, kLanes);
   }

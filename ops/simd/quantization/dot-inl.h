@@ -1,6 +1,6 @@
 // The instructions that multiply integers. Each takes two vectors of 32-bit
 // words, multiplies the kGroup narrow integers of one word by those of the
-// other, and adds all the products to a sum. None saturates.
+// other, and adds all the products to a sum.
 //
 // The extensions are written in assembly, so that the code around them compiles
 // once for each vector width.
@@ -61,9 +61,7 @@ struct ByteDot {
 #if HWY_TARGET <= HWY_AVX3
     asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
 #else
-    asm("%{vex%} vpdpbusd %2, %1, %0"
-        : "+x"(sum.raw)
-        : "x"(a.raw), "x"(b.raw));
+    asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum.raw) : "x"(a.raw), "x"(b.raw));
 #endif
   }
 };
@@ -77,12 +75,23 @@ struct PlainDot {
     // Left to itself, GCC computes all products first, and spills.
     IntVec products;
     asm volatile("vpmaddwd %3, %2, %1\n vpaddd %1, %0, %0"
-                 : "+v"(sum.raw), "=&v"(products.raw)
+                 : "+v"(sum.raw), "=v"(products.raw)
                  : "v"(a.raw), "v"(b.raw));
 #else
     sum = hn::Add(sum, hn::WidenMulPairwiseAdd(kInts, hn::BitCast(kShorts, a),
                                                hn::BitCast(kShorts, b)));
 #endif
+  }
+};
+
+// ByteDot in three older instructions, for weights that cannot saturate them.
+struct PairDot {
+  static HWY_INLINE void Add(IntVec a, IntVec b, IntVec& sum) {
+    const auto pairs =
+        hn::SatWidenMulPairwiseAdd(kShorts, hn::BitCast(kBytes, a),
+                                   hn::BitCast(hn::RebindToSigned<Bytes>(), b));
+    PlainDot::Add(hn::BitCast(kInts, pairs),
+                  hn::BitCast(kInts, hn::Set(kShorts, 1)), sum);
   }
 };
 

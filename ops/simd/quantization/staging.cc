@@ -62,7 +62,8 @@ void StageShort(const ByteRuns runs, uint8_t flip) {
 
 template <bool kWidens>
 void Stage(const ByteRuns& runs, uint8_t flip) {
-  if (runs.length >= kVectorBytes) return StageLong<kWidens>(kBytes, runs, flip);
+  if (runs.length >= kVectorBytes)
+    return StageLong<kWidens>(kBytes, runs, flip);
   if (runs.length >= kStagingSlack) {
     return StageLong<kWidens>(SixteenBytes(), runs, flip);
   }
@@ -71,8 +72,12 @@ void Stage(const ByteRuns& runs, uint8_t flip) {
 
 }  // namespace
 
-void StageBytes(const ByteRuns& runs, uint8_t flip) { Stage<false>(runs, flip); }
-void StageShorts(const ByteRuns& runs, uint8_t flip) { Stage<true>(runs, flip); }
+void StageBytes(const ByteRuns& runs, uint8_t flip) {
+  Stage<false>(runs, flip);
+}
+void StageShorts(const ByteRuns& runs, uint8_t flip) {
+  Stage<true>(runs, flip);
+}
 
 // The upper byte of an i16 is zero, so all types are summed as bytes.
 void SumRowsOfBytes(DType dtype, const void* rows, int64_t stride,
@@ -87,8 +92,9 @@ void SumRowsOfBytes(DType dtype, const void* rows, int64_t stride,
     auto total = hn::Zero(totals);
     int64_t at = 0;
     for (; at < bytes; at += kVectorBytes) {
-      total = hn::Add(total, hn::SumsOf8(hn::Xor(
-                                 LoadUpTo(kBytes, from + at, bytes - at), flips)));
+      total = hn::Add(
+          total,
+          hn::SumsOf8(hn::Xor(LoadUpTo(kBytes, from + at, bytes - at), flips)));
     }
     sums[row] = static_cast<int32_t>(hn::ReduceSum(totals, total) - shift * at);
   }

@@ -1,6 +1,7 @@
 // sum_output.h for sums that are in registers.
 
-#if defined(TARN_OPS_SIMD_QUANTIZATION_SUM_OUTPUT_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#if defined(TARN_OPS_SIMD_QUANTIZATION_SUM_OUTPUT_INL_H_) == \
+    defined(HWY_TARGET_TOGGLE)
 #ifdef TARN_OPS_SIMD_QUANTIZATION_SUM_OUTPUT_INL_H_
 #undef TARN_OPS_SIMD_QUANTIZATION_SUM_OUTPUT_INL_H_
 #else
@@ -47,7 +48,8 @@ class SumStorer {
     Vec values[4];
     TARN_UNROLL
     for (int i = 0; i < 4; ++i) {
-      values[i] = hn::Mul(hn::ConvertTo(kFloats, sums[i]), scales_[i % kAcross]);
+      values[i] =
+          hn::Mul(hn::ConvertTo(kFloats, sums[i]), scales_[i % kAcross]);
     }
     if (is_shifted_) {
       TARN_UNROLL

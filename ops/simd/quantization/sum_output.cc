@@ -33,7 +33,8 @@ void StoreColumns(const SumBlock& block, const SumOutput& output,
       rows[i] = to + row * pitch;
       TARN_UNROLL
       for (int v = 0; v < kAcross; ++v) {
-        sums[i * kAcross + v] = hn::Load(kInts, from + row * width + v * kLanes);
+        sums[i * kAcross + v] =
+            hn::Load(kInts, from + row * width + v * kLanes);
       }
     };
     if (HWY_LIKELY(left >= kDown)) {

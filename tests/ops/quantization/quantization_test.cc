@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "engine/graph/eager.h"
-#include "ops/quantization/integer_matmul.h"
 #include "ops/quantization/kernels.h"
 #include "ops/quantization/quantize.h"
 #include "tests/engine/io/onnx_writer.h"
@@ -94,13 +93,19 @@ TEST(Quantize, PerTensorPerAxisAndBlocked) {
 }
 
 TEST(Quantize, RoundsToEvenAndSaturates) {
-  ExpectExact(
-      kConvertQuantized,
-      {Quantize{},
-       {F32({8}, {0.5, 1.5, -2.5, 1e30, -1e30, kInfinity, -kInfinity, NAN}),
-        F32({}, {1}), MakeTensor(kI8, {}, {1})},
-       {},
-       {MakeTensor(kI8, {8}, {1, 3, -1, 127, -128, 127, -128, -128})}});
+  std::vector<double> reals;
+  std::vector<double> bytes;
+  // Long enough for the widest loop, and the one after it.
+  for (int i = 0; i < 9; ++i) {
+    reals.insert(reals.end(),
+                 {0.5, 1.5, -2.5, 1e30, -1e30, kInfinity, -kInfinity, NAN});
+    bytes.insert(bytes.end(), {1, 3, -1, 127, -128, 127, -128, -128});
+  }
+  ExpectExact(kConvertQuantized,
+              {Quantize{},
+               {F32({72}, reals), F32({}, {1}), MakeTensor(kI8, {}, {1})},
+               {},
+               {MakeTensor(kI8, {72}, bytes)}});
 }
 
 TEST(Quantize, RefusesParametersOfAnotherShape) {
@@ -128,56 +133,6 @@ TEST(DynamicQuantize, CoversTheValuesAndZero) {
                                   {},
                                   {MakeTensor(kU8, {2}, {0, 0}), F32({}, {1}),
                                    MakeTensor(kU8, {}, {0})}});
-}
-
-// [a_batch, 1, m, k] times [b_batch, k, n].
-void CheckProduct(DType a_type, DType b_type, int64_t a_batch, int64_t b_batch,
-                  int64_t m, int64_t k, int64_t n, const Dims& a_zeros,
-                  const Dims& b_zeros) {
-  const Tensor a = RandomBytes(a_type, {a_batch, 1, m, k}, 1);
-  const Tensor b = RandomBytes(b_type, {b_batch, k, n}, 2);
-  const Tensor a_zero = RandomBytes(a_type, a_zeros, 3);
-  const Tensor b_zero = RandomBytes(b_type, b_zeros, 4);
-  std::vector<double> sums(a_batch * b_batch * m * n);
-  for (int64_t i = 0; i < std::ssize(sums); ++i) {
-    const int64_t matrix = i / n / m % b_batch;
-    const int64_t row = i / n / m / b_batch * m + i / n % m;
-    for (int64_t j = 0; j < k; ++j) {
-      sums[i] +=
-          (a.DoubleAt(row * k + j) - a_zero.DoubleAt(row % a_zero.size())) *
-          (b.DoubleAt((matrix * k + j) * n + i % n) -
-           b_zero.DoubleAt((matrix * n + i % n) % b_zero.size()));
-    }
-  }
-  KernelCheck check = {IntegerMatMul{},
-                       {a, b, a_zero, b_zero},
-                       {},
-                       {MakeTensor(kI32, {a_batch, b_batch, m, n}, sums)}};
-  ExpectExact(kBytePanels, check);
-  check.constant_inputs = {1, 3};
-  ExpectExact(kBytePanels, check);
-}
-
-TEST(IntegerMatMul, IsExact) {
-  for (const DType a : {kU8, kI8}) {
-    for (const DType b : {kU8, kI8}) {
-      CheckProduct(a, b, 1, 1, 9, 67, 70, {}, {});
-      CheckProduct(a, b, 2, 1, 51, 5, 3, {51}, {3});
-      CheckProduct(a, b, 2, 3, 4, 32, 17, {2, 1, 4, 1}, {3, 1, 17});
-    }
-  }
-  CheckProduct(kU8, kU8, 1, 1, 2, 5000, 2, {1}, {1});  // Past 2^24.
-  CheckProduct(kU8, kI8, 1, 1, 2, 0, 2, {}, {});
-}
-
-TEST(IntegerMatMul, TakesVectorsAndRefusesMisfits) {
-  const Tensor zero = MakeTensor(kU8, {}, {1});
-  const Tensor v = MakeTensor(kU8, {2}, {3, 5});
-  EXPECT_TRUE(Close(Must(ApplyEagerly(IntegerMatMul{}, {v, v, zero, zero}))[0],
-                    MakeTensor(kI32, {}, {20}), 0));
-  EXPECT_TRUE(Fails(ApplyEagerly(IntegerMatMul{},
-                                 {v, RandomBytes(kU8, {3, 2}, 1), zero, zero}),
-                    "the inner sizes differ"));
 }
 
 TEST(QLinearConv, TakesABiasAndAScaleForEachChannel) {
