@@ -28,6 +28,18 @@ bool IsKnownAndAll(const Var* x, absl::FunctionRef<bool(double)> holds) {
   return true;
 }
 
+// Such a mask only penalizes keys. An empty one would hide them all.
+bool IsChoiceOfFiniteNumbers(const Var* mask) {
+  const auto* op = ProducedBy<Elemwise>(mask);
+  if (op == nullptr || !op->Is(Mode::kWhere) ||
+      mask->desc.dtype != DType::kF32 || mask->desc.shape->back() == 0) {
+    return false;
+  }
+  const auto is_finite = [](double x) { return std::isfinite(x); };
+  return IsKnownAndAll(mask->producer->inputs[1], is_finite) &&
+         IsKnownAndAll(mask->producer->inputs[2], is_finite);
+}
+
 class Steps {
  public:
   Steps(const Attention& op, GraphBuilder& builder, VarsView inputs)
@@ -147,7 +159,10 @@ class Steps {
 
   // Whether the masks let every query see the first key, whatever the data.
   bool AllSeeFirstKey() const {
-    if (op_.mask || op_.key_counts || op_.reach_back()) return false;
+    if (op_.mask && !IsChoiceOfFiniteNumbers(inputs_[op_.mask_index()])) {
+      return false;
+    }
+    if (op_.key_counts || op_.reach_back()) return false;
     return !op_.has_position() ||
            IsKnownAndAll(inputs_[op_.position_index()],
                          [](double position) { return position >= 0; });
