@@ -1,32 +1,15 @@
 #include "ops/matmul/onnx.h"
 
-#include <utility>
-
 #include "engine/base/status.h"
-#include "ops/composite/if_rank.h"
 #include "ops/elementwise/formula.h"
 #include "ops/matmul/matmul.h"
-#include "ops/movement/int_list.h"
-#include "ops/movement/transpose.h"
+#include "ops/movement/onnx_move_axis.h"
 
 namespace tarn {
 namespace {
 
 absl::StatusOr<Vars> ImportMatMul(OnnxNode& node) {
   return node.builder().ApplyAll(MatMul{}, node.inputs());
-}
-
-// A vector stays as it is.
-Var* SwapLastAxes(GraphBuilder& builder, Var* x, int most_axes) {
-  Var* result = x;
-  for (int rank = 2; rank <= most_axes; ++rank) {
-    Dims perm = FirstAxes(rank);
-    std::swap(perm[rank - 2], perm[rank - 1]);
-    result = IfRank(builder, x, rank, result, [&](Var* matrices) {
-      return builder.Apply(Transpose{perm}, {matrices});
-    });
-  }
-  return result;
 }
 
 // Spelled out; the rewrites put the factors and the addend into the epilogue.
@@ -41,7 +24,7 @@ absl::StatusOr<Vars> ImportGemm(OnnxNode& node) {
   TARN_RETURN_IF_ERROR(
       CheckRank("A", a->desc, takes_any_rank ? 1 : 2, most_axes));
   TARN_RETURN_IF_ERROR(CheckRank("B", node.input(1)->desc, 2, 2));
-  if (node.Int("transA", 0) != 0) a = SwapLastAxes(builder, a, most_axes);
+  if (node.Int("transA", 0) != 0) a = MoveAxis(builder, a, -1, -2, most_axes);
 
   // Integers are scaled as floats, and the sum is cut off once.
   const DType dtype = node.input(0)->desc.dtype;
