@@ -7,6 +7,7 @@
 namespace tarn {
 
 absl::Span<const OnnxMapping> AttentionOnnxMappings();
+absl::Span<const OnnxMapping> MicrosoftAttentionMappings();
 
 }  // namespace tarn
 

@@ -11,6 +11,7 @@ namespace tarn {
 absl::StatusOr<Convolution> ReadConvolution(OnnxNode& node, const Var* weights);
 
 absl::Span<const OnnxMapping> ConvolutionOnnxMappings();
+absl::Span<const OnnxMapping> MicrosoftConvolutionMappings();
 
 }  // namespace tarn
 

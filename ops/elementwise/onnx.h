@@ -7,6 +7,7 @@
 namespace tarn {
 
 absl::Span<const OnnxMapping> ElementwiseOnnxMappings();
+absl::Span<const OnnxMapping> MicrosoftElementwiseMappings();
 
 }  // namespace tarn
 

@@ -7,6 +7,7 @@
 namespace tarn {
 
 absl::Span<const OnnxMapping> MatMulOnnxMappings();
+absl::Span<const OnnxMapping> MicrosoftMatMulMappings();
 
 }  // namespace tarn
 

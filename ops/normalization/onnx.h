@@ -7,6 +7,7 @@
 namespace tarn {
 
 absl::Span<const OnnxMapping> NormalizationOnnxMappings();
+absl::Span<const OnnxMapping> MicrosoftNormalizationMappings();
 
 }  // namespace tarn
 

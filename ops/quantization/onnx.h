@@ -7,6 +7,7 @@
 namespace tarn {
 
 absl::Span<const OnnxMapping> QuantizationOnnxMappings();
+absl::Span<const OnnxMapping> MicrosoftQuantizationMappings();
 
 }  // namespace tarn
 

@@ -7,6 +7,7 @@
 namespace tarn {
 
 absl::Span<const OnnxMapping> RecurrentOnnxMappings();
+absl::Span<const OnnxMapping> MicrosoftRecurrentMappings();
 
 }  // namespace tarn
 

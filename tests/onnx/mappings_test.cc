@@ -7,32 +7,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "tests/engine/io/onnx_writer.h"
+#include "tests/onnx/expect_node.h"
 #include "tests/support/testing.h"
 
 namespace tarn::test {
 namespace {
-
-// Runs a node that makes y from inputs a, b and so on. It must give `expected`
-// whether the model declares their shapes, only their ranks, or neither.
-void ExpectNode(int64_t opset, const onnx::Node& node,
-                const std::vector<Tensor>& inputs, const Tensor& expected) {
-  for (const std::string declared : {"shapes", "ranks", "nothing"}) {
-    SCOPED_TRACE(absl::StrCat(node.op_type(), " with ", declared, " declared"));
-    std::vector<onnx::ValueInfo> infos;
-    for (const Tensor& x : inputs) {
-      const std::string name(1, static_cast<char>('a' + infos.size()));
-      infos.push_back(Input(name, x.dims(), Initializer(name, x).data_type()));
-      auto& type = *infos.back().mutable_type()->mutable_tensor_type();
-      if (declared == "shapes") continue;
-      for (auto& dim : *type.mutable_shape()->mutable_dim()) dim.Clear();
-      if (declared == "nothing") type.clear_shape();
-    }
-    const auto outputs =
-        Evaluate(Load(ModelOf(GraphOf(infos, {node}, "y"), opset)), inputs);
-    ASSERT_TRUE(Succeeds(outputs.status()));
-    EXPECT_TRUE(Close(outputs->front(), expected));
-  }
-}
 
 Tensor Zeros(DimsView dims) {
   return F32(dims, std::vector<double>(ElementCount(dims)));

@@ -44,6 +44,9 @@ Where PyTorch and ONNX Runtime agree against ONNX's reference, Tarn follows them
 leave the shape as it is copies its input, unless it is cubic; with `antialias`, so does each such
 axis. `AveragePool` never counts what `ceil_mode` adds past the pads. `STFT` takes a signal of rank 2.
 
+The `com.microsoft` operators are those that ONNX Runtime's quantizers and optimizers write. Each becomes
+the standard operators that it stands for, so it is planned as they are.
+
 )";
 
 constexpr absl::string_view kOwnOperators = R"(

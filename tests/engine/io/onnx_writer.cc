@@ -72,6 +72,13 @@ onnx::Attribute FloatAttribute(const std::string& name, float value) {
   return attribute;
 }
 
+onnx::Attribute FloatsAttribute(const std::string& name,
+                                const std::vector<float>& values) {
+  onnx::Attribute attribute = Named(name);
+  attribute.mutable_floats()->Add(values.begin(), values.end());
+  return attribute;
+}
+
 onnx::Attribute StringAttribute(const std::string& name,
                                 const std::string& value) {
   onnx::Attribute attribute = Named(name);
@@ -120,6 +127,12 @@ onnx::Model ModelOf(const onnx::Graph& graph, int64_t opset) {
   *model.mutable_graph() = graph;
   model.add_opset_import()->set_version(opset);
   return model;
+}
+
+void ImportDomain(const std::string& domain, onnx::Model& model) {
+  onnx::Opset& opset = *model.add_opset_import();
+  opset.set_domain(domain);
+  opset.set_version(1);
 }
 
 std::string WriteFile(const std::string& name, const std::string& contents) {

@@ -30,6 +30,8 @@ onnx::Tensor Initializer(const std::string& name, const Tensor& value);
 onnx::Attribute IntAttribute(const std::string& name, int64_t value);
 onnx::Attribute IntsAttribute(const std::string& name, DimsView values);
 onnx::Attribute FloatAttribute(const std::string& name, float value);
+onnx::Attribute FloatsAttribute(const std::string& name,
+                                const std::vector<float>& values);
 onnx::Attribute StringAttribute(const std::string& name,
                                 const std::string& value);
 onnx::Attribute GraphAttribute(const std::string& name,
@@ -46,6 +48,9 @@ onnx::Graph GraphOf(const std::vector<onnx::ValueInfo>& inputs,
                     const std::vector<onnx::Tensor>& initializers = {});
 
 onnx::Model ModelOf(const onnx::Graph& graph, int64_t opset = 21);
+
+// Adds version 1 of `domain` to the model's opsets.
+void ImportDomain(const std::string& domain, onnx::Model& model);
 
 // Writes a file in the test's own folder, and gives its path.
 std::string WriteFile(const std::string& name, const std::string& contents);
