@@ -9,7 +9,7 @@
 
 namespace tarn {
 
-// The layouts that ForEachBlock needs to give steps of 0 or 1, if `in_vectors`.
+// For any operator that runs on ForEachBlock.
 KernelMatch MatchElementwiseLayouts(const KernelQuery& query, bool in_vectors);
 
 // For the modes and casts that have vector loops.

@@ -7,6 +7,7 @@
 #include "absl/container/inlined_vector.h"
 #include "engine/tensor/layout.h"
 #include "ops/movement/strided.h"
+#include "ops/simd/elementwise/map.h"
 
 namespace tarn {
 namespace {
@@ -101,6 +102,28 @@ void ForEachBlock(const RunArgs& args,
           begin += block.rows * block.columns;
         }
       });
+}
+
+void ForEachBlockOfRuns(const RunArgs& args,
+                        absl::FunctionRef<void(const ElementBlock&)> body) {
+  ForEachBlock(args, [&](const ElementBlock& block) {
+    if (simd::HasVectorSteps(block)) return body(block);
+    for (int64_t row = 0; row < block.rows; ++row) {
+      const auto upright = [row](const ElementBlock::Operand& operand,
+                                 const TensorView& of) {
+        return ElementBlock::Operand{static_cast<std::byte*>(operand.data) +
+                                         row * operand.pitch * SizeOf(of.dtype),
+                                     1, operand.step};
+      };
+      ElementBlock column = {.rows = block.columns,
+                             .columns = 1,
+                             .output = upright(block.output, args.outputs[0])};
+      for (size_t i = 0; i < args.inputs.size(); ++i) {
+        column.inputs[i] = upright(block.inputs[i], args.inputs[i]);
+      }
+      body(column);
+    }
+  });
 }
 
 }  // namespace tarn

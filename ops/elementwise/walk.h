@@ -14,6 +14,11 @@ namespace tarn {
 void ForEachBlock(const RunArgs& args,
                   absl::FunctionRef<void(const ElementBlock&)> body);
 
+// The same for loops that take only steps of 0 or 1. Where an operand has
+// another, each element becomes a row.
+void ForEachBlockOfRuns(const RunArgs& args,
+                        absl::FunctionRef<void(const ElementBlock&)> body);
+
 }  // namespace tarn
 
 #endif  // TARN_OPS_ELEMENTWISE_WALK_H_

@@ -24,12 +24,12 @@ absl::StatusOr<Inferred> Lookup::InferOutputAttrsFallible(Descs inputs) const {
   return Inferred::From(inputs, {{inputs[1].dtype, inputs[0].shape}});
 }
 
-// Both hooks take the strides that their kernel asks for, too.
+// Both hooks take any strides, so that their kernel can call them too.
 absl::Status Lookup::ApplyOnPhysicalTensor(const RunArgs& args) const {
-  ForEachBlock({args.inputs.first(1), args.outputs, args.threads},
-               [&](const ElementBlock& block) {
-                 simd::LookUp(args.inputs[1].as<uint8_t>(), block);
-               });
+  ForEachBlockOfRuns({args.inputs.first(1), args.outputs, args.threads},
+                     [&](const ElementBlock& block) {
+                       simd::LookUp(args.inputs[1].as<uint8_t>(), block);
+                     });
   return absl::OkStatus();
 }
 
@@ -77,8 +77,8 @@ absl::StatusOr<Inferred> ByteArithmetic::InferOutputAttrsFallible(
 
 absl::Status ByteArithmetic::ApplyOnPhysicalTensor(const RunArgs& args) const {
   const simd::Combination how = On(args.inputs[0].dtype, args.inputs[1].dtype);
-  ForEachBlock(args,
-               [&](const ElementBlock& block) { simd::Combine(how, block); });
+  ForEachBlockOfRuns(
+      args, [&](const ElementBlock& block) { simd::Combine(how, block); });
   return absl::OkStatus();
 }
 

@@ -12,13 +12,13 @@ namespace tarn {
 namespace {
 
 Formula SumsOfProducts(GraphBuilder& builder, const QuantizedFactor& a,
-                       const QuantizedFactor& b) {
+                       const QuantizedFactor& b, bool transpose_b = false) {
   Vars inputs = {a.bytes, b.bytes, a.zero_point, b.zero_point};
   for (const int i : {0, 1}) {
     if (inputs[i + 2] != nullptr) continue;
     inputs[i + 2] = builder.Scalar(inputs[i]->desc.dtype, 0);
   }
-  return {builder, builder.Apply(IntegerMatMul{}, inputs)};
+  return {builder, builder.Apply(IntegerMatMul{transpose_b}, inputs)};
 }
 
 bool IsSameForAllRows(const TensorDesc& addend) {
@@ -60,13 +60,10 @@ absl::StatusOr<Vars> ImportQGemm(OnnxNode& node) {
   QuantizedFactor b = {node.input(3), node.input(4), node.input(5)};
   TARN_RETURN_IF_ERROR(CheckRank("A", a.bytes->desc, 2, 2));
   TARN_RETURN_IF_ERROR(CheckRank("B", b.bytes->desc, 2, 2));
-  const auto oriented = [&](Var* x, absl::string_view attribute) {
-    if (node.Int(attribute, 0) == 0) return x;
-    return builder.Apply(Transpose{{1, 0}}, {x});
-  };
-  a.bytes = oriented(a.bytes, "transA");
-  b.bytes = oriented(b.bytes, "transB");
-  Formula sums = SumsOfProducts(builder, a, b);
+  if (node.Int("transA", 0) != 0) {
+    a.bytes = builder.Apply(Transpose{{1, 0}}, {a.bytes});
+  }
+  Formula sums = SumsOfProducts(builder, a, b, node.Int("transB", 0) != 0);
 
   // Adding a bias is taking off a zero point of the opposite sign.
   Var* zero_point = builder.Scalar(DType::kI32, 0);

@@ -159,11 +159,11 @@ absl::StatusOr<Inferred> WithConversions::InferOutputAttrsFallible(
   return inferred;
 }
 
-// A FusedElemwise takes the strides that the kernel asks for, too.
+// A FusedElemwise takes any strides, so that the kernel can call it too.
 absl::Status WithConversions::ApplyOnPhysicalTensor(const RunArgs& args) const {
   if (line_length == 0) {
-    ForEachBlock(args,
-                 [&](const ElementBlock& block) { RunBlock(*this, block); });
+    ForEachBlockOfRuns(
+        args, [&](const ElementBlock& block) { RunBlock(*this, block); });
     return absl::OkStatus();
   }
   constexpr int64_t kRunsPerTask = 8;

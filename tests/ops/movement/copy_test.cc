@@ -83,6 +83,23 @@ TEST(CopyTensor, MovesEveryElementAndNothingElse) {
   test::ForEachIsa(CheckRandomCopies);
 }
 
+TEST(CopyTensor, TurnsPlanesOfBytesIntoPixels) {
+  test::ForEachIsa([] {
+    for (const int64_t channels : {3, 16, 37}) {
+      const Dims dims = {2, channels, 45};
+      const Tensor planes = test::RandomTensor(DType::kU8, dims, 1);
+      std::vector<uint8_t> pixels(planes.size());
+      const Dims strides = {channels * 45, 1, channels};
+      CopyTensor(planes.view(), {DType::kU8, dims, strides, pixels.data()},
+                 ThreadPool());
+      for (int64_t i = 0; i < planes.size(); ++i) {
+        ASSERT_EQ(pixels[OffsetOf(i, dims, strides)],
+                  planes.data<uint8_t>()[i]);
+      }
+    }
+  });
+}
+
 TEST(ReshapedStrides, ShowTheSameElementsInTheSameOrder) {
   std::mt19937 random(2);
   const auto random_shape = [&] {

@@ -3,12 +3,15 @@
 
 namespace tarn::test {
 
-// The kernel that averages whole f32 planes in this build.
 #ifdef TARN_NO_XNNPACK
-inline constexpr const char* kGlobalAverageKernel = "pool_vector";
+inline constexpr bool kHasXnnpack = false;
 #else
-inline constexpr const char* kGlobalAverageKernel = "global_average_xnnpack";
+inline constexpr bool kHasXnnpack = true;
 #endif
+
+// The kernel that averages whole f32 planes in this build.
+inline constexpr const char* kGlobalAverageKernel =
+    kHasXnnpack ? "global_average_xnnpack" : "pool_vector";
 
 }  // namespace tarn::test
 

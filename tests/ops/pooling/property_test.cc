@@ -291,5 +291,56 @@ TEST(PoolingProperty, ManyTiles) {
              {.cases = 100, .plane = 12000, .window = 30, .elements = 24000});
 }
 
+TEST(PoolingProperty, MaximaOfBytesInSmallWindows) {
+  std::map<std::string, int> counts;
+  int seed = 0;
+  for (const DType dtype : {DType::kU8, DType::kI8}) {
+    for (const int64_t channels : {2, 7, 16, 45, 130}) {
+      const Tensor x = RandomTensor(dtype, {2, channels, 9, 8}, ++seed);
+      for (const int64_t window : {2, 3}) {
+        const Pooling op = {.window = {window},
+                            .strides = {1 + seed % 2},
+                            .pads = {seed % 3 % 2},
+                            .ceil_mode = seed % 4 == 1};
+        CheckCase<PoolingBackward>(op, x, counts);
+      }
+    }
+  }
+  EXPECT_EQ(counts["pool_bytes"], 20);
+}
+
+// Sums of more than 257 bytes overflow 16 bits.
+TEST(PlaneSums, AreExact) {
+  for (const DType dtype : {DType::kU8, DType::kI8}) {
+    for (const int64_t channels : {1, 9, 16, 24, 131}) {
+      for (const int64_t pixels : {1, 8, 600}) {
+        const Tensor x =
+            channels == 16 ? MakeTensor(dtype, {2, channels, pixels},
+                                        std::vector<double>(
+                                            2 * channels * pixels,
+                                            dtype == DType::kU8 ? 255 : -128))
+                           : RandomTensor(dtype, {2, channels, pixels}, pixels);
+        std::vector<double> sums(2 * channels);
+        for (int64_t i = 0; i < x.size(); ++i)
+          sums[i / pixels] += x.DoubleAt(i);
+        const KernelCheck check = {
+            PlaneSums{1},
+            {x},
+            {},
+            {MakeTensor(DType::kI32, {2, channels, 1}, sums)}};
+        EXPECT_TRUE(
+            Close(Must(ApplyEagerly(check.op, {x}))[0], check.expected[0]));
+        EXPECT_EQ(CheckKernels({pooling::kPlaneSumsKernel}, check).size(),
+                  kHasXnnpack ? 1 : 0);
+      }
+    }
+  }
+  const Tensor pixels =
+      MakeTensor(DType::kI8, {1, 3, 2}, {1, 2, 3, 4, 5, -128});
+  EXPECT_THAT(Elements(Must(ApplyEagerly(
+                  PlaneSums{1, PoolFormat::kChannelsLast}, {pixels}))[0]),
+              testing::ElementsAre(9, -122));
+}
+
 }  // namespace
 }  // namespace tarn::test

@@ -90,6 +90,23 @@ TEST(Resize, AgreesWithLoopsOnAnyAxes) {
   }
 }
 
+// Doubling has weights that f32 holds, so even the ties are exact.
+TEST(Resize, BlendsBytesAndRoundsToEven) {
+  for (const DType dtype : {DType::kU8, DType::kI8}) {
+    for (const Dims& sizes :
+         {Dims{2, 19, 10, 14}, Dims{2, 19, 5, 14}, Dims{4, 38, 10, 14}}) {
+      const Tensor x = RandomTensor(dtype, {2, 19, 5, 7}, 1);
+      std::vector<double> blended = Elements(
+          Reference(F32(x.dims(), Elements(x)), sizes, /*linear=*/true));
+      for (double& value : blended) value = std::nearbyint(value);
+      ExpectBothLayouts({Resize{Interpolation::kLinear},
+                         {x, I64(sizes)},
+                         {1},
+                         {MakeTensor(dtype, sizes, blended)}});
+    }
+  }
+}
+
 // Large enough to be written past the caches, in rows of every alignment.
 TEST(Resize, AgreesWithLoopsOnALargeResult) {
   const Tensor x = RandomTensor(DType::kF32, {1, 3, 9, 11}, 1);

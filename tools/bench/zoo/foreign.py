@@ -25,6 +25,22 @@ _NUDGED_RUNS = 8
 _MARGIN = 1.5  # The largest of a few samples is not the largest possible.
 
 
+def _with_unsigned_weights(model: onnx.ModelProto) -> onnx.ModelProto:
+    """The same model, but that ONNX Runtime multiplies exactly on any processor.
+
+    Without VNNI, its products of unsigned by signed bytes saturate.
+    """
+    copy = onnx.ModelProto()
+    copy.CopyFrom(model)
+    for constant in copy.graph.initializer:
+        if constant.data_type == onnx.TensorProto.INT8:
+            values = onnx.numpy_helper.to_array(constant).astype(np.int16) + 128
+            unsigned = np.asarray(values, np.uint8)
+            constant.CopyFrom(onnx.numpy_helper.from_array(unsigned, constant.name))
+    del copy.graph.value_info[:]
+    return copy
+
+
 def _run(model: onnx.ModelProto, inputs: Tensors, optimized: bool = False) -> Tensors:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
@@ -91,14 +107,13 @@ def _quantize(model: Model, path: Path) -> Tensors:
         quantization.quantize_dynamic(floats, path, per_channel=True)
     else:
         formats = quantization.QuantFormat
-        is_qdq = form == Form.QDQ
         quantization.quantize_static(
             floats,
             path,
             Calibration(),
-            quant_format=formats.QDQ if is_qdq else formats.QOperator,
+            quant_format=formats.QDQ if form == Form.QDQ else formats.QOperator,
             # ONNX Runtime's x86 operators are fast only on unsigned activations.
-            activation_type=quantization.QuantType["QInt8" if is_qdq else "QUInt8"],
+            activation_type=quantization.QuantType.QUInt8,
             per_channel=True,
         )
     return tensors.load(source.folder(Form.DYNAMO) / "input.npz")
@@ -108,7 +123,7 @@ def write(model: Model) -> None:
     make = _download_minilm if Form.DOWNLOADED in model.forms else _quantize
     with catalog.staged(model.folder()) as stage:
         inputs = make(model, stage / "model.onnx")
-        proto = onnx.load(stage / "model.onnx")
+        proto = _with_unsigned_weights(onnx.load(stage / "model.onnx"))
         expected = _run(proto, inputs)
         tensors.save(stage / "input.npz", inputs)
         tensors.save(stage / "expected.npz", expected)
