@@ -19,7 +19,7 @@ class Direct final : public BandKernel {
         epilogue_(epilogue),
         panels_(panels),
         filters_(std::move(filters)),
-        table_(g, panels.kernel->left_bytes) {
+        table_(g) {
     limits_ = table_.Limits(panels.caches, filters_.bytes());
     limits_.parts = g.groups * panels_.count;
   }

@@ -18,7 +18,7 @@ class FewOutputs final : public BandKernel {
              const CacheSizes& caches, Tensor filters)
       : gemm_{.depth = g.group_inputs, .taps = g.taps(), .b = filters.data()},
         columns_(g.group_outputs),
-        table_(g, kFloatBytes),
+        table_(g),
         epilogue_(epilogue),
         filters_(std::move(filters)) {
     limits_ = table_.Limits(caches, filters_.bytes());

@@ -12,18 +12,12 @@ namespace tarn {
 // The cycles that a pixel spends on each run of its window, beside arithmetic.
 inline constexpr double kCyclesPerRun = 3;
 
-// The outputs of `range` whose `tap` falls inside the input.
-IndexRange Reaching(const WindowAxis& axis, int64_t tap, IndexRange range);
-
 // What stands in for an im2col buffer: tap by tap, the address of the input
 // pixel under each of a band's outputs, or that of a pixel of padding.
 class PixelTable {
  public:
-  // Each byte of the padding is `pad`: zero, or a quantized zero.
-  PixelTable(const ConvolutionGeometry& geometry, int64_t element_bytes,
-             std::byte pad = {})
-      : g_(geometry),
-        padding_(geometry.input_channels() * element_bytes, pad) {}
+  explicit PixelTable(const ConvolutionGeometry& geometry)
+      : g_(geometry), padding_(geometry.input_channels() * kFloatBytes) {}
 
   // Bands that suit the cache beside these weights, with scratch for the table.
   BandLimits Limits(const CacheSizes& caches, int64_t weight_bytes) const;

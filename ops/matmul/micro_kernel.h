@@ -22,6 +22,9 @@ struct UnpackedMatrix {
   int64_t tap_stride = 0;
   const float* column_scales = nullptr;
 
+  // So many neighbouring taps make one run of a; see simd::Gemm.
+  int64_t taps_per_run = 1;
+
   // Bytes are packed as signed ones, and each packed column's sum goes here.
   bool is_unsigned = false;
   int32_t* column_sums = nullptr;
@@ -39,7 +42,7 @@ struct MicroKernel {
   simd::TileShape tile;
 
   // Terms that one instruction sums. They lie side by side in a panel, and
-  // zeros pad each column to a multiple of them.
+  // zeros pad each run to a multiple of them.
   int depth_group;
   int left_bytes;   // Of an element of a.
   int right_bytes;  // Of a packed element of b.

@@ -32,15 +32,15 @@ class RowTiles {
     loops_[0](pass, taller_ * (height_ + 1), count_ - taller_);
   }
 
-  // Stops to call `after(first_row, rows)` before it has done `most_rows`.
+  // Stops to call `after(first_row, rows)` every few tiles.
   template <class Function>
-  void RunInRuns(simd::TilePass& pass, int64_t most_rows,
+  void RunInRuns(simd::TilePass& pass, int64_t most_tiles,
                  Function after) const {
     int64_t row = 0;
     for (const int extra : {1, 0}) {
       const int64_t height = height_ + extra;
       for (int64_t left = extra == 1 ? taller_ : count_ - taller_; left > 0;) {
-        const int64_t tiles = std::min(left, most_rows / height);
+        const int64_t tiles = std::min(left, most_tiles);
         loops_[extra](pass, row, tiles);
         after(row, tiles * height);
         row += tiles * height;
@@ -137,8 +137,7 @@ double Panels::Cost(int64_t rows, int64_t depth) const {
 void Panels::PackAll(const UnpackedMatrix& matrix, void* to) const {
   for (int64_t panel = 0; panel < count; ++panel) {
     Pack(matrix, panel,
-         static_cast<std::byte*>(to) +
-             Start(panel) * ColumnBytes(matrix.depth, matrix.taps));
+         static_cast<std::byte*>(to) + Start(panel) * ColumnBytes(matrix));
   }
 }
 
@@ -151,10 +150,12 @@ void Panels::Multiply(const simd::Gemm& gemm, int64_t first_panel,
 
 void Panels::Sum(const simd::Gemm& gemm, const PanelColumns& panel,
                  const int32_t* offsets, SumTaker take) const {
-  constexpr int kSumsAtOnce = 2048;
-  alignas(kCacheLine) int32_t sums[kSumsAtOnce];
+  // No tile has more sums than registers.
+  constexpr int kTilesAtOnce = 4;
+  alignas(kCacheLine) int32_t
+      sums[kTilesAtOnce * VectorRegisters(Isa::kAvx512) * Lanes(Isa::kAvx512)];
   const RowTiles tiles(*kernel, gemm.rows, panel.width / lanes);
-  const int64_t column_bytes = ColumnBytes(gemm.depth);
+  const int64_t column_bytes = gemm.taps * gemm.depth;
   const std::byte* b =
       static_cast<const std::byte*>(gemm.b) + panel.first * column_bytes;
   simd::TilePass pass{
@@ -167,7 +168,7 @@ void Panels::Sum(const simd::Gemm& gemm, const PanelColumns& panel,
       .prefetch_step = std::min<int64_t>(
           kCacheLine,
           CeilDiv(panel.width * kernel->depth_group, tiles.count()))};
-  tiles.RunInRuns(pass, kSumsAtOnce / panel.width,
+  tiles.RunInRuns(pass, kTilesAtOnce * Lanes(Isa::kAvx512) / kernel->tile.lanes,
                   [&](int64_t row, int64_t rows) { take(sums, row, rows); });
 }
 

@@ -30,8 +30,12 @@ struct Panels {
 
   // What one packed column takes, and all of them.
   int64_t ColumnBytes(int64_t depth, int64_t taps = 1) const {
-    return RoundUp(taps * depth, kernel->depth_group) * kernel->right_bytes +
+    return taps * RoundUp(depth, kernel->depth_group) * kernel->right_bytes +
            (kernel->widen == nullptr ? 0 : int64_t{sizeof(float)});
+  }
+  int64_t ColumnBytes(const UnpackedMatrix& matrix) const {
+    return ColumnBytes(matrix.taps_per_run * matrix.depth,
+                       matrix.taps / matrix.taps_per_run);
   }
   int64_t Bytes(int64_t depth, int64_t taps = 1) const {
     return vectors * lanes * ColumnBytes(depth, taps);

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <memory>
 #include <utility>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "ops/quantization/product/bands.h"
@@ -16,9 +15,12 @@ namespace {
 constexpr int64_t kByteChannelsPerPart = 64;
 
 // Bounds the scratch, which also holds what the windows skip.
-constexpr double kMaxStagedWords = 1 << 13;
+constexpr double kMaxRingPixels = 1 << 12;
 
-// How a convolution's taps go into words, and its outputs into tiles.
+// A band stages a few rows that the one before it had, so it is not much lower.
+constexpr int64_t kDepthwiseBandRows = 32;
+
+// How a convolution's taps go into words, and its outputs into strips.
 struct DepthwisePlan {
   explicit DepthwisePlan(const KernelQuery& query)
       : g(IntegerGeometryOf(query)),
@@ -26,27 +28,20 @@ struct DepthwisePlan {
         // Without their zero points, other weights take nine bits.
         dot(HasSymmetricWeights(query) ? query.target.dot : DotProduct::kNone),
         group(simd::DepthwiseGroup(query.target.isa, dot)) {
-    const auto fitting = [](const WindowAxis& axis, int64_t extent,
-                            int64_t least) {
-      return std::min(
-          axis.output,
-          std::max(least, (extent - axis.span()) / axis.stride + 1));
-    };
-    // The staged input stays in the first-level cache, unless the window is so
-    // large that most of it would be the tile's margin.
-    const int64_t words =
-        query.target.caches.level1 / 2 / (lanes * int64_t{sizeof(int32_t)});
-    rows = fitting(g.y, 10, std::clamp<int64_t>(g.y.span(), 4, 16));
-    columns = fitting(g.x, words / g.y.Extent(rows),
-                      std::clamp<int64_t>(g.x.span(), 8, 32));
-    columns = std::min(columns, simd::kMaxDepthwiseTilePixels / rows);
-    columns = CeilDiv(g.x.output, CeilDiv(g.x.output, columns));
-    rows = std::min(fitting(g.y, words / g.x.Extent(columns), rows),
-                    simd::kMaxDepthwiseTilePixels / columns);
+    // The ring stays in the first-level cache, unless the window is so large
+    // that most of a strip would be its margin.
+    const int64_t pixels =
+        query.target.caches.level1 * 3 / 4 / pixel_bytes() / g.y.span();
+    const int64_t widest = std::max((pixels - g.x.span()) / g.x.stride + 1,
+                                    std::clamp<int64_t>(g.x.span(), 8, 32));
+    columns = CeilDiv(g.x.output, CeilDiv(g.x.output, widest));
   }
 
-  double staged_words() const {
-    return static_cast<double>(g.y.Extent(rows)) *
+  int64_t pixel_bytes() const {
+    return simd::kDepthwiseVectors * lanes * int64_t{sizeof(int32_t)};
+  }
+  double ring_pixels() const {
+    return static_cast<double>(g.y.span()) *
            static_cast<double>(g.x.Extent(columns));
   }
 
@@ -69,8 +64,7 @@ struct DepthwisePlan {
   int64_t lanes;
   DotProduct dot;
   int group;
-  int64_t rows;
-  int64_t columns;
+  int64_t columns;  // Of a strip.
 };
 
 void PackDepthwise(const DepthwisePlan& plan, const TensorView& filters,
@@ -108,19 +102,13 @@ class ByteDepthwise final : public BandKernel {
                 simd::LeftType(simd::ByteMultiplyFor(plan.dot)),
                 /*is_symmetric=*/true},
                column_sums()),
-        staged_width_(plan.g.x.Extent(plan.columns)) {
-    const ConvolutionGeometry& g = plan.g;
-    for (int64_t step = 0; step < plan.steps(); ++step) {
-      steps_.push_back(
-          static_cast<int32_t>(plan.Row(step) * g.y.dilation * staged_width_ +
-                               plan.LastTap(step) * g.x.dilation));
-    }
-    limits_ = {.rows = plan.rows,
-               .columns = g.x.output,
-               .parts = CeilDiv(g.groups, kByteChannelsPerPart),
-               .scratch_bytes = stage_.scratch_bytes() +
-                                g.y.Extent(plan.rows) * staged_width_ *
-                                    plan.lanes * int64_t{sizeof(int32_t)}};
+        ring_bytes_(static_cast<int64_t>(plan.ring_pixels()) *
+                    plan.pixel_bytes()) {
+    limits_ = {.rows = kDepthwiseBandRows,
+               .columns = plan.g.x.output,
+               .parts = CeilDiv(plan.g.groups, kByteChannelsPerPart),
+               .scratch_bytes = stage_.scratch_bytes() + ring_bytes_ +
+                                plan.steps() * int64_t{sizeof(std::byte*)}};
   }
 
  private:
@@ -134,6 +122,7 @@ class ByteDepthwise final : public BandKernel {
         std::min(plan_.g.groups, band.parts.end * kByteChannelsPerPart)};
     const OutputStage::Block block = stage_.Begin(
         band.operands, column_sums(), channels, OutputOf(band), band.scratch);
+    std::byte* ring = band.scratch + stage_.scratch_bytes();
     simd::ByteDepthwise job = {
         .has_dot_product = plan_.dot != DotProduct::kNone,
         .y = plan_.g.y,
@@ -141,15 +130,14 @@ class ByteDepthwise final : public BandKernel {
         .input = band.input,
         .flip = stage_.flip(),
         .padding = *band.operands[kLeftZero].as<uint8_t>(),
-        .steps = steps_,
+        .steps_per_row = plan_.steps_per_row(),
         .weights = packed_.data<int32_t>(),
         .offsets = block.offsets,
         .rows = band.rows,
         .channels = channels,
         .output = block.output,
-        .staged =
-            reinterpret_cast<int32_t*>(band.scratch + stage_.scratch_bytes()),
-        .staged_width = staged_width_};
+        .ring = ring,
+        .sources = reinterpret_cast<const std::byte**>(ring + ring_bytes_)};
     for (int64_t x = band.columns.begin; x < band.columns.end;
          x += plan_.columns) {
       job.columns = {x, std::min(x + plan_.columns, band.columns.end)};
@@ -162,8 +150,7 @@ class ByteDepthwise final : public BandKernel {
   DepthwisePlan plan_;
   Tensor packed_;
   OutputStage stage_;
-  int64_t staged_width_;
-  std::vector<int32_t> steps_;
+  int64_t ring_bytes_;
 };
 
 absl::StatusOr<KernelMatch> MatchByteDepthwise(const KernelQuery& query) {
@@ -176,11 +163,13 @@ absl::StatusOr<KernelMatch> MatchByteDepthwise(const KernelQuery& query) {
     return Decline("it has three spatial axes");
   }
   const DepthwisePlan plan(query);
-  if (plan.staged_words() > kMaxStagedWords) {
+  if (plan.ring_pixels() > kMaxRingPixels) {
     return Decline("the windows are too large or too far apart");
   }
   const double words_per_output =
-      plan.staged_words() / static_cast<double>(plan.rows * plan.columns);
+      static_cast<double>(std::min(g.y.stride, g.y.span()) *
+                          g.x.Extent(plan.columns)) /
+      static_cast<double>(plan.columns);
   match.cost = static_cast<double>(g.batch * g.output_pixels()) *
                static_cast<double>(CeilDiv(g.groups, plan.lanes)) *
                (1.5 * words_per_output + static_cast<double>(plan.steps()));

@@ -8,16 +8,13 @@
 #include "ops/convolution/band_algorithm.h"
 #include "ops/matmul/gemm_tasks.h"
 #include "ops/quantization/product/bands.h"
-#include "ops/quantization/product/im2col.h"
+#include "ops/quantization/product/byte_product.h"
 #include "ops/quantization/product/kernels.h"
-#include "ops/quantization/product/packed_bytes.h"
 #include "ops/quantization/product/row_product.h"
+#include "ops/quantization/product/staged_input.h"
 
 namespace tarn {
 namespace {
-
-// What it takes to stage one run of a window.
-constexpr double kCyclesPerStagedRun = 2;
 
 // The same convolution with as many groups joined as fill a vector.
 ConvolutionGeometry JoinGroups(ConvolutionGeometry g, const Target& target) {
@@ -29,8 +26,30 @@ ConvolutionGeometry JoinGroups(ConvolutionGeometry g, const Target& target) {
   return g;
 }
 
+int64_t TapsPerRun(const ConvolutionGeometry& g) {
+  return StagedInput::JoinsTaps(g) ? g.x.window : 1;
+}
+
 PackedBytes PackedFilters(const ConvolutionGeometry& g, const Target& target) {
-  return {target, g.groups, g.taps() * g.group_inputs, g.group_outputs};
+  return {target,
+          {.matrices = g.groups,
+           .columns = g.group_outputs,
+           .depth = TapsPerRun(g) * g.group_inputs,
+           .runs = g.taps() / TapsPerRun(g)}};
+}
+
+BandLimits LimitsOfBands(const ConvolutionGeometry& g,
+                         const PackedBytes& weights) {
+  const int64_t inputs = std::min(g.y.stride, g.y.window) *
+                         std::min(g.x.stride, g.x.window) * g.z.window *
+                         g.input_channels();
+  BandLimits limits = LimitsAround(
+      g, RowsPerBlock(weights.target.caches,
+                      inputs * SizeOf(weights.left()) + g.output_channels(),
+                      weights.bytes()));
+  limits.columns = std::min(limits.columns, g.x.output);
+  limits.parts = g.groups * weights.panels.count;
+  return limits;
 }
 
 // The filters of one joined group. Between its parts, each has its zero point.
@@ -74,9 +93,10 @@ absl::StatusOr<Tensor> PackByteFilters(const KernelQuery& query,
     return UnpackedMatrix{.data = data,
                           .depth = g.group_inputs,
                           .depth_stride = g.taps(),
-                          .column_stride = weights.depth,
+                          .column_stride = g.group_inputs * g.taps(),
                           .taps = g.taps(),
                           .tap_stride = 1,
+                          .taps_per_run = TapsPerRun(g),
                           .is_unsigned = filters.dtype() == DType::kU8};
   });
 }
@@ -85,76 +105,77 @@ absl::StatusOr<Tensor> PackByteFilters(const KernelQuery& query,
 class ByteDirect final : public BandKernel {
  public:
   ByteDirect(const KernelQuery& query, const ConvolutionGeometry& g,
-             const PackedBytes& weights, Tensor packed)
+             const PackedBytes& weights, Tensor packed,
+             const BandLimits& limits)
       : g_(g),
-        weights_(weights),
         packed_(std::move(packed)),
+        column_sums_(weights.ColumnSums(packed_.data())),
         stage_(query,
-               {g.output_channels(), weights.depth, weights.left(),
+               {g.output_channels(), g.taps() * g.group_inputs, weights.left(),
                 HasSymmetricWeights(query)},
-               weights.ColumnSums(packed_.data())),
-        im2col_(g, weights.left(), weights.staged_stride()),
-        is_staged_(!g.is_pointwise() ||
-                   !weights.ReadsInPlace(query.inputs[kLeft].dtype)) {
-    const int64_t pitch = weights.staged_stride() * SizeOf(weights.left());
-    limits_ = LimitsAround(
-        g, RowsPerBlock(weights.panels.caches, pitch + g.group_outputs,
-                        weights.matrix_bytes()));
-    limits_.parts = g.groups * weights.panels.count;
-    const int64_t pixels = limits_.rows * limits_.columns;
-    staged_offset_ = stage_.scratch_bytes() +
-                     RoundUp(pixels * int64_t{sizeof(int32_t)}, kAlignment);
-    limits_.scratch_bytes = staged_offset_ + (is_staged_ ? pixels * pitch : 0);
+               column_sums_),
+        input_(g, weights.left(), limits.rows, limits.columns),
+        product_(weights, packed_.data(), input_.PixelOffsets(),
+                 input_.RunOffsets()),
+        may_read_in_place_(g.is_pointwise() &&
+                           weights.ReadsInPlace(query.inputs[kLeft].dtype)) {
+    limits_ = limits;
+    limits_.scratch_bytes = copy_offset() + input_.bytes();
   }
 
  private:
-  int64_t FirstChannel(int64_t part) const {
-    const int64_t count = weights_.panels.count;
-    return part / count * g_.group_outputs +
-           weights_.panels.Start(part % count);
+  // The scratch holds the stage's, the product's, and then the copy.
+  int64_t copy_offset() const {
+    return stage_.scratch_bytes() + product_.scratch_bytes();
   }
 
-  PackedBytes::Left LeftFactor(const Band& band, int64_t group) const {
-    const int64_t pixels = band.rows.size() * band.columns.size();
-    auto* const row_sums =
-        reinterpret_cast<int32_t*>(band.scratch + stage_.scratch_bytes());
-    if (!is_staged_) {
-      return {
-          band.input.BytesAt(band.plane, band.rows.begin, band.columns.begin) +
-              group * g_.group_inputs,
-          band.input.pixel_stride, pixels, row_sums};
+  // Dense pixels lie just as their copy would.
+  const std::byte* LeftFactor(const Band& band) const {
+    if (may_read_in_place_ && band.input.pixel_stride == g_.input_channels()) {
+      return band.input.BytesAt(band.plane, band.rows.begin,
+                                band.columns.begin);
     }
-    std::byte* staged = band.scratch + staged_offset_;
-    im2col_.Fill(band, group, stage_.flip(),
-                 *band.operands[kLeftZero].as<uint8_t>(), staged);
-    return {staged, weights_.staged_stride(), pixels, row_sums};
+    std::byte* copy = band.scratch + copy_offset();
+    input_.Fill(band, stage_.flip(), *band.operands[kLeftZero].as<uint8_t>(),
+                copy);
+    return copy;
   }
 
   void RunWithinLimits(const Band& band) const override {
-    const IndexRange channels = {FirstChannel(band.parts.begin),
-                                 FirstChannel(band.parts.end)};
-    const OutputStage::Block block =
-        stage_.Begin(band.operands, weights_.ColumnSums(packed_.data()),
-                     channels, OutputOf(band), band.scratch);
-    const int64_t count = weights_.panels.count;
+    const PackedBytes& weights = product_.weights();
+    const int64_t count = weights.panels.count;
+    const auto first_channel = [&](int64_t part) {
+      return part / count * g_.group_outputs +
+             product_.FirstColumn(part % count);
+    };
+    const IndexRange channels = {first_channel(band.parts.begin),
+                                 first_channel(band.parts.end)};
+    const OutputStage::Block to = stage_.Begin(
+        band.operands, column_sums_, channels, OutputOf(band), band.scratch);
+    const std::byte* left = LeftFactor(band);
     for (int64_t group = band.parts.begin / count;
          group * count < band.parts.end; ++group) {
-      weights_.Multiply(LeftFactor(band, group), packed_.data(), group,
-                        {std::max<int64_t>(0, band.parts.begin - group * count),
-                         std::min(count, band.parts.end - group * count)},
-                        group * g_.group_outputs, block);
+      product_.Multiply(
+          {.left = left + group * g_.group_inputs * SizeOf(weights.left()),
+           .rows = band.rows.size() * band.columns.size(),
+           .packed = packed_.data(),
+           .matrix = group,
+           .panels = {std::max<int64_t>(0, band.parts.begin - group * count),
+                      std::min(count, band.parts.end - group * count)},
+           .first_channel = group * g_.group_outputs,
+           .scratch = band.scratch + stage_.scratch_bytes()},
+          to);
     }
     FinishBand(stage_, band, channels);
   }
 
   ConvolutionGeometry g_;
-  PackedBytes weights_;
   Tensor packed_;
+  const int32_t* column_sums_;
   OutputStage stage_;
-  Im2Col im2col_;
-  bool is_staged_;
-  // The scratch holds the stage's, the sums of rows, and then these rows.
-  int64_t staged_offset_;
+  StagedInput input_;
+  ByteProduct product_;
+  bool may_read_in_place_;
 };
 
 absl::StatusOr<KernelMatch> MatchByteDirect(const KernelQuery& query) {
@@ -162,11 +183,16 @@ absl::StatusOr<KernelMatch> MatchByteDirect(const KernelQuery& query) {
   const ConvolutionGeometry g =
       JoinGroups(IntegerGeometryOf(query), query.target);
   const PackedBytes weights = PackedFilters(g, query.target);
-  const int64_t pixels = g.batch * g.output_pixels();
+  // Packing may narrow the left factor, and so double a band's pixels.
+  const BandLimits limits = LimitsOfBands(g, weights);
+  if (StagedInput::Pixels(g, limits.rows, limits.columns) *
+          static_cast<double>(g.input_channels()) >
+      kMaxLeftBytes / 8.0) {
+    return Decline("the windows are too large");
+  }
   match.cost = static_cast<double>(g.groups) *
-               (weights.panels.Cost(pixels, weights.depth) +
-                kCyclesPerStagedRun * static_cast<double>(pixels) *
-                    static_cast<double>(g.taps()));
+                   weights.Cost(g.batch * g.output_pixels()) +
+               StreamCost(query.inputs[kLeft].bytes());
   return match;
 }
 
@@ -177,7 +203,8 @@ absl::StatusOr<std::unique_ptr<BandKernel>> PrepareByteDirect(
   PackedBytes weights = PackedFilters(g, query.target);
   TARN_ASSIGN_OR_RETURN(Tensor packed,
                         PackByteFilters(query, g, weights, cache));
-  return std::make_unique<ByteDirect>(query, g, weights, std::move(packed));
+  return std::make_unique<ByteDirect>(query, g, weights, std::move(packed),
+                                      LimitsOfBands(g, weights));
 }
 
 absl::StatusOr<KernelMatch> MatchBytePointwise(const KernelQuery& query) {
@@ -186,8 +213,7 @@ absl::StatusOr<KernelMatch> MatchBytePointwise(const KernelQuery& query) {
   if (!g.is_pointwise() || g.groups != 1) {
     return Decline("it is not 1x1 with one group, stride 1 and no padding");
   }
-  match.cost = PackedFilters(g, query.target)
-                   .panels.Cost(g.batch * g.output_pixels(), g.group_inputs);
+  match.cost = PackedFilters(g, query.target).Cost(g.batch * g.output_pixels());
   return match;
 }
 

@@ -14,9 +14,9 @@ extern const KernelCandidate kBytePanels;
 // For IntegerConvolution. 1x1, with all pixels as the rows of one product.
 extern const KernelCandidate kBytePointwise;
 
-// Any convolution, with the windows of a few pixels at a time copied into rows
-// (im2col). The copy also pads, and gives the bytes the micro-kernel's type.
-// Groups that are narrower than a vector are joined, with zeros between them.
+// Any convolution, as a product whose rows lie in a padded copy of a few input
+// rows. Groups that are narrower than a vector are joined, with zeros between
+// them.
 extern const KernelCandidate kByteDirect;
 
 extern const KernelCandidate kByteDepthwise;

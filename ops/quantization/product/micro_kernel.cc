@@ -9,22 +9,33 @@
 namespace tarn {
 namespace {
 
-// Writes kGroup rows of `count` columns, which lie side by side if kAdjacent.
-template <int kGroup, bool kAdjacent>
-void PackGroup(const std::array<const uint8_t*, kGroup> rows, int64_t stride,
-               int64_t count, uint8_t flip, int8_t* __restrict to,
-               int32_t* __restrict sums) {
+// What is known of a group of rows, which makes its loop faster.
+enum class Rows : uint8_t { kSome, kAny, kContiguous, kInterleaved };
+
+// Writes a group of rows, of which `filled` count if they are only kSome.
+template <int kGroup, Rows kRows>
+void PackGroup(const std::array<const uint8_t*, kGroup> rows, int64_t filled,
+               int64_t stride, int64_t count, uint8_t flip,
+               int8_t* __restrict to, int32_t* __restrict sums) {
+  if constexpr (kRows == Rows::kInterleaved) {
+    for (int64_t column = 0; column < count; ++column) {
+      std::memcpy(to + column * kGroup, rows[0] + column * stride, kGroup);
+    }
+  }
   for (int64_t column = 0; column < count; ++column) {
-    int32_t sum = 0;
+    uint32_t sum = sums[column];
 #pragma GCC unroll 8
     for (int i = 0; i < kGroup; ++i) {
-      const auto weight = static_cast<int8_t>(
-          rows[i][kAdjacent ? column : column * stride] ^ flip);
-      to[column * kGroup + i] = weight;
+      int8_t& weight = to[column * kGroup + i];
+      const uint8_t bits =
+          kRows == Rows::kInterleaved
+              ? weight
+              : rows[i][kRows == Rows::kContiguous ? column : column * stride];
+      weight = static_cast<int8_t>(
+          kRows == Rows::kSome && i >= filled ? 0 : bits ^ flip);
       sum += weight;
     }
-    sums[column] =
-        static_cast<int32_t>(static_cast<uint32_t>(sums[column]) + sum);
+    sums[column] = static_cast<int32_t>(sum);
   }
 }
 
@@ -35,39 +46,30 @@ void PackBytes(Isa /*isa*/, const UnpackedMatrix& matrix,
   const int64_t stride = matrix.column_stride;
   const auto* from = static_cast<const uint8_t*>(matrix.data) + first * stride;
   const uint8_t flip = matrix.is_unsigned ? kSignShift : 0;
-  const int64_t depth = matrix.taps * matrix.depth;
+  const int64_t run = matrix.taps_per_run * matrix.depth;
   auto* to = static_cast<int8_t*>(panel);
   int32_t* sums = matrix.column_sums + first;
   std::fill_n(sums, count, 0);
-  if (count < width) std::memset(to, 0, RoundUp(depth, kGroup) * width);
-
-  int64_t tap = 0;
-  int64_t k = 0;
-  const auto next_row = [&] {
-    const uint8_t* row =
-        from + tap * matrix.tap_stride + k * matrix.depth_stride;
-    if (++k == matrix.depth) {
-      k = 0;
-      ++tap;
-    }
-    return row;
-  };
-  for (int64_t i = 0; i < depth / kGroup; ++i, to += kGroup * width) {
-    std::array<const uint8_t*, kGroup> rows;
-    for (const uint8_t*& row : rows) row = next_row();
-    (stride == 1
-         ? PackGroup<kGroup, true>
-         : PackGroup<kGroup, false>)(rows, stride, count, flip, to, sums);
-  }
-  if (depth % kGroup == 0) return;
-  std::memset(to, 0, kGroup * width);
-  for (int64_t i = 0; i < depth % kGroup; ++i) {
-    const uint8_t* row = next_row();
-    for (int64_t column = 0; column < count; ++column) {
-      const auto weight = static_cast<int8_t>(row[column * stride] ^ flip);
-      to[column * kGroup + i] = weight;
-      sums[column] =
-          static_cast<int32_t>(static_cast<uint32_t>(sums[column]) + weight);
+  for (int64_t tap = 0, k = 0; tap < matrix.taps;) {
+    for (int64_t left = run; left > 0; left -= kGroup, to += kGroup * width) {
+      // The last row of a run stands in for those past it, and counts as zeros.
+      std::array<const uint8_t*, kGroup> rows;
+      for (int i = 0; i < kGroup; ++i) {
+        rows[i] = i < left
+                      ? from + tap * matrix.tap_stride + k * matrix.depth_stride
+                      : rows[left - 1];
+        if (i < left && ++k == matrix.depth) {
+          k = 0;
+          ++tap;
+        }
+      }
+      const auto pack = left < kGroup ? PackGroup<kGroup, Rows::kSome>
+                        : stride == 1 ? PackGroup<kGroup, Rows::kContiguous>
+                        : matrix.depth_stride == 1 && matrix.taps == 1
+                            ? PackGroup<kGroup, Rows::kInterleaved>
+                            : PackGroup<kGroup, Rows::kAny>;
+      pack(rows, left, stride, count, flip, to, sums);
+      std::fill(to + kGroup * count, to + kGroup * width, 0);
     }
   }
 }

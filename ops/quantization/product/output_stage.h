@@ -60,6 +60,7 @@ class OutputStage {
               const int32_t* column_sums);
 
   const IntegerEpilogue& epilogue() const { return epilogue_; }
+  bool is_symmetric() const { return factors_.is_symmetric; }
 
   // What makes a's bytes those that the kernel takes, when XORed in.
   uint8_t flip() const { return flip_; }

@@ -1,15 +1,13 @@
-// The right factor of an integer product as its kernels keep it, and the
-// product of some rows with that.
+// The right factor of an integer product as its kernels keep it.
 
 #ifndef TARN_OPS_QUANTIZATION_PRODUCT_PACKED_BYTES_H_
 #define TARN_OPS_QUANTIZATION_PRODUCT_PACKED_BYTES_H_
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
+#include "engine/compiler/weight_cache.h"
 #include "ops/matmul/panels.h"
-#include "ops/quantization/product/output_stage.h"
 #include "ops/quantization/product/spills.h"
 
 namespace tarn {
@@ -17,16 +15,42 @@ namespace tarn {
 // Matrices of one size: the groups of a convolution, or a MatMul's batch. Their
 // panels come first, then the sums of all their columns, then any spills.
 struct PackedBytes {
-  PackedBytes(const Target& for_target, int64_t matrix_count,
-              int64_t matrix_depth, int64_t columns);
+  // A column has `runs` times `depth` weights; see simd::Gemm.
+  struct Sizes {
+    int64_t matrices;
+    int64_t columns;
+    int64_t depth;
+    int64_t runs = 1;
+  };
+
+  PackedBytes(const Target& for_target, const Sizes& of_matrices);
 
   DType left() const { return simd::LeftType(how); }
 
-  int64_t matrix_bytes() const { return panels.Bytes(depth); }
+  // Whether the micro-kernel takes rows of this type without staging.
+  bool ReadsInPlace(DType dtype) const {
+    return dtype == left() && sizes.depth == padded_depth();
+  }
+
+  int64_t padded_depth() const { return panels.ColumnBytes(sizes.depth); }
+  int64_t matrix_bytes() const { return panels.Bytes(sizes.depth, sizes.runs); }
+  int64_t sums_offset() const {
+    return RoundUp(sizes.matrices * matrix_bytes(), kAlignment);
+  }
+  int64_t spills_offset() const {
+    return RoundUp(sums_offset() + sizes.matrices * sizes.columns *
+                                       int64_t{sizeof(int32_t)},
+                   kAlignment);
+  }
   int64_t bytes() const { return spills_offset() + spills.bytes(); }
+
   const int32_t* ColumnSums(const std::byte* packed, int64_t matrix = 0) const {
     return reinterpret_cast<const int32_t*>(packed + sums_offset()) +
-           matrix * panels.columns;
+           matrix * sizes.columns;
+  }
+
+  double Cost(int64_t rows) const {
+    return panels.Cost(rows, sizes.runs * padded_depth());
   }
 
   // For a factor that is known only when running.
@@ -38,48 +62,10 @@ struct PackedBytes {
       const Tensor& source, absl::string_view format, WeightCache& cache,
       absl::FunctionRef<UnpackedMatrix(int64_t)> matrix_at);
 
-  // Whether the micro-kernel takes rows of this type without staging.
-  bool ReadsInPlace(DType dtype) const {
-    return dtype == left() && depth % panels.kernel->depth_group == 0;
-  }
-
-  // The distance between staged rows of the left factor, in its elements.
-  int64_t staged_stride() const;
-
-  // Rows of the left factor, in the type that the micro-kernel takes.
-  struct Left {
-    const std::byte* data;
-    int64_t stride;
-    int64_t rows;
-    int32_t* row_sums;  // Room for them.
-  };
-
-  // Stores the columns of some panels of a matrix, whose first column is
-  // `first_channel` of the output.
-  void Multiply(const Left& a, const std::byte* packed, int64_t matrix,
-                simd::IndexRange of_panels, int64_t first_channel,
-                const OutputStage::Block& block) const;
-
-  // The columns that those panels hold.
-  simd::IndexRange ColumnsOf(simd::IndexRange of_panels) const {
-    return {panels.Start(of_panels.begin),
-            std::min(panels.columns, panels.Start(of_panels.end))};
-  }
-
-  int64_t sums_offset() const {
-    return RoundUp(matrices * matrix_bytes(), kAlignment);
-  }
-  int64_t spills_offset() const {
-    return RoundUp(
-        sums_offset() + matrices * panels.columns * int64_t{sizeof(int32_t)},
-        kAlignment);
-  }
-
   Target target;
+  Sizes sizes;
   simd::ByteMultiply how;
   Panels panels;
-  int64_t matrices;
-  int64_t depth;
   SpillTable spills = {};
 };
 

@@ -8,6 +8,7 @@
 #include "ops/matmul/gemm_tasks.h"
 #include "ops/matmul/matrices.h"
 #include "ops/quantization/integer_matmul.h"
+#include "ops/quantization/product/byte_product.h"
 #include "ops/quantization/product/kernels.h"
 #include "ops/simd/quantization/staging.h"
 
@@ -34,82 +35,102 @@ UnpackedMatrix RightMatrix(const Matrices& m, const TensorView& b,
           .is_unsigned = b.dtype == DType::kU8};
 }
 
+// How the rows of the left factor reach the micro-kernel.
+struct LeftRows {
+  LeftRows(const Operand& a, int axis, const PackedBytes& weights, int64_t rows)
+      : stride(*RowPitch(a.dims, a.strides, axis)),
+        is_staged(!weights.ReadsInPlace(a.dtype)),
+        pitch(is_staged ? RoundUp(weights.sizes.depth + simd::kStagingSlack,
+                                  simd::kStagingSlack) *
+                              SizeOf(weights.left())
+                        : stride),
+        per_block(std::min(
+            {rows, CeilDiv(kMaxLeftBytes, pitch),
+             RowsPerBlock(weights.target.caches,
+                          weights.sizes.depth * SizeOf(weights.left()) +
+                              weights.sizes.columns,
+                          weights.matrix_bytes())})) {}
+
+  int64_t stride;  // In the operand.
+  bool is_staged;
+  int64_t pitch;  // In bytes, as the micro-kernel reads them.
+  int64_t per_block;
+};
+
 class RowProduct final : public Kernel {
  public:
   RowProduct(const KernelQuery& query, int axis, const PackedBytes& weights,
              std::optional<Tensor> packed)
-      : weights_(weights),
-        packed_(std::move(packed)),
+      : packed_(std::move(packed)),
+        m_(query.op.As<IntegerMatMul>() == nullptr
+               ? std::nullopt
+               : std::optional(PlainMatrices(query))),
+        // Against one matrix, a batch is just more rows.
+        rows_(weights.sizes.matrices == 1
+                  ? query.inputs[kLeft].size() / weights.sizes.depth
+                  : m_->rows),
+        batch_(query.outputs[0].size() / weights.sizes.columns / rows_),
+        left_(query.inputs[kLeft], axis, weights, rows_),
         stage_(query,
-               {weights.panels.columns, weights.depth, weights.left(),
+               {weights.sizes.columns, weights.sizes.depth, weights.left(),
                 HasSymmetricWeights(query)},
-               packed_ && weights.matrices == 1
+               packed_ && weights.sizes.matrices == 1
                    ? weights.ColumnSums(packed_->data())
-                   : nullptr) {
-    const Operand& a = query.inputs[kLeft];
-    const Operand& y = query.outputs[0];
-    const int64_t columns = weights.panels.columns;
-    if (query.op.As<IntegerMatMul>() != nullptr) m_ = PlainMatrices(query);
-    // Against one matrix, a batch is just more rows.
-    rows_ = weights.matrices == 1 ? a.size() / weights.depth : m_->rows;
-    batch_ = y.size() / columns / rows_;
-
-    a_stride_ = *RowPitch(a.dims, a.strides, axis);
-    const int y_axis = m_ ? y.rank() - 1 : axis;
-    y_stride_ = *RowPitch(y.dims, y.strides, y_axis);
+                   : nullptr),
+        product_(weights, packed_ ? packed_->data() : nullptr,
+                 EvenOffsets(left_.per_block, left_.pitch), {0}) {
+    const auto stride_of = [&](const Operand& y) {
+      return *RowPitch(y.dims, y.strides, m_ ? y.rank() - 1 : axis);
+    };
+    y_stride_ = stride_of(query.outputs[0]);
     if (const IntegerEpilogue& e = stage_.epilogue(); e.residual) {
-      const Operand& residual = query.inputs[e.residual_index()];
-      residual_stride_ = *RowPitch(residual.dims, residual.strides, y_axis);
+      residual_stride_ = stride_of(query.inputs[e.residual_index()]);
     }
-    is_staged_ = !weights.ReadsInPlace(a.dtype);
-    block_rows_ = std::min(
-        rows_, RowsPerBlock(weights.panels.caches,
-                            weights.depth * SizeOf(weights.left()) + columns,
-                            weights.matrix_bytes()));
   }
 
   ScratchSize scratch_size() const override {
-    return {.shared = packed_ ? 0 : weights_.bytes(),
-            .per_worker = staged_offset() +
-                          (is_staged_ ? block_rows_ * staged_pitch() : 0)};
+    return {
+        .shared = packed_ ? 0 : product_.weights().bytes(),
+        .per_worker = staged_offset() +
+                      (left_.is_staged ? left_.per_block * left_.pitch : 0)};
   }
 
   absl::Status Run(const RunArgs& args) const override {
     const ScopedFlushDenormals flush;
+    const PackedBytes& weights = product_.weights();
     if (!packed_) {
-      args.threads.ParallelFor(weights_.matrices, [&](int64_t matrix, int) {
-        weights_.Pack(RightMatrix(*m_, args.inputs[kRight], matrix), matrix,
-                      args.scratch);
-      });
+      args.threads.ParallelFor(
+          weights.sizes.matrices, [&](int64_t matrix, int) {
+            weights.Pack(RightMatrix(*m_, args.inputs[kRight], matrix), matrix,
+                         args.scratch);
+          });
     }
     if (batch_ == 1) {
       ForEachGemmBlock(
-          weights_.panels, rows_, weights_.depth, block_rows_, args.threads,
+          weights.panels, rows_, weights.sizes.depth, left_.per_block,
+          args.threads,
           [&](const GemmBlock& block) { RunBlock(args, 0, block); });
       return absl::OkStatus();
     }
-    const int64_t blocks = CeilDiv(rows_, block_rows_);
+    const int64_t blocks = CeilDiv(rows_, left_.per_block);
     args.threads.ParallelFor(batch_ * blocks, [&](int64_t task, int worker) {
       const simd::IndexRange rows = Piece({0, rows_}, task % blocks, blocks);
       RunBlock(args, task / blocks,
-               {rows.begin, rows.size(), 0, weights_.panels.count, worker});
+               {rows.begin, rows.size(), 0, weights.panels.count, worker});
     });
     return absl::OkStatus();
   }
 
  private:
-  // A worker's scratch holds the stage's, the sums of rows, and staged rows.
+  // A worker's scratch holds the stage's, the product's, and then staged rows.
   int64_t staged_offset() const {
-    return stage_.scratch_bytes() +
-           RoundUp(block_rows_ * int64_t{sizeof(int32_t)}, kAlignment);
-  }
-  int64_t staged_pitch() const {
-    return weights_.staged_stride() * SizeOf(weights_.left());
+    return stage_.scratch_bytes() + product_.scratch_bytes();
   }
 
   void RunBlock(const RunArgs& args, int64_t index,
                 const GemmBlock& block) const {
-    const int64_t depth = weights_.depth;
+    const PackedBytes& weights = product_.weights();
+    const int64_t depth = weights.sizes.depth;
     int64_t a_row = block.first_row;
     int64_t matrix = 0;
     if (index > 0) {
@@ -117,19 +138,14 @@ class RowProduct final : public Kernel {
       matrix = m_->Offset(m_->b, index) / (depth * m_->columns);
     }
     auto* const scratch = args.WorkerScratch<std::byte>(block.worker);
-    PackedBytes::Left a = {
-        .data = args.inputs[kLeft].as<std::byte>() + a_row * a_stride_,
-        .stride = a_stride_,
-        .rows = block.rows,
-        .row_sums =
-            reinterpret_cast<int32_t*>(scratch + stage_.scratch_bytes())};
-    if (is_staged_) {
+    const std::byte* left =
+        args.inputs[kLeft].as<std::byte>() + a_row * left_.stride;
+    if (left_.is_staged) {
       std::byte* staged = scratch + staged_offset();
-      simd::StagerFor(weights_.left())(
-          {a.data, a.stride, staged, staged_pitch(), a.rows, depth},
+      simd::StagerFor(weights.left())(
+          {left, left_.stride, staged, left_.pitch, block.rows, depth},
           stage_.flip());
-      a.data = staged;
-      a.stride = weights_.staged_stride();
+      left = staged;
     }
 
     const int64_t y_row = index * rows_ + block.first_row;
@@ -143,31 +159,42 @@ class RowProduct final : public Kernel {
       residual = rows_of(args.inputs[e.residual_index()], residual_stride_);
     }
     const std::byte* packed = packed_ ? packed_->data() : args.scratch;
-    const simd::IndexRange panels = {block.first_panel, block.end_panel};
-    const simd::IndexRange columns = weights_.ColumnsOf(panels);
-    weights_.Multiply(
-        a, packed, matrix, panels, /*first_channel=*/0,
-        stage_.Begin(args.inputs, weights_.ColumnSums(packed, matrix), columns,
-                     output, scratch));
-    stage_.Finish(args.inputs, block.rows, columns, output, residual);
+    // Floats fill vectors in any panel, and are finished while it is in the
+    // cache, unless that would sum the rows again.
+    const int64_t step =
+        args.outputs[0].dtype == DType::kF32 && stage_.is_symmetric()
+            ? 1
+            : weights.panels.count;
+    for (int64_t panel = block.first_panel; panel < block.end_panel;
+         panel += step) {
+      const simd::IndexRange panels = {panel,
+                                       std::min(panel + step, block.end_panel)};
+      const simd::IndexRange columns = {product_.FirstColumn(panels.begin),
+                                        product_.FirstColumn(panels.end)};
+      product_.Multiply(
+          {left, block.rows, packed, matrix, panels, /*first_channel=*/0,
+           scratch + stage_.scratch_bytes()},
+          stage_.Begin(args.inputs, weights.ColumnSums(packed, matrix), columns,
+                       output, scratch));
+      stage_.Finish(args.inputs, block.rows, columns, output, residual);
+    }
   }
 
-  PackedBytes weights_;
   std::optional<Tensor> packed_;
-  OutputStage stage_;
   std::optional<Matrices> m_;  // A convolution has none.
   int64_t rows_;
   int64_t batch_;
-  int64_t a_stride_;
+  LeftRows left_;
+  OutputStage stage_;
+  ByteProduct product_;
   int64_t y_stride_;
   int64_t residual_stride_ = 0;
-  bool is_staged_;
-  int64_t block_rows_;
 };
 
 PackedBytes PackedRightFactor(const KernelQuery& query, const Matrices& m) {
-  return {query.target, query.inputs[kRight].size() / (m.depth * m.columns),
-          m.depth, m.columns};
+  return {query.target,
+          {query.inputs[kRight].size() / (m.depth * m.columns), m.columns,
+           m.depth}};
 }
 
 absl::StatusOr<KernelMatch> MatchBytePanels(const KernelQuery& query) {
@@ -188,8 +215,7 @@ absl::StatusOr<KernelMatch> MatchBytePanels(const KernelQuery& query) {
       .outputs = {OperandLayout::Rows(y, y.rank() - 1)}};
   AddIntegerLayouts(query, y.rank() - 1, match);
   const Matrices m = PlainMatrices(query);
-  match.cost =
-      PackedRightFactor(query, m).panels.Cost(y.size() / m.columns, m.depth);
+  match.cost = PackedRightFactor(query, m).Cost(y.size() / m.columns);
   return match;
 }
 

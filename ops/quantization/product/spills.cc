@@ -8,8 +8,6 @@
 namespace tarn {
 namespace {
 
-constexpr int64_t kPairGroup = simd::DepthGroup(simd::ByteMultiply::kPairs);
-
 // Of a panel's vectors. Past this, the list costs what the instruction saves.
 constexpr double kMostSpilled = 0.2;
 
@@ -45,7 +43,7 @@ int64_t CountSpills(const Panels& panels, int64_t matrices,
   for (int64_t i = 0; i < matrices; ++i) {
     UnpackedMatrix matrix = matrix_at(i);
     matrix.column_sums = sums.data();
-    const int64_t depth = panels.ColumnBytes(matrix.depth, matrix.taps);
+    const int64_t depth = panels.ColumnBytes(matrix);
     if (depth > INT32_MAX) return -1;
     panel.resize(panels.widest() * depth);
     for (int64_t p = 0; p < panels.count; ++p) {
@@ -73,11 +71,11 @@ int64_t SpillTable::bytes() const {
          (count + vectors + 1) * int64_t{sizeof(int32_t)};
 }
 
-void SpillTable::Extract(const Panels& panels, int64_t matrices, int64_t depth,
-                         std::byte* packed, std::byte* table) const {
+void SpillTable::Extract(const Panels& panels, std::byte* packed,
+                         std::byte* table) const {
   const int64_t vector_bytes = lanes * kPairGroup;
   auto* const weights = reinterpret_cast<int8_t*>(table);
-  auto* const depths = reinterpret_cast<int32_t*>(table + count * vector_bytes);
+  auto* const depths = const_cast<int32_t*>(Depths(table));
   int32_t* starts = depths + count;
   int32_t done = 0;
   const auto extract = [&](int64_t k, int8_t* from) {
@@ -91,39 +89,26 @@ void SpillTable::Extract(const Panels& panels, int64_t matrices, int64_t depth,
     depths[done++] = static_cast<int32_t>(k);
   };
   auto* panel = reinterpret_cast<int8_t*>(packed);
-  for (int64_t p = 0; p < matrices * panels.count; ++p) {
+  for (int64_t p = 0; p < vectors / panels.vectors * panels.count; ++p) {
     const int64_t width = panels.ColumnsOf(p % panels.count).width;
     for (int64_t at = 0; at < width; at += lanes) {
       *starts++ = done;
       ForEachSpill(panel + at * kPairGroup, lanes, width, depth, extract);
     }
-    panel += width * panels.ColumnBytes(depth);
+    panel += width * depth;
   }
   *starts = done;
 }
 
-bool SpillTable::IsSound(const std::byte* table, int64_t depth) const {
+bool SpillTable::IsSound(const std::byte* table) const {
   if (count == 0) return true;
-  const auto* depths =
-      reinterpret_cast<const int32_t*>(table + count * lanes * kPairGroup);
-  const int32_t* starts = depths + count;
-  return std::all_of(depths, starts,
-                     [depth](int32_t k) {
-                       return k >= 0 && k < depth && k % kPairGroup == 0;
-                     }) &&
-         starts[0] == 0 && starts[vectors] == count &&
+  const int32_t* starts = Starts(table);
+  const auto is_step = [this](int32_t k) {
+    return k >= 0 && k < depth && k % kPairGroup == 0;
+  };
+  return std::all_of(Depths(table), starts, is_step) && starts[0] == 0 &&
+         starts[vectors] == count &&
          std::is_sorted(starts, starts + vectors + 1);
-}
-
-simd::Spills SpillTable::OfVector(const std::byte* table,
-                                  int64_t vector) const {
-  const int64_t vector_bytes = lanes * kPairGroup;
-  const auto* depths =
-      reinterpret_cast<const int32_t*>(table + count * vector_bytes);
-  const int32_t* starts = depths + count + vector;
-  return {depths + starts[0],
-          reinterpret_cast<const int8_t*>(table) + starts[0] * vector_bytes,
-          starts[1] - starts[0]};
 }
 
 }  // namespace tarn

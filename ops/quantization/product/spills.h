@@ -17,6 +17,9 @@
 
 namespace tarn {
 
+inline constexpr int64_t kPairGroup =
+    simd::DepthGroup(simd::ByteMultiply::kPairs);
+
 // How many these matrices make, or -1 if it is so many that widening is faster.
 int64_t CountSpills(const Panels& panels, int64_t matrices,
                     absl::FunctionRef<UnpackedMatrix(int64_t)> matrix_at);
@@ -26,18 +29,26 @@ int64_t CountSpills(const Panels& panels, int64_t matrices,
 struct SpillTable {
   int64_t bytes() const;
 
+  const int8_t* Weights(const std::byte* table, int64_t spill) const {
+    return reinterpret_cast<const int8_t*>(table) + spill * lanes * kPairGroup;
+  }
+  const int32_t* Depths(const std::byte* table) const {
+    return reinterpret_cast<const int32_t*>(Weights(table, count));
+  }
+  const int32_t* Starts(const std::byte* table) const {
+    return Depths(table) + count;
+  }
+
   // Moves the spills out of the packed matrices, into `table`.
-  void Extract(const Panels& panels, int64_t matrices, int64_t depth,
-               std::byte* packed, std::byte* table) const;
+  void Extract(const Panels& panels, std::byte* packed, std::byte* table) const;
 
   // A packed file may be forged, and these are the only indices in one.
-  bool IsSound(const std::byte* table, int64_t depth) const;
-
-  simd::Spills OfVector(const std::byte* table, int64_t vector) const;
+  bool IsSound(const std::byte* table) const;
 
   int64_t count = 0;
   int64_t vectors = 0;  // Of columns, over all matrices.
   int64_t lanes = 0;
+  int64_t depth = 0;  // Of a packed column.
 };
 
 }  // namespace tarn

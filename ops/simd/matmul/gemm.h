@@ -33,6 +33,9 @@ struct Gemm {
   int64_t table_offset = 0;
   // If set, element k of a run lies this far from its start, instead of k.
   const int32_t* gather = nullptr;
+  // For integers it starts row_offsets[i] + run_offsets[tap] bytes past a.
+  const int32_t* row_offsets = nullptr;
+  const int32_t* run_offsets = nullptr;
 
   const void* b;  // Aligned to a vector.
   OutputRows output;

@@ -14,115 +14,166 @@ HWY_BEFORE_NAMESPACE();
 namespace tarn::simd::HWY_NAMESPACE {
 namespace {
 
-// Outputs that share each load of weights.
-constexpr int kPixels = 8;
+// The channels that are staged together: kAcross vectors, of which the last may
+// be short.
+template <class Dot, int kAcross>
+class Channels {
+ public:
+  Channels(const ByteDepthwise& job, int64_t first, int64_t count)
+      : job_(job),
+        first_(first),
+        count_(count),
+        width_(job.x.Extent(job.columns.size())),
+        steps_(job.y.window * job.steps_per_row) {}
 
-// Where a tile's output pixel finds its window, and where it goes, in bytes.
-struct Pixel {
-  int64_t window;
-  int64_t output;
-};
-
-template <int kGroup, bool kWholeVector>
-void StageWords(const ByteDepthwise& job, int64_t channel, int64_t lanes) {
-  const hn::Rebind<uint8_t, Ints> narrow;
-  const IntVec flip = hn::Set(kInts, job.flip);
-  const IntVec padding = hn::Set(kInts, job.padding);
-  const int64_t left = job.x.Start(job.columns.begin);
-  const int64_t top = job.y.Start(job.rows.begin);
-  const int64_t width = job.x.Extent(job.columns.size());
-  const int64_t height = job.y.Extent(job.rows.size());
-  const int64_t dilation = job.x.dilation;
-  const int64_t pixel_stride = job.input.pixel_stride;
-  const int64_t begin = std::clamp<int64_t>(-left, 0, width);
-  const int64_t end = std::clamp(job.x.input - left, begin, width);
-  for (int64_t row = 0; row < height; ++row) {
-    const bool is_inside = top + row >= 0 && top + row < job.y.input;
-    int32_t* words = job.staged + row * job.staged_width * kLanes;
-    const auto* bytes = static_cast<const uint8_t*>(job.input.data);
-    const int64_t first = job.input.Offset(0, top + row, left) + channel;
-    for (int64_t phase = 0; phase < dilation; ++phase) {
-      IntVec word = hn::Zero(kInts);
-      int64_t x = phase;
-      const auto push = [&](IntVec pixel) HWY_ATTR {
-        if constexpr (kGroup == 1) {
-          word = hn::Xor(pixel, flip);
-        } else {
-          word = hn::Xor3(hn::ShiftLeft<32 / kGroup>(word), pixel, flip);
+  void Convolve() const {
+    const WindowAxis& y = job_.y;
+    const int64_t slots = y.span();
+    const int64_t row_bytes = width_ * kPixelBytes;
+    const int64_t output_pitch = job_.output.stride * SizeOf(job_.output.dtype);
+    // The ring holds the input rows before `next_row`; the oldest is in `slot`.
+    int64_t next_row = y.Start(job_.rows.begin);
+    int64_t slot = 0;
+    for (int64_t row = job_.rows.begin; row < job_.rows.end; ++row) {
+      next_row = std::max(next_row, y.Start(row));
+      for (; next_row < y.Start(row) + slots; ++next_row) {
+        StageRow(next_row, job_.ring + slot * row_bytes);
+        if (++slot == slots) slot = 0;
+      }
+      const std::byte** source = job_.sources;
+      for (int64_t tap = 0; tap < y.window; ++tap) {
+        const int64_t unwrapped = slot + tap * y.dilation;
+        const std::byte* words =
+            job_.ring +
+            (unwrapped < slots ? unwrapped : unwrapped - slots) * row_bytes;
+        for (int64_t x = job_.x.window - 1; x >= 0; x -= Dot::kGroup) {
+          *source++ = words + x * job_.x.dilation * kPixelBytes;
         }
-        hn::Store(word, kInts, words + x * kLanes);
+      }
+      ConvolveRow(
+          job_.output.At((row - job_.rows.begin) * job_.x.output, first_),
+          output_pitch);
+    }
+  }
+
+ private:
+  static constexpr int kPixelBytes = kAcross * kVectorBytes;
+  static constexpr int kDown = SumStorer<kAcross>::kDown;
+  static constexpr int kStores = 2;  // Enough sums to hide their latency.
+
+  HWY_INLINE void StageRow(int64_t row, std::byte* to) const {
+    const hn::Rebind<uint8_t, Ints> narrow;
+    const IntVec flip = hn::Set(kInts, job_.flip);
+    const IntVec padding = hn::Set(kInts, job_.padding);
+    const int64_t left = job_.x.Start(job_.columns.begin);
+    const int64_t dilation = job_.x.dilation;
+    const int64_t pixel_stride = job_.input.pixel_stride;
+    const int64_t last_lanes = count_ - (kAcross - 1) * kLanes;
+    const int64_t width = width_;
+    const int64_t begin = std::clamp<int64_t>(-left, 0, width);
+    const int64_t end = row < 0 || row >= job_.y.input
+                            ? begin
+                            : std::clamp(job_.x.input - left, begin, width);
+    const auto* const bytes = static_cast<const uint8_t*>(job_.input.data);
+    const int64_t start = job_.input.Offset(0, row, left) + first_;
+    for (int64_t phase = 0; phase < dilation; ++phase) {
+      IntVec words[kAcross];
+      TARN_UNROLL
+      for (int v = 0; v < kAcross; ++v) words[v] = hn::Zero(kInts);
+      int64_t x = phase;
+      const auto push = [&](auto pixel) HWY_ATTR {
+        TARN_UNROLL
+        for (int v = 0; v < kAcross; ++v) {
+          if constexpr (Dot::kGroup == 1) {
+            words[v] = hn::Xor(pixel(v), flip);
+          } else {
+            words[v] = hn::Xor3(hn::ShiftLeft<32 / Dot::kGroup>(words[v]),
+                                pixel(v), flip);
+          }
+          hn::Store(
+              words[v], kInts,
+              reinterpret_cast<int32_t*>(to + x * kPixelBytes) + v * kLanes);
+        }
         x += dilation;
       };
-      if (is_inside) {
-        while (x < begin) push(padding);
-#pragma GCC unroll 2
-        while (x < end) {
-          const uint8_t* from = bytes + (first + x * pixel_stride);
-          push(hn::PromoteTo(kInts, kWholeVector
-                                        ? hn::LoadU(narrow, from)
-                                        : hn::LoadN(narrow, from, lanes)));
-        }
+      const auto pad = [padding](int /*v*/) HWY_ATTR { return padding; };
+      while (x < begin) push(pad);
+      while (x < end) {
+        const uint8_t* from = bytes + (start + x * pixel_stride);
+        push([&](int v) HWY_ATTR {
+          return hn::PromoteTo(kInts,
+                               LoadUpTo(narrow, from + v * kLanes,
+                                        v < kAcross - 1 ? kLanes : last_lanes));
+        });
       }
-      while (x < width) push(padding);
+      while (x < width) push(pad);
     }
   }
-}
 
-template <class Dot>
-void ConvolveStaged(const ByteDepthwise& job, const Pixel* pixels,
-                    int64_t count, int64_t channel, int64_t lanes) {
-  const SumStorer<1> storer(job.output, channel, lanes);
-  const IntVec offsets = hn::LoadU(kInts, job.offsets + channel);
-  const std::span<const int32_t> steps = job.steps;
-  const int32_t* const filter = job.weights + channel * std::ssize(steps);
-  const auto* const staged = reinterpret_cast<const std::byte*>(job.staged);
-  std::byte* const output = job.output.At(0, channel);
-  for (const Pixel* end = pixels + count; pixels < end; pixels += kPixels) {
-    IntVec sums[kPixels / 4][4];
-    TARN_UNROLL
-    for (int i = 0; i < kPixels; ++i) sums[i / 4][i % 4] = offsets;
-    const int32_t* weights = filter;
-    for (const int32_t step : steps) {
-      const IntVec weight = hn::Load(kInts, weights);
-      const std::byte* words = staged + int64_t{step} * kVectorBytes;
-      weights += kLanes;
-      TARN_UNROLL
-      for (int i = 0; i < kPixels; ++i) {
-        const auto* word =
-            reinterpret_cast<const int32_t*>(words + pixels[i].window);
-        Dot::Add(hn::Load(kInts, word), weight, sums[i / 4][i % 4]);
-      }
-    }
-    TARN_UNROLL
-    for (int i = 0; i < kPixels; i += 4) {
-      storer.Store(
-          sums[i / 4],
-          {output + pixels[i].output, output + pixels[i + 1].output,
-           output + pixels[i + 2].output, output + pixels[i + 3].output});
-    }
-  }
-}
-
-template <class Dot>
-void ConvolveTile(const ByteDepthwise& job) {
-  Pixel pixels[kMaxDepthwiseTilePixels + kPixels];
-  int64_t count = 0;
-  const int64_t pitch = job.output.stride * SizeOf(job.output.dtype);
-  for (int64_t y = 0; y < job.rows.size(); ++y) {
-    for (int64_t x = 0; x < job.columns.size(); ++x) {
-      pixels[count++] = {
-          (y * job.y.stride * job.staged_width + x * job.x.stride) *
-              kVectorBytes,
-          (y * job.x.output + x) * pitch};
-    }
-  }
   // The last pixel stands in for those past it.
-  std::fill_n(pixels + count, kPixels, pixels[count - 1]);
-  for (int64_t c = job.channels.begin; c < job.channels.end; c += kLanes) {
-    const int64_t lanes = std::min<int64_t>(kLanes, job.channels.end - c);
-    (lanes == kLanes ? StageWords<Dot::kGroup, true>
-                     : StageWords<Dot::kGroup, false>)(job, c, lanes);
-    ConvolveStaged<Dot>(job, pixels, count, c, lanes);
+  HWY_INLINE void ConvolveRow(std::byte* output, int64_t pitch) const {
+    const SumStorer<kAcross> storer(job_.output, first_, count_);
+    const int32_t* const offsets = job_.offsets + first_;
+    const int32_t* const filters = job_.weights + first_ * steps_;
+    const std::byte* const* const sources = job_.sources;
+    const int64_t steps = steps_;
+    const int64_t last = job_.columns.size() - 1;
+    const int64_t stride = job_.x.stride * kPixelBytes;
+    for (int64_t x = 0; x <= last; x += kStores * kDown) {
+      int64_t pixels[kStores * kDown];
+      IntVec sums[kStores][4];
+      TARN_UNROLL
+      for (int i = 0; i < kStores * kDown; ++i)
+        pixels[i] = std::min(x + i, last);
+      TARN_UNROLL
+      for (int i = 0; i < kStores * 4; ++i) {
+        sums[i / 4][i % 4] = hn::LoadU(kInts, offsets + i % kAcross * kLanes);
+      }
+      int64_t step = 0;
+      do {
+        TARN_UNROLL
+        for (int v = 0; v < kAcross; ++v) {
+          const IntVec weights =
+              hn::Load(kInts, filters + (v * steps + step) * kLanes);
+          TARN_UNROLL
+          for (int i = 0; i < kStores * kDown; ++i) {
+            const auto* words = reinterpret_cast<const int32_t*>(
+                sources[step] + pixels[i] * stride);
+            Dot::Add(hn::Load(kInts, words + v * kLanes), weights,
+                     sums[i / kDown][i % kDown * kAcross + v]);
+          }
+        }
+      } while (++step < steps);
+      TARN_UNROLL
+      for (int s = 0; s < kStores; ++s) {
+        std::byte* rows[kDown];
+        TARN_UNROLL
+        for (int i = 0; i < kDown; ++i)
+          rows[i] = output + pixels[s * kDown + i] * pitch;
+        storer.Store(sums[s], rows);
+      }
+    }
+  }
+
+  const ByteDepthwise& job_;
+  int64_t first_;
+  int64_t count_;
+  int64_t width_;  // Of a staged row, in pixels.
+  int64_t steps_;
+};
+
+// Takes the channels in the widest groups that they fill.
+template <class Dot, int kAcross = kDepthwiseVectors>
+HWY_NOINLINE void ConvolveFrom(const ByteDepthwise& job, int64_t channel) {
+  constexpr int64_t kWidth = kAcross * kLanes;
+  for (; job.channels.end - channel > kWidth - kLanes; channel += kWidth) {
+    Channels<Dot, kAcross>(job, channel,
+                           std::min(kWidth, job.channels.end - channel))
+        .Convolve();
+  }
+  if constexpr (kAcross > 1) {
+    if (channel < job.channels.end)
+      ConvolveFrom<Dot, kAcross / 2>(job, channel);
   }
 }
 
@@ -131,9 +182,10 @@ void ConvolveTile(const ByteDepthwise& job) {
 void ConvolveBytes(const ByteDepthwise& job) {
   static_assert(PlainDot::kGroup == DepthwiseGroup(kIsa, DotProduct::kNone));
   if constexpr (kHasByteDot) {
-    if (job.has_dot_product) return ConvolveTile<ByteDot>(job);
+    if (job.has_dot_product)
+      return ConvolveFrom<ByteDot>(job, job.channels.begin);
   }
-  ConvolveTile<PlainDot>(job);
+  ConvolveFrom<PlainDot>(job, job.channels.begin);
 }
 
 }  // namespace tarn::simd::HWY_NAMESPACE

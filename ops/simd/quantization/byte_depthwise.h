@@ -1,16 +1,15 @@
 // Depthwise convolution of channels-last bytes, on the instructions that sum
 // several products in one lane.
 //
-// For a vector of channels, the input under a tile of outputs is first staged
-// as words: each holds a pixel and, in its higher bits, the taps to its left.
-// One dot product then takes up to four taps of a filter's row.
+// For a few vectors of channels, each input row is staged once into a ring, as
+// words: each holds a pixel and, in its higher bits, the taps to its left. One
+// dot product then takes up to four taps of a filter's row.
 
 #ifndef TARN_OPS_SIMD_QUANTIZATION_BYTE_DEPTHWISE_H_
 #define TARN_OPS_SIMD_QUANTIZATION_BYTE_DEPTHWISE_H_
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 
 #include "engine/base/target.h"
 #include "ops/simd/convolution/image.h"
@@ -19,14 +18,15 @@
 
 namespace tarn::simd {
 
-inline constexpr int64_t kMaxDepthwiseTilePixels = 512;
+// The most vectors of channels that are staged together.
+inline constexpr int kDepthwiseVectors = 4;
 
 // The taps in a word. Bytes are as in byte_tiles.h, and wider ones unsigned.
 constexpr int DepthwiseGroup(Isa isa, DotProduct dot) {
   return dot != DotProduct::kNone ? 4 : isa == Isa::kNeon ? 1 : 2;
 }
 
-// One tile of outputs, in some channels.
+// A rectangle of outputs, in some channels.
 struct ByteDepthwise {
   bool has_dot_product;
   WindowAxis y;
@@ -35,20 +35,21 @@ struct ByteDepthwise {
   uint8_t flip;     // XORed into each byte of the input,
   uint8_t padding;  // and into this one.
 
-  // A step is one dot product. It reads this many words past the first of an
-  // output's window, and has a vector of weights.
-  std::span<const int32_t> steps;
+  // A step is one dot product: for each row of the filter, its last taps, then
+  // those before them, and so on.
+  int64_t steps_per_row;
   const int32_t* weights;  // [channels / lanes][steps][lanes], aligned.
   const int32_t* offsets;  // What each channel's sums start from.
 
   IndexRange rows;
   IndexRange columns;
   IndexRange channels;  // From a multiple of the lanes on.
-  SumOutput output;     // Its rows are pixels, from the tile's first on.
+  SumOutput output;     // Its rows are pixels, from the rectangle's first on.
 
-  // Aligned room for the vectors of the tile's input, in rows of this many.
-  int32_t* staged;
-  int64_t staged_width;
+  // Aligned room for y.span() rows of x.Extent(columns) pixels of the most
+  // vectors, and for a pointer for each step.
+  std::byte* ring;
+  const std::byte** sources;
 };
 
 void ConvolveDepthwise(const ByteDepthwise& job);

@@ -103,12 +103,12 @@ class Tile {
     }
   }
 
-  HWY_INLINE void Accumulate(const std::byte* const (&a)[kRows], int64_t bytes,
-                             const int8_t* b, const std::byte*& prefetch,
+  HWY_INLINE void Accumulate(const std::byte* const (&a)[kRows], int64_t k,
+                             int64_t end, const int8_t*& b,
+                             const std::byte*& prefetch,
                              int64_t prefetch_step) {
-    int64_t k = 0;
 #if HWY_ARCH_ARM_A64
-    for (; k + kVectorBytes <= bytes; k += kVectorBytes) {
+    for (; k + kVectorBytes <= end; k += kVectorBytes) {
       __builtin_prefetch(prefetch, 0, 2);
       prefetch += kLanes * prefetch_step;
       IntVec x[kRows];
@@ -124,7 +124,7 @@ class Tile {
       StepByLane<3>(x, b);
     }
 #endif
-    for (; k < bytes; k += kWordBytes) {
+    for (; k < end; k += kWordBytes) {
       __builtin_prefetch(prefetch, 0, 2);
       prefetch += prefetch_step;
       decltype(Step<kHow>::Load(b)) weights[kVectors];
@@ -188,10 +188,11 @@ class Tile<ByteMultiply::kSmmla, kRows, kVectors> {
     }
   }
 
-  HWY_INLINE void Accumulate(const std::byte* const (&a)[kRows], int64_t bytes,
-                             const int8_t* b, const std::byte*& prefetch,
+  HWY_INLINE void Accumulate(const std::byte* const (&a)[kRows], int64_t k,
+                             int64_t end, const int8_t*& b,
+                             const std::byte*& prefetch,
                              int64_t prefetch_step) {
-    for (int64_t k = 0; k < bytes; k += kStepBytes) {
+    for (; k < end; k += kStepBytes) {
       __builtin_prefetch(prefetch, 0, 2);
       prefetch += prefetch_step;
       const auto load = [&](int row) {
@@ -244,18 +245,20 @@ void RunTiles(TilePass& pass, int64_t row, int64_t tiles) {
   using ThisTile = Tile<kHow, kRows, kVectors>;
   constexpr int kLeftBytes = ThisTile::kStepBytes / DepthGroup(kHow);
   const Gemm& gemm = *pass.gemm;
-  const int64_t pitch = gemm.a_stride * kLeftBytes;
-  const std::byte* first = static_cast<const std::byte*>(gemm.a) + row * pitch;
+  const auto* const left = static_cast<const std::byte*>(gemm.a);
   const std::byte* prefetch = pass.prefetch;
   int32_t* sums = pass.sums;
-  for (; tiles > 0; --tiles, sums += kRows * kVectors * kLanes) {
+  for (; tiles > 0; --tiles, row += kRows, sums += kRows * kVectors * kLanes) {
     const std::byte* a[kRows];
     TARN_UNROLL
-    for (int r = 0; r < kRows; ++r, first += pitch) a[r] = first;
+    for (int r = 0; r < kRows; ++r) a[r] = left + gemm.row_offsets[row + r];
     ThisTile tile(pass.offsets);
-    tile.Accumulate(a, gemm.depth * kLeftBytes,
-                    reinterpret_cast<const int8_t*>(pass.b), prefetch,
-                    pass.prefetch_step);
+    const auto* b = reinterpret_cast<const int8_t*>(pass.b);
+    const int32_t* run = gemm.run_offsets;
+    do {
+      tile.Accumulate(a, *run, *run + gemm.depth * kLeftBytes, b, prefetch,
+                      pass.prefetch_step);
+    } while (++run != gemm.run_offsets + gemm.taps);
     tile.Store(sums);
   }
   pass.prefetch = prefetch;
@@ -293,7 +296,7 @@ constexpr TileLoops kLoops = MakeLoops<kHow>(
 // The last row stands in for those past it.
 void AddSpilledProducts([[maybe_unused]] const Spills& spills,
                         [[maybe_unused]] const std::byte* a,
-                        [[maybe_unused]] int64_t a_stride,
+                        [[maybe_unused]] const int32_t* row_offsets,
                         [[maybe_unused]] int64_t rows,
                         [[maybe_unused]] int32_t* sums,
                         [[maybe_unused]] int64_t sums_stride) {
@@ -306,7 +309,7 @@ void AddSpilledProducts([[maybe_unused]] const Spills& spills,
     TARN_UNROLL
     for (int r = 0; r < kRows; ++r) {
       const int64_t row = std::min(first + r, rows - 1);
-      left[r] = a + row * a_stride;
+      left[r] = a + row_offsets[row];
       to[r] = sums + row * sums_stride;
       totals[r] = hn::Load(kInts, to[r]);
     }
@@ -315,7 +318,8 @@ void AddSpilledProducts([[maybe_unused]] const Spills& spills,
           Step<ByteMultiply::kPairs>::Load(spills.weights + i * kVectorBytes);
       TARN_UNROLL
       for (int r = 0; r < kRows; ++r) {
-        PairDot::Add(SplatWord(left[r] + spills.depths[i]), weights, totals[r]);
+        PairDot::Add(SplatWord(left[r] + spills.offsets[i]), weights,
+                     totals[r]);
       }
     }
     TARN_UNROLL
@@ -340,9 +344,10 @@ const TileLoops& ByteTileLoops(Isa isa, ByteMultiply how) {
   return *(*TARN_COPY_FOR(isa, kByteLoops))[static_cast<int>(how)];
 }
 
-void AddSpills(const Spills& spills, const std::byte* a, int64_t a_stride,
-               int64_t rows, int32_t* sums, int64_t sums_stride) {
-  TARN_DISPATCH(AddSpilledProducts)(spills, a, a_stride, rows, sums,
+void AddSpills(const Spills& spills, const std::byte* a,
+               const int32_t* row_offsets, int64_t rows, int32_t* sums,
+               int64_t sums_stride) {
+  TARN_DISPATCH(AddSpilledProducts)(spills, a, row_offsets, rows, sums,
                                     sums_stride);
 }
 

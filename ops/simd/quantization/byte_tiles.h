@@ -56,21 +56,22 @@ constexpr TileShape ByteTileShape(Isa isa, ByteMultiply how) {
   return F32TileShape(isa);
 }
 
-// Only a machine that has `isa` and the instruction may call them. They take
-// one tap, no table, and a depth of whole groups.
+// Only a machine that has `isa` and the instruction may call them. They
+// take a depth of whole groups.
 const TileLoops& ByteTileLoops(Isa isa, ByteMultiply how);
 
 // Weights that kPairs could not take in their places. Each is a vector of its
-// panel's layout, mostly zeros, and belongs at a depth of its own.
+// panel's layout, mostly zeros, and meets the bytes at its own offset in a row.
 struct Spills {
-  const int32_t* depths;
+  const int32_t* offsets;
   const int8_t* weights;  // Aligned.
   int64_t count;
 };
 
 // Adds their products with `rows` rows of u8 to one vector of each row of sums.
-void AddSpills(const Spills& spills, const std::byte* a, int64_t a_stride,
-               int64_t rows, int32_t* sums, int64_t sums_stride);
+void AddSpills(const Spills& spills, const std::byte* a,
+               const int32_t* row_offsets, int64_t rows, int32_t* sums,
+               int64_t sums_stride);
 
 }  // namespace tarn::simd
 

@@ -1,6 +1,6 @@
 #include "ops/simd/quantization/staging.h"
 
-#include <algorithm>
+#include "engine/base/arithmetic.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/simd/quantization/staging.cc"
@@ -80,23 +80,25 @@ void StageShorts(const ByteRuns& runs, uint8_t flip) {
 }
 
 // The upper byte of an i16 is zero, so all types are summed as bytes.
-void SumRowsOfBytes(DType dtype, const void* rows, int64_t stride,
-                    int64_t count, int64_t length, int32_t* sums) {
+void SumRowsOfBytes(DType dtype, const Gemm& a, int32_t* sums) {
   const hn::Repartition<uint64_t, Bytes> totals;
   const int64_t shift = dtype == DType::kI8 ? kSignShift : 0;
   const ByteVec flips = hn::Set(kBytes, shift);
-  const int64_t bytes = length * SizeOf(dtype);
-  for (int64_t row = 0; row < count; ++row) {
-    const auto* from =
-        static_cast<const uint8_t*>(rows) + row * stride * SizeOf(dtype);
+  const int64_t bytes = a.depth * SizeOf(dtype);
+  // The lanes past a run are flipped too.
+  const int64_t excess = shift * a.taps * RoundUp(bytes, kVectorBytes);
+  for (int64_t row = 0; row < a.rows; ++row) {
     auto total = hn::Zero(totals);
-    int64_t at = 0;
-    for (; at < bytes; at += kVectorBytes) {
-      total = hn::Add(
-          total,
-          hn::SumsOf8(hn::Xor(LoadUpTo(kBytes, from + at, bytes - at), flips)));
+    for (int64_t run = 0; run < a.taps; ++run) {
+      const auto* from = static_cast<const uint8_t*>(a.a) + a.row_offsets[row] +
+                         a.run_offsets[run];
+      for (int64_t at = 0; at < bytes; at += kVectorBytes) {
+        total = hn::Add(
+            total, hn::SumsOf8(hn::Xor(LoadUpTo(kBytes, from + at, bytes - at),
+                                       flips)));
+      }
     }
-    sums[row] = static_cast<int32_t>(hn::ReduceSum(totals, total) - shift * at);
+    sums[row] = static_cast<int32_t>(hn::ReduceSum(totals, total) - excess);
   }
 }
 
@@ -111,9 +113,8 @@ StageFunction StagerFor(DType to) {
                            : TARN_DISPATCH(StageBytes);
 }
 
-void SumRows(DType dtype, const void* rows, int64_t stride, int64_t count,
-             int64_t length, int32_t* sums) {
-  TARN_DISPATCH(SumRowsOfBytes)(dtype, rows, stride, count, length, sums);
+void SumRows(DType dtype, const Gemm& a, int32_t* sums) {
+  TARN_DISPATCH(SumRowsOfBytes)(dtype, a, sums);
 }
 
 }  // namespace tarn::simd

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "engine/tensor/dtype.h"
+#include "ops/simd/matmul/gemm.h"
 
 namespace tarn::simd {
 
@@ -29,10 +30,9 @@ using StageFunction = void (*)(const ByteRuns& runs, uint8_t flip);
 // To u8 or i8; or to i16, by taking the bytes as unsigned.
 StageFunction StagerFor(DType to);
 
-// sums[i] = the sum of the first `length` elements of row i. They are u8, i8,
-// or i16 that came from bytes, and `stride` counts them.
-void SumRows(DType dtype, const void* rows, int64_t stride, int64_t count,
-             int64_t length, int32_t* sums);
+// sums[i] = the sum of the elements in row i of a, which are u8, i8, or i16
+// that came from bytes.
+void SumRows(DType dtype, const Gemm& a, int32_t* sums);
 
 }  // namespace tarn::simd
 

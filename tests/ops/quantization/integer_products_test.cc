@@ -412,7 +412,8 @@ TEST(IntegerMatMul, SpillsOnlyWhereFewPairsWouldSaturate) {
     std::vector<double> values(400, 64);
     for (int64_t k = 0; k < 400; k += period) values[k] = 65;
     const Tensor b = MakeTensor(DType::kI8, {400, 1}, values);
-    PackedBytes weights({Isa::kAvx2}, 1, 400, 1);
+    PackedBytes weights({Isa::kAvx2},
+                        {.matrices = 1, .columns = 1, .depth = 400});
     WeightCache cache;
     Must(weights.PackConstant(b, "columns", cache, [&](int64_t) {
       return UnpackedMatrix{b.data(), 400, 1, 1};
