@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "tools/cli/bench/timing.h"
+#include "tools/cli/workload/timing.h"
 #include "tools/cli/workload/workload.h"
 
 namespace tarn {

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "tools/cli/bench/machine_limits.h"
-#include "tools/cli/bench/timing.h"
+#include "tools/cli/workload/timing.h"
 
 namespace tarn {
 

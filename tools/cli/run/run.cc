@@ -2,7 +2,6 @@
 
 #include <new>
 #include <optional>
-#include <set>
 #include <utility>
 #include <vector>
 
@@ -11,11 +10,12 @@
 #include "engine/base/quote.h"
 #include "tools/cli/print/console.h"
 #include "tools/cli/print/summary.h"
-#include "tools/cli/run/input_series.h"
 #include "tools/cli/run/output_folder.h"
-#include "tools/cli/run/progress_bar.h"
 #include "tools/cli/run/report.h"
+#include "tools/cli/workload/first_notices.h"
+#include "tools/cli/workload/input_series.h"
 #include "tools/cli/workload/limit_flags.h"
+#include "tools/cli/workload/progress_bar.h"
 #include "tools/cli/workload/runner.h"
 #include "tools/cli/workload/write_guard.h"
 #include "tools/files/file_io.h"
@@ -136,22 +136,11 @@ class RunJob {
   // One picture that is too large for the machine must not end the others.
   absl::Status SetInputs(absl::Span<const FileArgument> files) try {
     TARN_ASSIGN_OR_RETURN(const auto notices, workload_.SetInputs(files));
-    for (const auto& [path, text, is_about_picture] : notices) {
-      if (IsNew(is_about_picture ? "a picture" : text)) {
-        Note(Escape(path), ": ", text);
-      }
-    }
-    // No error, as other runs may have pictures.
-    if (workload_.LeavesPictureFlagsUnused(notices) && IsNew("an array")) {
-      Note("--mean, --std and --preset apply to pictures, not to arrays");
-    }
+    notices_.Tell(workload_, notices);
     return absl::OkStatus();
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError("out of memory");
   }
-
-  // Each kind of notice is given for the first file alone.
-  bool IsNew(const std::string& topic) { return topics_.insert(topic).second; }
 
   absl::Status Compute(RunReport& report) {
     TARN_ASSIGN_OR_RETURN(const std::vector<NamedTensor> outputs,
@@ -165,7 +154,7 @@ class RunJob {
       const std::string place = Escape(report.saved);
       TARN_RETURN_IF_ERROR(WithContext(Save(outputs, report.saved), place));
       for (const auto& [name, tensor] : outputs) {
-        if (tensor.dtype() == DType::kBF16 && IsNew("bf16 " + name))
+        if (tensor.dtype() == DType::kBF16 && notices_.IsNew("bf16 " + name))
           Note(place, ": wrote ", Quote(name),
                " as f32, because NumPy has no bf16");
       }
@@ -195,7 +184,7 @@ class RunJob {
   Runner runner_;
   std::vector<std::string> labels_;
   std::optional<OutputFolder> folder_;
-  std::set<std::string> topics_;
+  FirstNotices notices_;
 };
 
 }  // namespace

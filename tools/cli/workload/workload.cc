@@ -54,6 +54,12 @@ absl::StatusOr<Workload> Workload::WithOutputs(
   return other;
 }
 
+Workload Workload::WithModel(Model model) const {
+  Workload other = *this;
+  other.model_ = std::move(model);
+  return other;
+}
+
 Preprocessing Workload::preprocessing() const {
   const auto& [preset, mean, deviation] = options_.picture;
   Preprocessing result = preset.value_or(

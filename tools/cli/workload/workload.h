@@ -50,6 +50,9 @@ class Workload {
   // This workload with `tensors` for outputs. It loads the model again.
   absl::StatusOr<Workload> WithOutputs(std::vector<std::string> tensors) const;
 
+  // This workload on a model that was made from its own, with the same inputs.
+  Workload WithModel(Model model) const;
+
   const Model& model() const { return model_; }
 
   // Those of the flags, with the inputs' values.
@@ -67,6 +70,11 @@ class Workload {
 
   // The same, but notes it. Flags for pictures need a picture among the files.
   absl::Status TakeInputs(absl::Span<const FileArgument> files);
+
+  // Makes tensors that were read before the inputs again.
+  void RestoreInputs(TensorsByName tensors) {
+    options_.bindings.values = std::move(tensors);
+  }
 
   // Whether there are such flags, and SetInputs has told of no picture.
   bool LeavesPictureFlagsUnused(absl::Span<const Notice> notices) const;

@@ -1,9 +1,11 @@
 // How far a long job is, on a terminal. Anywhere else it prints nothing.
 
-#ifndef TARN_TOOLS_CLI_RUN_PROGRESS_BAR_H_
-#define TARN_TOOLS_CLI_RUN_PROGRESS_BAR_H_
+#ifndef TARN_TOOLS_CLI_WORKLOAD_PROGRESS_BAR_H_
+#define TARN_TOOLS_CLI_WORKLOAD_PROGRESS_BAR_H_
 
 #include <cstdint>
+#include <string>
+#include <utility>
 
 #include "tools/cli/print/console.h"
 #include "tools/cli/workload/stopwatch.h"
@@ -12,7 +14,9 @@ namespace tarn {
 
 class ProgressBar {
  public:
-  explicit ProgressBar(int64_t total) : total_(total) {}
+  // `title` is ASCII, and goes in front as it is.
+  explicit ProgressBar(int64_t total, std::string title = "")
+      : total_(total), title_(std::move(title)) {}
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar() { EraseStatus(); }
@@ -22,10 +26,11 @@ class ProgressBar {
 
  private:
   int64_t total_;
+  std::string title_;
   Stopwatch since_start_;
   Stopwatch since_drawn_;
 };
 
 }  // namespace tarn
 
-#endif  // TARN_TOOLS_CLI_RUN_PROGRESS_BAR_H_
+#endif  // TARN_TOOLS_CLI_WORKLOAD_PROGRESS_BAR_H_

@@ -2,8 +2,8 @@
 // several files for a model with one input are one run each. A model with more
 // inputs takes one folder; its other arguments are the same in every run.
 
-#ifndef TARN_TOOLS_CLI_RUN_INPUT_SERIES_H_
-#define TARN_TOOLS_CLI_RUN_INPUT_SERIES_H_
+#ifndef TARN_TOOLS_CLI_WORKLOAD_INPUT_SERIES_H_
+#define TARN_TOOLS_CLI_WORKLOAD_INPUT_SERIES_H_
 
 #include <string>
 #include <vector>
@@ -30,4 +30,4 @@ absl::StatusOr<InputSeries> MakeInputSeries(
 
 }  // namespace tarn
 
-#endif  // TARN_TOOLS_CLI_RUN_INPUT_SERIES_H_
+#endif  // TARN_TOOLS_CLI_WORKLOAD_INPUT_SERIES_H_

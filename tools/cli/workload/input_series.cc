@@ -1,4 +1,4 @@
-#include "tools/cli/run/input_series.h"
+#include "tools/cli/workload/input_series.h"
 
 #include <algorithm>
 #include <filesystem>

@@ -1,8 +1,8 @@
 // Times a session. A timed run starts and ends with tensors in the model's own
 // layout, in buffers that were allocated before.
 
-#ifndef TARN_TOOLS_CLI_BENCH_TIMING_H_
-#define TARN_TOOLS_CLI_BENCH_TIMING_H_
+#ifndef TARN_TOOLS_CLI_WORKLOAD_TIMING_H_
+#define TARN_TOOLS_CLI_WORKLOAD_TIMING_H_
 
 #include <optional>
 #include <vector>
@@ -42,4 +42,4 @@ absl::StatusOr<Timing> TimeSession(Session& session,
 
 }  // namespace tarn
 
-#endif  // TARN_TOOLS_CLI_BENCH_TIMING_H_
+#endif  // TARN_TOOLS_CLI_WORKLOAD_TIMING_H_

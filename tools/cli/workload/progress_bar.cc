@@ -1,4 +1,4 @@
-#include "tools/cli/run/progress_bar.h"
+#include "tools/cli/workload/progress_bar.h"
 
 #include <cmath>
 #include <string>
@@ -22,7 +22,8 @@ void ProgressBar::Show(int64_t done) {
 
   std::string cells(kCells * done / total_, '#');
   cells.resize(kCells, '.');
-  std::string line = absl::StrFormat("%d/%d [%s]", done, total_, cells);
+  std::string line =
+      absl::StrFormat("%s%d/%d [%s]", title_, done, total_, cells);
   if (done > 0) {
     const double rate = static_cast<double>(done) / since_start_.seconds();
     const int64_t left =

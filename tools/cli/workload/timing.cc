@@ -1,4 +1,4 @@
-#include "tools/cli/bench/timing.h"
+#include "tools/cli/workload/timing.h"
 
 #include <algorithm>
 #include <cmath>
