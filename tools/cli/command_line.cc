@@ -45,6 +45,10 @@ constexpr char kConvertExamples[] = R"(Examples:
   tarn convert model.onnx -o model.tarn --pack --dim batch=1
   tarn convert model.tarn -o model.tarn --fp16-weights --metadata version=3)";
 
+constexpr char kQuantizeExamples[] = R"(Examples:
+  tarn quantize model.onnx -i photos/ --preset imagenet -o small.tarn
+  tarn quantize model.tarn -i samples/ -o small.tarn --max-error 0.02 --json)";
+
 constexpr char kInspectExamples[] = R"(Examples:
   tarn inspect model.onnx
   tarn inspect model.onnx --plan --why --dim batch=1
@@ -133,14 +137,36 @@ void AddCount(CLI::App& command, const std::string& flag, int& count, int least,
       });
 }
 
+double ParseTolerance(const std::string& flag, const std::string& text) {
+  double value = 0;
+  if (!absl::SimpleAtod(text, &value) || !std::isfinite(value) || value < 0) {
+    Reject(flag, "a number from 0 up", text);
+  }
+  return value;
+}
+
 void AddTolerance(CLI::App& command, const std::string& flag, double& value,
                   const std::string& help) {
   AddParsed(command, flag, "X", absl::StrCat(help, " (default ", value, ")"),
             [flag, &value](const std::string& text) {
-              if (!absl::SimpleAtod(text, &value) || !std::isfinite(value) ||
-                  value < 0)
-                Reject(flag, "a number from 0 up", text);
+              value = ParseTolerance(flag, text);
             });
+}
+
+void AddTarnFileToWrite(CLI::App& command, std::string& out_path) {
+  AddParsed(command, "-o", "FILE", "The .tarn file to write",
+            [&](const std::string& path) {
+              if (path.empty() || absl::EndsWithIgnoreCase(path, ".onnx")) {
+                Reject("-o", "a name for a .tarn file", path);
+              }
+              out_path = path;
+            })
+      ->required();
+}
+
+void AddThreads(CLI::App& command, WorkloadOptions& options) {
+  AddCount(command, "--threads", options.threads, 1, ThreadPool::kMaxThreads,
+           "Threads to run on");
 }
 
 void AddShapeFlags(CLI::App& command, Bindings& bindings) {
@@ -221,8 +247,7 @@ void AddModelFlags(CLI::App& command, WorkloadOptions& options) {
 // Those, and the flags of the subcommands that plan for this machine.
 void AddPlanFlags(CLI::App& command, WorkloadOptions& options) {
   AddModelFlags(command, options);
-  AddCount(command, "--threads", options.threads, 1, ThreadPool::kMaxThreads,
-           "Threads to run on");
+  AddThreads(command, options);
   command.add_flag("--tune", options.tuning.tune,
                    "Time the kernels that the tuning cache lacks, and save it");
   AddPath(command, "--tune-cache", options.tuning.path,
@@ -272,14 +297,7 @@ void AddFlags(CLI::App& command, WorkloadOptions& workload,
   AddModelFlags(command, workload);
   command.get_option("-i")->description(
       "A sample input, whose shape is stored");
-  AddParsed(command, "-o", "FILE", "The .tarn file to write",
-            [&](const std::string& path) {
-              if (path.empty() || absl::EndsWithIgnoreCase(path, ".onnx")) {
-                Reject("-o", "a name for a .tarn file", path);
-              }
-              options.out_path = path;
-            })
-      ->required();
+  AddTarnFileToWrite(command, options.out_path);
   command.add_flag("--pack", options.pack,
                    "Add weights packed for this machine, to open sooner");
   command.add_flag("--fp16-weights", options.fp16_weights,
@@ -296,6 +314,22 @@ void AddFlags(CLI::App& command, WorkloadOptions& workload,
         options.properties[argument.substr(0, equals)] =
             argument.substr(equals + 1);
       });
+}
+
+void AddFlags(CLI::App& command, WorkloadOptions& workload,
+              QuantizeOptions& options) {
+  AddModelFlags(command, workload);
+  AddThreads(command, workload);
+  command.get_option("-i")
+      ->description("Typical inputs: a folder of pictures or arrays, or files")
+      ->required();
+  AddTarnFileToWrite(command, options.out_path);
+  AddParsed(command, "--max-error", "X",
+            "Keep layers in float until the relative error is at most X",
+            [&](const std::string& text) {
+              options.max_error = ParseTolerance("--max-error", text);
+            });
+  command.add_flag("--json", options.json, "Print JSON");
 }
 
 void AddFlags(CLI::App& command, WorkloadOptions& workload,
@@ -380,6 +414,9 @@ absl::StatusOr<CommandLine> ParseCommandLine(int argc, char** argv) {
                            kCheckExamples);
   AddCommand<ConvertOptions>(app, line, "convert",
                              "Write a model as a .tarn file", kConvertExamples);
+  AddCommand<QuantizeOptions>(app, line, "quantize",
+                              "Make an int8 model, and say what it loses",
+                              kQuantizeExamples);
   AddCommand<InspectOptions>(app, line, "inspect",
                              "Show a model's graph and plan", kInspectExamples);
   AddCommand<BenchOptions>(app, line, "bench", "Time a model", kBenchExamples);

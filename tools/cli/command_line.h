@@ -12,6 +12,7 @@
 #include "tools/cli/check/check.h"
 #include "tools/cli/convert/convert.h"
 #include "tools/cli/inspect/inspect.h"
+#include "tools/cli/quantize/quantize.h"
 #include "tools/cli/run/run.h"
 #include "tools/cli/workload/workload.h"
 
@@ -24,8 +25,8 @@ struct Reply {
 
 struct CommandLine {
   WorkloadOptions workload;
-  std::variant<Reply, RunOptions, CheckOptions, ConvertOptions, InspectOptions,
-               BenchOptions>
+  std::variant<Reply, RunOptions, CheckOptions, ConvertOptions, QuantizeOptions,
+               InspectOptions, BenchOptions>
       command;
 };
 

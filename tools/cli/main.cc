@@ -20,6 +20,7 @@
 #include "tools/cli/convert/convert.h"
 #include "tools/cli/inspect/inspect.h"
 #include "tools/cli/print/console.h"
+#include "tools/cli/quantize/quantize.h"
 #include "tools/cli/run/run.h"
 #include "tools/cli/workload/limit_flags.h"
 
@@ -46,6 +47,9 @@ struct Dispatch {
   }
   absl::Status operator()(const ConvertOptions& options) const {
     return ConvertCommand(workload, options);
+  }
+  absl::Status operator()(const QuantizeOptions& options) const {
+    return QuantizeCommand(workload, options);
   }
   absl::Status operator()(const InspectOptions& options) const {
     return PrintResult(InspectCommand(workload, options));

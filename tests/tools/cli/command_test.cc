@@ -400,7 +400,7 @@ TEST(Usage, ExitsWithTwo) {
 
 TEST(Usage, HelpGivesExamples) {
   for (const std::string name :
-       {"run", "check", "convert", "inspect", "bench"}) {
+       {"run", "check", "convert", "quantize", "inspect", "bench"}) {
     EXPECT_THAT(Tarn({"--help"}).out, HasSubstr("\n  " + name + " "));
     EXPECT_THAT(
         Tarn({name, "--help"}).out,
