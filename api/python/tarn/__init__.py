@@ -14,9 +14,10 @@ from tarn import _engine
 from tarn._errors import Error, ModelWarning
 from tarn._files import convert, infer_shapes
 from tarn._model import TensorInfo
+from tarn._quantize import quantize
 from tarn._session import Session
 
-__all__ = ["Error", "ModelWarning", "Session", "TensorInfo", "convert", "infer_shapes"]
+__all__ = ["Error", "ModelWarning", "Session", "TensorInfo", "convert", "infer_shapes", "quantize"]
 __version__: str = _engine.VERSION
 
 if TYPE_CHECKING:

@@ -88,6 +88,7 @@ class Model:
             for name, value in (limits or {}).items()
         }
         is_path = isinstance(source, str | os.PathLike)
+        self.data = data  # The encoded path, or else the file's bytes.
         self.handle = _engine.load(data, is_path, as_texts(outputs or ()), self.limits)
         self.description = _engine.describe(self.handle)
         for warning in self.description["warnings"]:

@@ -19,7 +19,7 @@ fi
   require_packages "python3-venv /usr/share/doc/python3-venv holds the wheel under test"
 "$python" -m venv "$scratch"
 "$scratch/bin/pip" install --quiet --disable-pip-version-check --no-compile \
-  "$TARN_WHEEL" --requirement tests/onnx/requirements.txt pytest
+  "$TARN_WHEEL" --requirement tests/onnx/requirements.txt pytest scikit-learn
 
 cd "$scratch"
 env -u PYTHONPATH bin/python -B -m pytest --quiet -p no:cacheprovider "$root/tests/api/python" "$@"
