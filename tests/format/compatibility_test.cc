@@ -113,10 +113,11 @@ TEST(PackedFiles, CanBeMadeForAnyTargetOnAnyMachine) {
     ForEachIsa([&] {
       PackedWeights packed;
       ASSERT_TRUE(Succeeds(Must(LoadModel(path)).Pack({}, {isa}, packed)));
-      ASSERT_EQ(packed.forms().size(), frozen->forms().size());
+      int retired = 0;
       for (const auto& [key, bytes] : frozen->forms()) {
         const Tensor* made = packed.Find(key);
-        ASSERT_NE(made, nullptr);
+        retired += made == nullptr ? 1 : 0;
+        if (made == nullptr) continue;
         // Winograd's transform rounds differently without fused multiply-adds.
         const auto floats = [](const Tensor& form) {
           return Must(Tensor::Copy(DType::kF32, {form.bytes() / 4}, form.data(),
@@ -125,8 +126,18 @@ TEST(PackedFiles, CanBeMadeForAnyTargetOnAnyMachine) {
         EXPECT_TRUE(Identical(*made, bytes) ||
                     Close(floats(*made), floats(bytes), 1e-6));
       }
+      EXPECT_EQ(retired, 1) << "only IntegerMatMul has a new format";
     });
   }
+}
+
+// Integers pack to the same bits everywhere, so checksums stand for files.
+TEST(PackedFiles, OfIntegersMeanWhatTheyMeantAtThisRevision) {
+  ForEachIsa([] {
+    EXPECT_EQ(PackedChecksums(ModelOf(
+                  ReadWholeFile("tests/format/packed/every_byte_packer.txt"))),
+              ReadWholeFile("tests/format/packed/byte_checksums.txt"));
+  });
 }
 
 #if defined(__x86_64__)

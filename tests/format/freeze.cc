@@ -3,6 +3,8 @@
 //   freeze version FOLDER   From FOLDER/every_operator.txt. Once for a version.
 //   freeze packed FOLDER    From FOLDER/every_packer.txt, for each instruction
 //                           set here. Whenever PackedWeights::kRevision rises.
+//   freeze bytes FOLDER     From FOLDER/every_byte_packer.txt, for all targets.
+//                           Likewise, or when a format gets a new name.
 
 #include <iostream>
 #include <string>
@@ -66,6 +68,12 @@ void FreezePacked(const std::string& folder) {
   });
 }
 
+void FreezeByteChecksums(const std::string& folder) {
+  const Model model = ModelOf(ReadWholeFile(folder + "/every_byte_packer.txt"));
+  Check(WriteFileAtomically(folder + "/byte_checksums.txt",
+                            {PackedChecksums(model)}, Durability::kCached));
+}
+
 }  // namespace
 }  // namespace tarn::test
 
@@ -75,8 +83,10 @@ int main(int argc, char** argv) {
     tarn::test::FreezeVersion(argv[2]);
   } else if (what == "packed") {
     tarn::test::FreezePacked(argv[2]);
+  } else if (what == "bytes") {
+    tarn::test::FreezeByteChecksums(argv[2]);
   } else {
-    std::cerr << "usage: freeze version|packed FOLDER\n";
+    std::cerr << "usage: freeze version|packed|bytes FOLDER\n";
     return 2;
   }
 }

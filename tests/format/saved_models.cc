@@ -4,6 +4,8 @@
 #include <cstring>
 
 #include "engine/base/buffer.h"
+#include "engine/base/checksum.h"
+#include "engine/compiler/packed_weights.h"
 #include "engine/io/tarn/container.h"
 #include "ops/builtin.h"
 #include "tests/support/graph_check.h"
@@ -108,6 +110,26 @@ std::vector<std::string> Vocabulary() {
     lines.emplace_back(entry.op.name());
     Lister lister(entry.op.name(), lines);
     entry.op.VisitFields(lister);
+  }
+  return lines;
+}
+
+std::string PackedChecksums(const Model& model) {
+  std::string lines;
+  for (const Isa isa : kIsas) {
+    for (const DotProduct dot : kDotProducts) {
+      if (!Extends(dot, isa)) continue;
+      PackedWeights packed;
+      const absl::Status status =
+          model.Pack({}, {.isa = isa, .dot = dot}, packed);
+      if (!status.ok()) Die(status);
+      uint64_t checksum = 0;
+      for (const auto& [key, bytes] : packed.forms()) {
+        checksum = Checksum(bytes.data(), bytes.bytes(), checksum ^ key);
+      }
+      absl::StrAppend(&lines, Name(isa), " ", Name(dot), " ",
+                      packed.forms().size(), " ", absl::Hex(checksum), "\n");
+    }
   }
   return lines;
 }

@@ -36,6 +36,9 @@ std::string Edited(const std::string& bytes,
 // file can say of the built-in operators.
 std::vector<std::string> Vocabulary();
 
+// A line for each target, with a checksum of all that it packs of `model`.
+std::string PackedChecksums(const Model& model);
+
 }  // namespace tarn::test
 
 #endif  // TARN_TESTS_FORMAT_SAVED_MODELS_H_

@@ -77,8 +77,11 @@ absl::StatusOr<CatalogUse> UseOf(const Model& model) {
     // The second level decides which steps are joined.
     for (int64_t level2 = kSmallestCaches.level2;
          level2 <= kLargestCaches.level2; level2 *= 2) {
-      TARN_RETURN_IF_ERROR(model.Survey(UsualShapes(model.graph()),
-                                        {isa, {.level2 = level2}}, use));
+      for (const DotProduct dot : kDotProducts) {
+        if (!Extends(dot, isa)) continue;
+        TARN_RETURN_IF_ERROR(model.Survey(UsualShapes(model.graph()),
+                                          {isa, {.level2 = level2}, dot}, use));
+      }
     }
   }
   if (!HasOneShape(model)) AddUseAtOtherSizes(use);

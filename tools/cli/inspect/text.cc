@@ -217,6 +217,15 @@ Table Memory(const Plan& plan, int threads) {
   return table;
 }
 
+// Named only where a step may use it.
+std::string DotProductOf(const Plan& plan) {
+  const bool multiplies_bytes = std::ranges::any_of(
+      plan.steps,
+      [](const Step& step) { return absl::StartsWith(step.kernel, "byte_"); });
+  if (!multiplies_bytes || plan.dot == DotProduct::kNone) return "";
+  return absl::StrCat("+", Name(plan.dot));
+}
+
 }  // namespace
 
 std::vector<std::vector<std::string>> DescribeMetadata(
@@ -250,7 +259,9 @@ std::string DescribeOutline(const Outline& outline) {
 
 std::string DescribePlan(const Plan& plan, int threads, bool why) {
   return absl::StrCat(
-      Section(absl::StrCat("steps (", InstructionSet(), ")"), Steps(plan)),
+      Section(
+          absl::StrCat("steps (", InstructionSet(), DotProductOf(plan), ")"),
+          Steps(plan)),
       why ? Section("kernels passed over", EveryKernelPassedOver(plan))
           : Section("kernels that declined (--why lists them by step)",
                     KernelsThatDeclined(plan)),
