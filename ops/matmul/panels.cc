@@ -91,7 +91,8 @@ void RunPasses(const Panels& panels, const simd::Gemm& gemm,
           pass.end_tap == gemm.taps && k + pass.depth == gemm.depth;
       pass.residual = is_last ? output.residual : nullptr;
       pass.clamps = is_last && clamps;
-      const int64_t rows = pass.depth * (pass.end_tap - tap);
+      const int64_t rows =
+          RoundUp(pass.depth, kernel.depth_group) * (pass.end_tap - tap);
       pass.b = weights;
       if (kernel.widen != nullptr) {
         kernel.widen(weights, rows, columns.width, scales, widened);

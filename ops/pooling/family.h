@@ -23,7 +23,8 @@ using PoolingFamily =
     Parts<PoolParts<Pooling>, PoolParts<AdaptivePooling>,
           OperatorParts<PoolingBackward>,
           OperatorParts<AdaptivePoolingBackward>, OperatorParts<MaxUnpool>,
-          OperatorParts<PlaneSums, pooling::kPlaneSumsKernel>>;
+          OperatorParts<PlaneSums, pooling::kPlaneSumsKernel,
+                        pooling::kPlanarSumsKernel>>;
 
 }  // namespace tarn
 

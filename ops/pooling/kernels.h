@@ -17,6 +17,9 @@ extern const KernelCandidate kGlobalAverageKernel;
 // PlaneSums of channels-last bytes, on XNNPACK.
 extern const KernelCandidate kPlaneSumsKernel;
 
+// The same of planes, by the hook's own loop.
+extern const KernelCandidate kPlanarSumsKernel;
+
 // Maxima of channels-last bytes, in small windows.
 extern const KernelCandidate kByteMaxKernel;
 

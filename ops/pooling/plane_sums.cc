@@ -1,10 +1,13 @@
 #include "ops/pooling/plane_sums.h"
 
 #include <algorithm>
-#include <numeric>
+#include <type_traits>
 
 #include "engine/base/status.h"
+#include "engine/compiler/hook_kernel.h"
 #include "ops/pooling/axes.h"
+#include "ops/pooling/kernels.h"
+#include "ops/simd/pooling/bytes.h"
 
 namespace tarn {
 namespace {
@@ -22,7 +25,9 @@ void SumPlanes(const PlaneSums& op, const RunArgs& args) {
   for (auto* sums = args.outputs[0].as<int32_t>(); sums < end;
        sums += channels) {
     if (channels == 1) {
-      *sums = std::accumulate(from, from + pixels, 0);
+      *sums = static_cast<int32_t>(
+          simd::pooling::SumOfBytes(reinterpret_cast<const uint8_t*>(from),
+                                    pixels, std::is_signed_v<Byte>));
       from += pixels;
       continue;
     }
@@ -60,4 +65,22 @@ absl::Status PlaneSums::ApplyOnPhysicalTensor(const RunArgs& args) const {
   return absl::OkStatus();
 }
 
+namespace pooling {
+namespace {
+
+absl::StatusOr<KernelMatch> MatchPlanesOfBytes(const KernelQuery& query) {
+  if (query.op.As<PlaneSums>()->format == PoolFormat::kChannelsLast) {
+    return Decline("the planes are interleaved");
+  }
+  KernelMatch match = KernelMatch::AllPlain(query);
+  match.cost = StreamCost(query.inputs[0].bytes());
+  return match;
+}
+
+}  // namespace
+
+constexpr KernelCandidate kPlanarSumsKernel = {"plane_sums", MatchPlanesOfBytes,
+                                               PrepareHook};
+
+}  // namespace pooling
 }  // namespace tarn

@@ -125,7 +125,7 @@ void RunLines(const WithConversions& op, const RunArgs& args, int64_t first,
   std::ranges::copy(args.inputs, inputs.begin());
   inputs[0] = y;
   if (!op.codings[0]) inputs[0].data = x.as<float>() + at;
-  // Softmax and the norms fail on no data.
+  // Neither a Softmax nor a LayerNorm can fail.
   op.op
       .ApplyOnPhysicalTensor({absl::MakeSpan(inputs).first(args.inputs.size()),
                               {&y, 1},

@@ -77,7 +77,8 @@ absl::StatusOr<Vars> ImportPad(OnnxNode& node) {
                node.input(3)}));
 }
 
-// Integers are interpolated as floats, and rounded.
+// Resize blends bytes itself. 16-bit integers go through floats, and are
+// rounded.
 absl::StatusOr<Vars> ApplyResize(const Resize& op, Vars operands,
                                  GraphBuilder& builder) {
   const DType dtype = operands[0]->desc.dtype;

@@ -62,6 +62,8 @@ struct Resize {
   float cubic_a = -0.75f;
   // For what kCrop places outside the input. Integers round and saturate.
   float outside_value = 0;
+  // The byte that stands for zero. Ties go to an even distance from it.
+  int64_t zero_point = 0;
 
   void Fields(FieldVisitor& visit) {
     visit("interpolation", interpolation, kInterpolationNames);
@@ -73,6 +75,7 @@ struct Resize {
     visit("exclude_outside", exclude_outside);
     visit("cubic_a", cubic_a);
     visit("outside_value", outside_value);
+    visit("zero_point", zero_point);
   }
   bool operator==(const Resize&) const = default;
 

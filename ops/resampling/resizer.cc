@@ -67,18 +67,34 @@ struct Ring {
   float* weights;
 };
 
-enum class Conversion : uint8_t { kToFloats, kToBytes };
+// Nearest, for any type. A pixel of a few bytes is not worth a call to memcpy.
+template <int kBytes = 1>
+void PickPixels(const simd::Taps taps, int64_t bytes, const std::byte* from,
+                int64_t from_pitch, std::byte* to, int64_t to_pitch) {
+  constexpr int kMostInlined = 4;
+  if constexpr (kBytes <= kMostInlined) {
+    if (bytes != kBytes)
+      return PickPixels<kBytes + 1>(taps, bytes, from, from_pitch, to,
+                                    to_pitch);
+  }
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < taps.outputs; ++i) {
+    std::memcpy(to + i * to_pitch, from + taps.index[i] * from_pitch,
+                kBytes <= kMostInlined ? kBytes : bytes);
+  }
+}
+
+enum class Direction : uint8_t { kToFloats, kToBytes };
 
 // Between pixels of bytes that lie `pitch` apart, and dense ones of floats.
-void ConvertRow(Conversion conversion, DType dtype, std::byte* bytes,
-                int64_t pitch, float* floats, int64_t pixels,
+void ConvertRow(Direction direction, DType dtype, uint8_t zero_point,
+                std::byte* bytes, int64_t pitch, float* floats, int64_t pixels,
                 int64_t channels) {
   constexpr float kScale = 1;
-  constexpr uint8_t kZeroPoint = 0;
   if (pitch == channels) channels *= std::exchange(pixels, 1);
-  const simd::QuantizedRun run = {dtype, channels, &kScale, &kZeroPoint};
+  const simd::QuantizedRun run = {dtype, channels, &kScale, &zero_point};
   for (int64_t i = 0; i < pixels; ++i, bytes += pitch, floats += channels) {
-    if (conversion == Conversion::kToFloats) {
+    if (direction == Direction::kToFloats) {
       simd::Dequantize(run, bytes, floats);
     } else {
       simd::Quantize(run, floats, bytes);
@@ -167,6 +183,7 @@ void Resizer::RunPass(const Pass& pass, Image from, Image to,
   const int64_t row_length = across.outputs * channels;
   const bool streams = streams_ && &pass == &passes_.back();
 
+  const auto zero_point = static_cast<uint8_t>(op_.zero_point);
   const bool widens = SizeOf(from.dtype) < element;
   const bool narrows = SizeOf(to.dtype) < element;
 
@@ -176,8 +193,8 @@ void Resizer::RunPass(const Pass& pass, Image from, Image to,
     std::byte* source =
         from.data + row * across.inputs * from.pitch * SizeOf(from.dtype);
     if (widens) {
-      ConvertRow(Conversion::kToFloats, from.dtype, source, from.pitch, widened,
-                 across.inputs, channels);
+      ConvertRow(Direction::kToFloats, from.dtype, zero_point, source,
+                 from.pitch, widened, across.inputs, channels);
       return simd::SampleRow(across, channels, widened, channels,
                              static_cast<float*>(target), pitch);
     }
@@ -186,11 +203,8 @@ void Resizer::RunPass(const Pass& pass, Image from, Image to,
                              reinterpret_cast<const float*>(source), from.pitch,
                              static_cast<float*>(target), pitch);
     }
-    for (int64_t i = 0; i < across.outputs; ++i) {
-      std::memcpy(static_cast<std::byte*>(target) + i * pitch * element,
-                  source + across.index[i] * from.pitch * element,
-                  channels * element);
-    }
+    PickPixels(across, channels * element, source, from.pitch * element,
+               static_cast<std::byte*>(target), pitch * element);
   };
   const auto make_rows = [&](int64_t begin, int64_t end, int worker) {
     Carver own(args.WorkerScratch<std::byte>(worker));
@@ -233,10 +247,14 @@ void Resizer::RunPass(const Pass& pass, Image from, Image to,
       }
       std::byte* target =
           to.data + row * across.outputs * to.pitch * SizeOf(to.dtype);
-      if (narrows) {
+      const int64_t row_bytes = row_length * SizeOf(to.dtype);
+      if (SizeOf(to.dtype) == 1 && down.count == 1 && to.pitch == channels &&
+          row > begin && i > 0 && down.index[i] == down.index[i - 1]) {
+        std::memcpy(target, target - row_bytes, row_bytes);
+      } else if (narrows) {
         make_row(plane, i, unrounded, channels);
-        ConvertRow(Conversion::kToBytes, to.dtype, target, to.pitch, unrounded,
-                   across.outputs, channels);
+        ConvertRow(Direction::kToBytes, to.dtype, zero_point, target, to.pitch,
+                   unrounded, across.outputs, channels);
       } else {
         make_row(plane, i, target, to.pitch);
       }

@@ -18,15 +18,15 @@
 //      Clip, PRelu, Gather, Reduce, adaptive pools, pools with indices and
 //      instance norms.         expand_power, invert_constant, gather_to_slice,
 //                              recognize_* but gated, the pooling rewrites
-//   2. Products of floats. multiply_integers
-//   3. Moves, pools and clamps that follow a Dequantize or lead to a Quantize.
-//                          sink_dequantize, hoist_quantize, drop_covered_clamp,
-//                          average_bytes, sum_planes
-//   4. Quantizes.          tabulate, combine_bytes, fuse_quantize,
-//                          absorb_conversions
+//   2. Products of floats, which multiply_integers lowers.
+//   3. Moves and pools of floats that follow a Dequantize or lead to a
+//      Quantize.      sink_dequantize, hoist_quantize, average_bytes,
+//      sum_planes
+//   4. Quantizes.    tabulate, combine_bytes, fuse_quantize, absorb_conversions
 //   5. Operators that compute, rather than move elements.
-//                          absorb_*, fuse_*, other hoist_*, form_chain, fold_*
-//                          but padding, recognize_gated_activation
+//                    other absorb_*, fuse_* and hoist_*; fold_* but padding;
+//                    form_chain, drop_covered_clamp, keep_weights_narrow,
+//                    recognize_gated_activation
 //   6. The operands of Concats.                                  extend_concat
 //   7. For each Concat, the most Transposes on a path from it.
 //                                                        shuffle_while_joining

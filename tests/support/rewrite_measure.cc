@@ -84,37 +84,39 @@ int64_t PathsToOperands(const Graph& graph) {
   return sum;
 }
 
-// Whether it could take bytes as well as the floats that they stand for.
-bool MovesOrPools(const Op& op) {
-  return !Computes(op) ||
-         StartsWithAny(op.name(), {"Gather", "Pooling", "Regroup", "Resize"}) ||
-         StartsWithAny(ToString(op),
-                       {"Elemwise{mode=relu", "Elemwise{mode=clamp"});
+// Whether it gives floats, and could take the bytes that they stand for.
+bool MovesOrPoolsFloats(const Node& node) {
+  return IsFloat(node.outputs[0]->desc.dtype) &&
+         (!Computes(node.op) ||
+          StartsWithAny(node.op.name(),
+                        {"Gather", "Pooling", "Regroup", "Resize"}));
 }
 
+// Elementwise steps between do not part them, as other rewrites remove those.
 int64_t MovesBesideConversions(const Graph& graph) {
   int64_t sum = 0;
+  const auto passes_on = [&](const Node& node, VarsView from,
+                             const std::vector<bool>& marks) {
+    if (std::ranges::none_of(from, [&](const Var* x) { return marks[x->id]; }))
+      return false;
+    sum += MovesOrPoolsFloats(node) ? 1 : 0;
+    return MovesOrPoolsFloats(node) ||
+           StartsWithAny(node.op.name(), {"Cast", "Elemwise", "FusedElemwise"});
+  };
   std::vector<bool> follows(graph.var_count());
   for (const Node& node : graph.nodes()) {
-    const bool counts = MovesOrPools(node.op) &&
-                        std::ranges::any_of(node.inputs, [&](const Var* x) {
-                          return follows[x->id];
-                        });
-    sum += counts ? 1 : 0;
-    for (const Var* y : node.outputs) {
-      follows[y->id] = counts || node.op.name() == "Dequantize";
+    if (passes_on(node, node.inputs, follows) ||
+        node.op.name() == "Dequantize") {
+      for (const Var* y : node.outputs) follows[y->id] = true;
     }
   }
   std::vector<bool> precedes(graph.var_count());
   for (auto node = graph.nodes().rbegin(); node != graph.nodes().rend();
        ++node) {
-    const bool counts = MovesOrPools(node->op) &&
-                        std::ranges::any_of(node->outputs, [&](const Var* y) {
-                          return precedes[y->id];
-                        });
-    sum += counts ? 1 : 0;
-    if (!counts && node->op.name() != "Quantize") continue;
-    for (const Var* x : node->inputs) precedes[x->id] = true;
+    if (passes_on(*node, node->outputs, precedes) ||
+        node->op.name() == "Quantize") {
+      for (const Var* x : node->inputs) precedes[x->id] = true;
+    }
   }
   return sum;
 }

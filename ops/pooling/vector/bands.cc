@@ -10,7 +10,7 @@
 #include "ops/pooling/kernels.h"
 #include "ops/pooling/pooling.h"
 #include "ops/pooling/storage.h"
-#include "ops/simd/pooling/byte_max.h"
+#include "ops/simd/pooling/bytes.h"
 #include "ops/simd/pooling/loops.h"
 
 namespace tarn::pooling {
@@ -172,7 +172,11 @@ absl::StatusOr<KernelMatch> MatchByteMax(const KernelQuery& query) {
   if (x.dims[1] == 1 || !RowPitch(x.dims, x.strides, 1)) {
     return Decline("the input is not channels-last");
   }
-  return MatchStorage(ProblemOf(query), query, /*slowness=*/1);
+  KernelMatch match = MatchStorage(ProblemOf(query), query, /*slowness=*/1);
+  // An input of one pixel counts as planes too.
+  match.inputs[0] = OperandLayout::Rows(x, 1);
+  match.outputs[0] = OperandLayout::Rows(query.outputs[0], 1);
+  return match;
 }
 
 absl::StatusOr<std::unique_ptr<Kernel>> PrepareByteMax(const KernelQuery& query,

@@ -70,6 +70,10 @@ void ByteProduct::Multiply(const Block& block,
                    simd::SubtractProducts(some, row_sums + row,
                                           to.zero_points + channel);
                  }
+                 if (block.left_zeros != nullptr) {
+                   simd::SubtractProducts(some, block.left_zeros + row,
+                                          to.centred_sums + channel);
+                 }
                  simd::StoreSums(some, to.output);
                });
   }

@@ -45,6 +45,7 @@ class ByteProduct {
     simd::IndexRange panels;
     int64_t first_channel;  // Of the output, for the matrix's first column.
     std::byte* scratch;
+    const int32_t* left_zeros = nullptr;  // If each row has its own.
   };
   void Multiply(const Block& block, const OutputStage::Block& to) const;
 

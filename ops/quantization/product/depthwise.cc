@@ -30,8 +30,8 @@ struct DepthwisePlan {
         group(simd::DepthwiseGroup(query.target.isa, dot)) {
     // The ring stays in the first-level cache, unless the window is so large
     // that most of a strip would be its margin.
-    const int64_t pixels =
-        query.target.caches.level1 * 3 / 4 / pixel_bytes() / g.y.span();
+    const int64_t pixels = query.target.caches.level1 * 3 / 4 / pixel_bytes() /
+                           g.y.span() / g.z.window;
     const int64_t widest = std::max((pixels - g.x.span()) / g.x.stride + 1,
                                     std::clamp<int64_t>(g.x.span(), 8, 32));
     columns = CeilDiv(g.x.output, CeilDiv(g.x.output, widest));
@@ -41,13 +41,13 @@ struct DepthwisePlan {
     return simd::kDepthwiseVectors * lanes * int64_t{sizeof(int32_t)};
   }
   double ring_pixels() const {
-    return static_cast<double>(g.y.span()) *
+    return static_cast<double>(g.z.window) * static_cast<double>(g.y.span()) *
            static_cast<double>(g.x.Extent(columns));
   }
 
   // Each step takes some taps of one row of the filter, from LastTap leftward.
   int64_t steps_per_row() const { return CeilDiv(g.x.window, group); }
-  int64_t steps() const { return g.y.window * steps_per_row(); }
+  int64_t steps() const { return g.z.window * g.y.window * steps_per_row(); }
   int64_t Row(int64_t step) const { return step / steps_per_row(); }
   int64_t LastTap(int64_t step) const {
     return g.x.window - 1 - step % steps_per_row() * group;
@@ -120,11 +120,13 @@ class ByteDepthwise final : public BandKernel {
     const IndexRange channels = {
         band.parts.begin * kByteChannelsPerPart,
         std::min(plan_.g.groups, band.parts.end * kByteChannelsPerPart)};
-    const OutputStage::Block block = stage_.Begin(
-        band.operands, column_sums(), channels, OutputOf(band), band.scratch);
+    const OutputStage::Block block =
+        stage_.Begin(band.operands, /*matrix=*/0, column_sums(), channels,
+                     OutputOf(band), band.scratch);
     std::byte* ring = band.scratch + stage_.scratch_bytes();
     simd::ByteDepthwise job = {
         .has_dot_product = plan_.dot != DotProduct::kNone,
+        .z = plan_.g.z,
         .y = plan_.g.y,
         .x = plan_.g.x,
         .input = band.input,
@@ -133,6 +135,7 @@ class ByteDepthwise final : public BandKernel {
         .steps_per_row = plan_.steps_per_row(),
         .weights = packed_.data<int32_t>(),
         .offsets = block.offsets,
+        .plane = band.plane,
         .rows = band.rows,
         .channels = channels,
         .output = block.output,
@@ -159,15 +162,12 @@ absl::StatusOr<KernelMatch> MatchByteDepthwise(const KernelQuery& query) {
   if (g.group_inputs != 1 || g.group_outputs != 1) {
     return Decline("its groups have several channels");
   }
-  if (g.z.input != 1 || !g.z.is_pointwise()) {
-    return Decline("it has three spatial axes");
-  }
   const DepthwisePlan plan(query);
   if (plan.ring_pixels() > kMaxRingPixels) {
     return Decline("the windows are too large or too far apart");
   }
   const double words_per_output =
-      static_cast<double>(std::min(g.y.stride, g.y.span()) *
+      static_cast<double>(g.z.window * std::min(g.y.stride, g.y.span()) *
                           g.x.Extent(plan.columns)) /
       static_cast<double>(plan.columns);
   match.cost = static_cast<double>(g.batch * g.output_pixels()) *

@@ -150,8 +150,9 @@ class ByteDirect final : public BandKernel {
     };
     const IndexRange channels = {first_channel(band.parts.begin),
                                  first_channel(band.parts.end)};
-    const OutputStage::Block to = stage_.Begin(
-        band.operands, column_sums_, channels, OutputOf(band), band.scratch);
+    const OutputStage::Block to =
+        stage_.Begin(band.operands, /*matrix=*/0, column_sums_, channels,
+                     OutputOf(band), band.scratch);
     const std::byte* left = LeftFactor(band);
     for (int64_t group = band.parts.begin / count;
          group * count < band.parts.end; ++group) {

@@ -29,10 +29,10 @@ void CopyPerChannel(const TensorView& from, simd::IndexRange channels,
 }
 
 // Gives the zero points of weights that are packed as signed bytes.
-void CopyZeroPoints(const TensorView& from, simd::IndexRange channels,
-                    int32_t* to) {
+void CopyZeroPoints(const TensorView& from, int64_t first,
+                    simd::IndexRange channels, int32_t* to) {
   const uint8_t flip = from.dtype == DType::kU8 ? kSignShift : 0;
-  const uint8_t* bytes = from.as<uint8_t>();
+  const uint8_t* bytes = from.as<uint8_t>() + first % from.size();
   const int64_t step = from.size() == 1 ? 0 : 1;
   for (int64_t c = channels.begin; c < channels.end; ++c) {
     to[c] = static_cast<int8_t>(bytes[c * step] ^ flip);
@@ -82,12 +82,12 @@ OutputStage::OutputStage(const KernelQuery& query, const Factors& factors,
     constants[i] = query.inputs[i].constant->view();
   }
   constant_terms_.resize(terms_bytes());
-  Compute(constants, column_sums, {0, factors.channels},
+  Compute(constants, /*matrix=*/0, column_sums, {0, factors.channels},
           TermsIn(constant_terms_.data()));
 }
 
 int64_t OutputStage::terms_bytes() const {
-  return 4 * RoundUp(factors_.channels + kWidestPanel, kWidestPanel) *
+  return 5 * RoundUp(factors_.channels + kWidestPanel, kWidestPanel) *
          int64_t{sizeof(int32_t)};
 }
 
@@ -96,14 +96,22 @@ int64_t OutputStage::scratch_bytes() const {
 }
 
 OutputStage::Terms OutputStage::TermsIn(std::byte* memory) const {
-  const int64_t each = terms_bytes() / 4;
+  const int64_t each = terms_bytes() / 5;
   return {reinterpret_cast<int32_t*>(memory),
           reinterpret_cast<int32_t*>(memory + each),
-          reinterpret_cast<float*>(memory + 2 * each),
-          reinterpret_cast<float*>(memory + 3 * each)};
+          reinterpret_cast<int32_t*>(memory + 2 * each),
+          reinterpret_cast<float*>(memory + 3 * each),
+          reinterpret_cast<float*>(memory + 4 * each)};
 }
 
-void OutputStage::Compute(absl::Span<const TensorView> operands,
+int32_t OutputStage::LeftZero(absl::Span<const TensorView> operands,
+                              int64_t row) const {
+  const TensorView& zeros = operands[kLeftZero];
+  const uint8_t bits = zeros.as<uint8_t>()[row % zeros.size()] ^ flip_;
+  return factors_.left == DType::kI8 ? static_cast<int8_t>(bits) : bits;
+}
+
+void OutputStage::Compute(absl::Span<const TensorView> operands, int64_t matrix,
                           const int32_t* column_sums, simd::IndexRange channels,
                           const Terms& terms) const {
   const auto [begin, end] = channels;
@@ -116,17 +124,18 @@ void OutputStage::Compute(absl::Span<const TensorView> operands,
   } else {
     std::fill(offsets + begin, offsets + end, 0);
   }
-  const uint8_t bits = *operands[kLeftZero].as<uint8_t>() ^ flip_;
-  const uint32_t left_zero =
-      factors_.left == DType::kI8 ? static_cast<int8_t>(bits) : bits;
-  for (int64_t c = begin; c < end; ++c)
-    offsets[c] -= left_zero * column_sums[c];
+  auto* centred = reinterpret_cast<uint32_t*>(terms.centred_sums);
+  std::copy(column_sums + begin, column_sums + end, centred + begin);
   if (!factors_.is_symmetric) {
-    CopyZeroPoints(operands[kRightZero], channels, terms.zero_points);
-    const uint32_t of_depth = left_zero * static_cast<uint32_t>(factors_.depth);
-    for (int64_t c = begin; c < end; ++c) {
-      offsets[c] += of_depth * terms.zero_points[c];
-    }
+    CopyZeroPoints(operands[kRightZero], matrix * factors_.channels, channels,
+                   terms.zero_points);
+    const auto depth = static_cast<uint32_t>(factors_.depth);
+    for (int64_t c = begin; c < end; ++c)
+      centred[c] -= depth * terms.zero_points[c];
+  }
+  if (operands[kLeftZero].size() == 1) {
+    const uint32_t left_zero = LeftZero(operands, 0);
+    for (int64_t c = begin; c < end; ++c) offsets[c] -= left_zero * centred[c];
   }
   if (epilogue_.scale) {
     CopyPerChannel(operands[epilogue_.scale_index()], channels, terms.scales);
@@ -139,15 +148,17 @@ void OutputStage::Compute(absl::Span<const TensorView> operands,
 }
 
 OutputStage::Block OutputStage::Begin(absl::Span<const TensorView> operands,
+                                      int64_t matrix,
                                       const int32_t* column_sums,
                                       simd::IndexRange channels, RowsAt output,
                                       std::byte* scratch) const {
   const bool is_known = !constant_terms_.empty();
   const Terms terms = TermsIn(
       is_known ? const_cast<std::byte*>(constant_terms_.data()) : scratch);
-  if (!is_known) Compute(operands, column_sums, channels, terms);
+  if (!is_known) Compute(operands, matrix, column_sums, channels, terms);
   return {.offsets = terms.offsets,
           .zero_points = factors_.is_symmetric ? nullptr : terms.zero_points,
+          .centred_sums = terms.centred_sums,
           .output = {.dtype = epilogue_.first_type(),
                      .range = epilogue_.range,
                      .scales = terms.scales,

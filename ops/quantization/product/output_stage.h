@@ -6,7 +6,8 @@
 //   sum (a - za)(b - zb) = sum ab - za * sum (b - zb) - zb * sum a.
 //
 // The middle term joins the bias in an offset, from which each column's sum
-// starts. The last is needed only where the weights are not symmetric.
+// starts, unless za varies by row. The last is needed only where the weights
+// are not symmetric.
 
 #ifndef TARN_OPS_QUANTIZATION_PRODUCT_OUTPUT_STAGE_H_
 #define TARN_OPS_QUANTIZATION_PRODUCT_OUTPUT_STAGE_H_
@@ -51,7 +52,8 @@ class OutputStage {
   // Where some rows go, and all that they need. Each array is by channel.
   struct Block {
     const int32_t* offsets;
-    const int32_t* zero_points;  // Null if they are symmetric.
+    const int32_t* zero_points;   // Null if they are symmetric.
+    const int32_t* centred_sums;  // Of b - zb.
     simd::SumOutput output;
   };
 
@@ -68,27 +70,32 @@ class OutputStage {
   // For Begin, where an operand is known only when running.
   int64_t scratch_bytes() const;
 
-  // Serves these channels. `operands` are the operator's inputs.
-  Block Begin(absl::Span<const TensorView> operands, const int32_t* column_sums,
-              simd::IndexRange channels, RowsAt output,
-              std::byte* scratch) const;
+  // za of a row of a, as the kernel takes it.
+  int32_t LeftZero(absl::Span<const TensorView> operands, int64_t row) const;
+
+  // Serves these channels of one matrix of b. `operands` are the operator's
+  // inputs.
+  Block Begin(absl::Span<const TensorView> operands, int64_t matrix,
+              const int32_t* column_sums, simd::IndexRange channels,
+              RowsAt output, std::byte* scratch) const;
 
   // The residual, and then the activation or the table, of stored rows.
   void Finish(absl::Span<const TensorView> operands, int64_t rows,
               simd::IndexRange channels, RowsAt output, RowsAt residual) const;
 
  private:
-  // Four arrays in one piece of memory, each with room for a panel more.
+  // Five arrays in one piece of memory, each with room for a panel more.
   struct Terms {
     int32_t* offsets;
     int32_t* zero_points;
+    int32_t* centred_sums;
     float* scales;
     float* shifts;
   };
 
   int64_t terms_bytes() const;
   Terms TermsIn(std::byte* memory) const;
-  void Compute(absl::Span<const TensorView> operands,
+  void Compute(absl::Span<const TensorView> operands, int64_t matrix,
                const int32_t* column_sums, simd::IndexRange channels,
                const Terms& terms) const;
 

@@ -80,6 +80,7 @@ class RowProduct final : public Kernel {
         product_(weights, packed_ ? packed_->data() : nullptr,
                  EvenOffsets(left_.per_block, left_.pitch), {0}) {
     const auto stride_of = [&](const Operand& y) {
+      if (m_ && !m_->has_columns) return int64_t{1};
       return *RowPitch(y.dims, y.strides, m_ ? y.rank() - 1 : axis);
     };
     y_stride_ = stride_of(query.outputs[0]);
@@ -122,9 +123,14 @@ class RowProduct final : public Kernel {
   }
 
  private:
-  // A worker's scratch holds the stage's, the product's, and then staged rows.
-  int64_t staged_offset() const {
+  // A worker's scratch holds the stage's, the product's, a zero point for each
+  // row, and then staged rows.
+  int64_t zeros_offset() const {
     return stage_.scratch_bytes() + product_.scratch_bytes();
+  }
+  int64_t staged_offset() const {
+    return zeros_offset() +
+           RoundUp(left_.per_block * int64_t{sizeof(int32_t)}, kAlignment);
   }
 
   void RunBlock(const RunArgs& args, int64_t index,
@@ -146,6 +152,13 @@ class RowProduct final : public Kernel {
           {left, left_.stride, staged, left_.pitch, block.rows, depth},
           stage_.flip());
       left = staged;
+    }
+
+    int32_t* left_zeros = nullptr;
+    if (args.inputs[kLeftZero].size() > 1) {
+      left_zeros = reinterpret_cast<int32_t*>(scratch + zeros_offset());
+      for (int64_t i = 0; i < block.rows; ++i)
+        left_zeros[i] = stage_.LeftZero(args.inputs, a_row + i);
     }
 
     const int64_t y_row = index * rows_ + block.first_row;
@@ -173,9 +186,9 @@ class RowProduct final : public Kernel {
                                         product_.FirstColumn(panels.end)};
       product_.Multiply(
           {left, block.rows, packed, matrix, panels, /*first_channel=*/0,
-           scratch + stage_.scratch_bytes()},
-          stage_.Begin(args.inputs, weights.ColumnSums(packed, matrix), columns,
-                       output, scratch));
+           scratch + stage_.scratch_bytes(), left_zeros},
+          stage_.Begin(args.inputs, matrix, weights.ColumnSums(packed, matrix),
+                       columns, output, scratch));
       stage_.Finish(args.inputs, block.rows, columns, output, residual);
     }
   }
@@ -202,17 +215,15 @@ absl::StatusOr<KernelMatch> MatchBytePanels(const KernelQuery& query) {
   const Operand& b = query.inputs[kRight];
   const Operand& y = query.outputs[0];
   if (a.size() == 0) return Decline("an input is empty");
-  if (b.rank() == 1) return Decline("the right factor is a vector");
-  const int64_t b_zeros = query.inputs[kRightZero].size();
-  if (query.inputs[kLeftZero].size() > 1 ||
-      (b_zeros > 1 && b_zeros != y.dims.back())) {
-    return Decline("zero points vary by row or by matrix");
+  if (b.rank() == 1 && IntegerEpilogueOf(query.op).residual) {
+    return Decline("it adds a residual to one column");
   }
   KernelMatch match{
       .inputs = {OperandLayout::Rows(a, a.rank() - 1),
                  b.constant == nullptr ? OperandLayout::Plain(b)
                                        : OperandLayout::Consumed(b)},
-      .outputs = {OperandLayout::Rows(y, y.rank() - 1)}};
+      .outputs = {b.rank() == 1 ? OperandLayout::Plain(y)
+                                : OperandLayout::Rows(y, y.rank() - 1)}};
   AddIntegerLayouts(query, y.rank() - 1, match);
   const Matrices m = PlainMatrices(query);
   match.cost = PackedRightFactor(query, m).Cost(y.size() / m.columns);

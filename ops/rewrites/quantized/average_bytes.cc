@@ -98,7 +98,7 @@ Var* ConvolveWithOnes(const Pooling& op, const Node& pool, const Conversion& x,
       .Build(builder);
 }
 
-// The weights of each output sum to 1, so scale and zero point pass through.
+// The weights of each output sum to 1, so the scale passes through.
 Vars BlendBytes(const Conversion& y, GraphBuilder& builder) {
   const Node& resize = *y.input()->producer;
   const auto x = Conversion::Dequantizing(resize.inputs[0]);
@@ -107,7 +107,9 @@ Vars BlendBytes(const Conversion& y, GraphBuilder& builder) {
     return {};
   }
   builder.SetOrigin(resize.origin);
-  return {builder.Apply(resize.op, {x->input(), resize.inputs[1]})};
+  Resize on_bytes = *resize.op.As<Resize>();
+  on_bytes.zero_point = y.coding.zero_point;
+  return {builder.Apply(on_bytes, {x->input(), resize.inputs[1]})};
 }
 
 Vars AverageBytes(const Node& node, Rewriter& builder) {

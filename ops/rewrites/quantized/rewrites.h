@@ -1,5 +1,5 @@
 // The rewrites that keep a quantized model in integers, whatever its spelling.
-// docs/quantized.md says what they compute.
+// docs/int8.md says what they compute.
 
 #ifndef TARN_OPS_REWRITES_QUANTIZED_REWRITES_H_
 #define TARN_OPS_REWRITES_QUANTIZED_REWRITES_H_

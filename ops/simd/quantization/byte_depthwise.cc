@@ -24,7 +24,7 @@ class Channels {
         first_(first),
         count_(count),
         width_(job.x.Extent(job.columns.size())),
-        steps_(job.y.window * job.steps_per_row) {}
+        steps_(job.z.window * job.y.window * job.steps_per_row) {}
 
   void Convolve() const {
     const WindowAxis& y = job_.y;
@@ -37,17 +37,22 @@ class Channels {
     for (int64_t row = job_.rows.begin; row < job_.rows.end; ++row) {
       next_row = std::max(next_row, y.Start(row));
       for (; next_row < y.Start(row) + slots; ++next_row) {
-        StageRow(next_row, job_.ring + slot * row_bytes);
+        for (int64_t z = 0; z < job_.z.window; ++z) {
+          StageRow(job_.z.Start(job_.plane) + z * job_.z.dilation, next_row,
+                   job_.ring + (z * slots + slot) * row_bytes);
+        }
         if (++slot == slots) slot = 0;
       }
       const std::byte** source = job_.sources;
-      for (int64_t tap = 0; tap < y.window; ++tap) {
-        const int64_t unwrapped = slot + tap * y.dilation;
-        const std::byte* words =
-            job_.ring +
-            (unwrapped < slots ? unwrapped : unwrapped - slots) * row_bytes;
-        for (int64_t x = job_.x.window - 1; x >= 0; x -= Dot::kGroup) {
-          *source++ = words + x * job_.x.dilation * kPixelBytes;
+      for (int64_t z = 0; z < job_.z.window; ++z) {
+        for (int64_t tap = 0; tap < y.window; ++tap) {
+          const int64_t at = slot + tap * y.dilation;
+          const std::byte* words =
+              job_.ring +
+              (z * slots + (at < slots ? at : at - slots)) * row_bytes;
+          for (int64_t x = job_.x.window - 1; x >= 0; x -= Dot::kGroup) {
+            *source++ = words + x * job_.x.dilation * kPixelBytes;
+          }
         }
       }
       ConvolveRow(
@@ -61,7 +66,7 @@ class Channels {
   static constexpr int kDown = SumStorer<kAcross>::kDown;
   static constexpr int kStores = 2;  // Enough sums to hide their latency.
 
-  HWY_INLINE void StageRow(int64_t row, std::byte* to) const {
+  HWY_INLINE void StageRow(int64_t plane, int64_t row, std::byte* to) const {
     const hn::Rebind<uint8_t, Ints> narrow;
     const IntVec flip = hn::Set(kInts, job_.flip);
     const IntVec padding = hn::Set(kInts, job_.padding);
@@ -71,11 +76,12 @@ class Channels {
     const int64_t last_lanes = count_ - (kAcross - 1) * kLanes;
     const int64_t width = width_;
     const int64_t begin = std::clamp<int64_t>(-left, 0, width);
-    const int64_t end = row < 0 || row >= job_.y.input
-                            ? begin
-                            : std::clamp(job_.x.input - left, begin, width);
+    const int64_t end =
+        plane < 0 || plane >= job_.z.input || row < 0 || row >= job_.y.input
+            ? begin
+            : std::clamp(job_.x.input - left, begin, width);
     const auto* const bytes = static_cast<const uint8_t*>(job_.input.data);
-    const int64_t start = job_.input.Offset(0, row, left) + first_;
+    const int64_t start = job_.input.Offset(plane, row, left) + first_;
     for (int64_t phase = 0; phase < dilation; ++phase) {
       IntVec words[kAcross];
       TARN_UNROLL

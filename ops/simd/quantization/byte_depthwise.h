@@ -29,6 +29,7 @@ constexpr int DepthwiseGroup(Isa isa, DotProduct dot) {
 // A rectangle of outputs, in some channels.
 struct ByteDepthwise {
   bool has_dot_product;
+  WindowAxis z;
   WindowAxis y;
   WindowAxis x;
   Image input;
@@ -41,13 +42,14 @@ struct ByteDepthwise {
   const int32_t* weights;  // [channels / lanes][steps][lanes], aligned.
   const int32_t* offsets;  // What each channel's sums start from.
 
+  int64_t plane;
   IndexRange rows;
   IndexRange columns;
   IndexRange channels;  // From a multiple of the lanes on.
   SumOutput output;     // Its rows are pixels, from the rectangle's first on.
 
-  // Aligned room for y.span() rows of x.Extent(columns) pixels of the most
-  // vectors, and for a pointer for each step.
+  // Aligned room for y.span() times z.window rows, of x.Extent(columns) pixels
+  // of the most vectors; and for a pointer for each step.
   std::byte* ring;
   const std::byte** sources;
 };

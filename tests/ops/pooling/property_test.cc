@@ -306,7 +306,10 @@ TEST(PoolingProperty, MaximaOfBytesInSmallWindows) {
       }
     }
   }
-  EXPECT_EQ(counts["pool_bytes"], 20);
+  CheckCase<PoolingBackward>(
+      Pooling{.window = {2}, .strides = {1}, .pads = {1}},
+      RandomTensor(DType::kU8, {1, 24, 1, 1}, 0), counts);
+  EXPECT_EQ(counts["pool_bytes"], 21);
 }
 
 // Sums of more than 257 bytes overflow 16 bits.
@@ -330,8 +333,11 @@ TEST(PlaneSums, AreExact) {
             {MakeTensor(DType::kI32, {2, channels, 1}, sums)}};
         EXPECT_TRUE(
             Close(Must(ApplyEagerly(check.op, {x}))[0], check.expected[0]));
-        EXPECT_EQ(CheckKernels({pooling::kPlaneSumsKernel}, check).size(),
-                  kHasXnnpack ? 1 : 0);
+        EXPECT_EQ(
+            CheckKernels(
+                {pooling::kPlaneSumsKernel, pooling::kPlanarSumsKernel}, check)
+                .size(),
+            kHasXnnpack ? 2 : 1);
       }
     }
   }

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "engine/graph/eager.h"
@@ -297,7 +298,7 @@ TEST(IntegerConvolution, DepthwiseIsExact) {
     CheckConvolution(
         dice,
         {dice.OneOf({1, 1, 2}), SeededChannels(dice), 1, 1,
-         SeededAxes(dice, dice.OneOf({1, 2, 2, 2}), seed % 5 == 0 ? 9 : 5)},
+         SeededAxes(dice, dice.OneOf({1, 2, 2, 2, 3}), seed % 5 == 0 ? 9 : 5)},
         uses);
   }
   EXPECT_EQ(uses["byte_depthwise"], 50);
@@ -425,28 +426,55 @@ TEST(IntegerMatMul, SpillsOnlyWhereFewPairsWouldSaturate) {
 }
 
 TEST(IntegerMatMul, TakesZeroPointsByRowAndByMatrix) {
+  std::map<std::string, int> uses;
   ByteDice dice(0);
-  for (const auto& [a_zeros, b_zeros] :
-       {std::pair(Dims{4}, Dims{17}), {{2, 1, 4, 1}, {3, 1, 17}}}) {
-    const std::vector<Tensor> inputs = {
-        dice.Any(DType::kU8, {2, 1, 4, 32}), dice.Any(DType::kI8, {3, 32, 17}),
-        dice.Any(DType::kU8, a_zeros), dice.Any(DType::kI8, b_zeros)};
-    const Dims output = {2, 3, 4, 17};
-    EXPECT_TRUE(Close(
-        Must(ApplyEagerly(IntegerMatMul{}, inputs))[0],
-        MakeTensor(DType::kI32, output, MultipliedSums(inputs, false, output)),
-        0));
+  for (const auto& [a_zeros, b_zeros] : {std::pair(Dims{61}, Dims{17}),
+                                         {{2, 1, 61, 1}, {3, 1, 17}},
+                                         {{}, {3, 1, 17}}}) {
+    for (const DType dtype : {DType::kU8, DType::kI8}) {
+      KernelCheck check = {
+          IntegerMatMul{},
+          {dice.Any(dtype, {2, 1, 61, 32}), dice.Any(dtype, {3, 32, 17}),
+           dice.Any(dtype, a_zeros), dice.Any(dtype, b_zeros)}};
+      if (dtype == DType::kI8)
+        check.constant_inputs = {kRight, kLeftZero, kRightZero};
+      const Dims output = {2, 3, 61, 17};
+      check.expected = {MakeTensor(
+          DType::kI32, output, MultipliedSums(check.inputs, false, output))};
+      ExpectExactProduct({kBytePanels}, check, uses);
+    }
   }
+  EXPECT_EQ(uses["byte_panels"], 6);
 }
 
-TEST(IntegerMatMul, TakesVectorsAndNothingAndRefusesMisfits) {
+TEST(IntegerMatMul, TakesAVectorOnEitherSide) {
+  std::map<std::string, int> uses;
+  ByteDice dice(0);
+  const Tensor zero = dice.Any(DType::kU8, {});
+  for (const auto& [a, b, y] :
+       {std::tuple(Dims{2, 9, 20}, Dims{20}, Dims{2, 9}),
+        {{20}, {20, 7}, {7}},
+        {{20}, {20}, {}}}) {
+    KernelCheck check = {
+        IntegerMatMul{},
+        {dice.Any(DType::kU8, a), dice.Any(DType::kU8, b), zero, zero},
+        {kRight}};
+    const Dims as_matrices = {1, 1, ElementCount(a) / 20, ElementCount(b) / 20};
+    check.expected = {MakeTensor(
+        DType::kI32, y, MultipliedSums(check.inputs, false, as_matrices))};
+    ExpectExactProduct({kBytePanels}, check, uses);
+  }
+  EXPECT_EQ(uses["byte_panels"], 3);
+}
+
+TEST(IntegerMatMul, TakesNoDepthAndRefusesMisfits) {
   const Tensor zero = MakeTensor(DType::kU8, {}, {1});
   const Tensor v = MakeTensor(DType::kU8, {2}, {3, 5});
   const auto product = [&](const Tensor& a, const Tensor& b,
                            const IntegerEpilogue& e = {}) {
     return ApplyEagerly(IntegerMatMul{.epilogue = e}, {a, b, zero, zero});
   };
-  EXPECT_THAT(Elements(Must(product(v, v))[0]), ElementsAre(20));
+
   EXPECT_THAT(Elements(Must(product(RandomTensor(DType::kU8, {1, 0}, 0),
                                     RandomTensor(DType::kU8, {0, 2}, 0)))[0]),
               ElementsAre(0, 0));

@@ -10,6 +10,7 @@
 #include "engine/compiler/rewrite.h"
 #include "ops/builtin.h"
 #include "ops/elementwise/formula.h"
+#include "ops/quantization/integer_convolution.h"
 #include "ops/quantization/integer_matmul.h"
 #include "ops/quantization/quantize.h"
 #include "ops/rewrites/linear/product.h"
@@ -20,7 +21,9 @@ namespace {
 
 // A Dequantize of anything but weights may be just how a model takes pixels.
 bool HasQuantizedWeights(const Node& node) {
-  if (node.op.As<IntegerMatMul>() != nullptr) return true;
+  if (node.op.As<IntegerMatMul>() != nullptr ||
+      node.op.As<IntegerConvolution>() != nullptr)
+    return true;
   if (node.op.As<Dequantize>() == nullptr) return false;
   const Var* weights = node.inputs[0];
   if (ProducedBy<Quantize>(weights) != nullptr)

@@ -92,7 +92,8 @@ class QuantizeJob {
     if (!source_.layers.empty()) return absl::OkStatus();
     return Invalid(
         "there is nothing to quantize: no convolution, matrix product or "
-        "embedding has constant, finite f32 weights");
+        "embedding has constant, finite f32 weights and an input of known "
+        "rank");
   }
 
   void WarnOfInputs() {

@@ -344,6 +344,16 @@ TEST(BetweenProducts, MovesKeepTheBytes) {
             "resize_channels_first");
 }
 
+// With a power of two for a scale, the floats are exact, and many are ties.
+TEST(BetweenProducts, AResizeKeepsItsTiesUnderAnOddZeroPoint) {
+  EXPECT_EQ(KernelsOf(R"(const by: f32[4] = [1,1,2,2]
+      exact = Dequantize(x_q, one, x_z)
+      larger = Resize{interpolation=linear,coordinates=asymmetric}(exact, by)
+      y = Quantize(larger, one, x_z))",
+                      0),
+            "resize_channels_first");
+}
+
 TEST(BetweenProducts, ProductsWriteIntoAConcatAndRequantizeOnTheWay) {
   EXPECT_EQ(
       KernelsOf(Weights("w", {8, 20, 1, 1}) + Weights("v", {12, 20, 1, 1}) +

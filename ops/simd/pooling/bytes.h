@@ -1,5 +1,5 @@
-#ifndef TARN_OPS_SIMD_POOLING_BYTE_MAX_H_
-#define TARN_OPS_SIMD_POOLING_BYTE_MAX_H_
+#ifndef TARN_OPS_SIMD_POOLING_BYTES_H_
+#define TARN_OPS_SIMD_POOLING_BYTES_H_
 
 #include <cstdint>
 #include <span>
@@ -20,6 +20,9 @@ struct ByteWindows {
 
 void MaxOfBytes(const ByteWindows& windows);
 
+// Of adjacent u8 or i8.
+int64_t SumOfBytes(const uint8_t* bytes, int64_t count, bool is_signed);
+
 }  // namespace tarn::simd::pooling
 
-#endif  // TARN_OPS_SIMD_POOLING_BYTE_MAX_H_
+#endif  // TARN_OPS_SIMD_POOLING_BYTES_H_

@@ -1,9 +1,9 @@
-#include "ops/simd/pooling/byte_max.h"
+#include "ops/simd/pooling/bytes.h"
 
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "ops/simd/pooling/byte_max.cc"
+#define HWY_TARGET_INCLUDE "ops/simd/pooling/bytes.cc"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -44,6 +44,23 @@ void MaxOfByteWindows(const pooling::ByteWindows& windows) {
   MaxInVectors(hn::ScalableTag<uint8_t>(), windows);
 }
 
+// A signed byte with its top bit flipped is 128 more.
+int64_t SumBytes(const uint8_t* bytes, int64_t count, bool is_signed) {
+  const hn::ScalableTag<uint8_t> d;
+  const hn::ScalableTag<uint64_t> totals;
+  const int64_t lanes = hn::Lanes(d);
+  const int64_t shift = is_signed ? 128 : 0;
+  auto total = hn::Zero(totals);
+  int64_t at = 0;
+  for (; at < count; at += lanes) {
+    const auto some = count - at >= lanes
+                          ? hn::LoadU(d, bytes + at)
+                          : hn::LoadN(d, bytes + at, count - at);
+    total = hn::Add(total, hn::SumsOf8(hn::Xor(some, hn::Set(d, shift))));
+  }
+  return static_cast<int64_t>(hn::ReduceSum(totals, total)) - shift * at;
+}
+
 }  // namespace tarn::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -52,6 +69,11 @@ namespace tarn::simd {
 
 void pooling::MaxOfBytes(const ByteWindows& windows) {
   TARN_DISPATCH(MaxOfByteWindows)(windows);
+}
+
+int64_t pooling::SumOfBytes(const uint8_t* bytes, int64_t count,
+                            bool is_signed) {
+  return TARN_DISPATCH(SumBytes)(bytes, count, is_signed);
 }
 
 }  // namespace tarn::simd
