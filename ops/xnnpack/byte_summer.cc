@@ -20,9 +20,12 @@ constexpr uint8_t kZeroPixel[kMaxSummedChannels] = {};
 #if defined(__x86_64__)
 constexpr auto kAddSigned = xnn_qs8_rdsum_ukernel_7p7x__sse41_c16;
 constexpr auto kAddUnsigned = xnn_qu8_rdsum_ukernel_7p7x__ssse3_c16;
+constexpr bool kUnsignedOverreads = false;
 #else
 constexpr auto kAddSigned = xnn_qs8_rdsum_ukernel_7p7x__neon_c16;
 constexpr auto kAddUnsigned = xnn_qu8_rdsum_ukernel_7p7x__neon_u16;
+// By 8 bytes, which it ignores. Behind the last pixel there may be none.
+constexpr bool kUnsignedOverreads = true;
 #endif
 
 }  // namespace
@@ -31,7 +34,11 @@ void SumBytes(const uint8_t* pixels, bool is_signed, int64_t count,
               int64_t pitch, int64_t channels, int32_t* sums) {
   constexpr xnn_qs8_rsum_params kUnused = {};
   const int64_t whole = channels / kChannelsPerVector * kChannelsPerVector;
-  std::fill_n(sums, channels, 0);
+  if (kUnsignedOverreads && !is_signed && count > 0) {
+    std::copy_n(pixels + --count * pitch, channels, sums);
+  } else {
+    std::fill_n(sums, channels, 0);
+  }
   for (int64_t done = 0; done < count; done += kBytePixelsPerCall) {
     const int64_t some = std::min(kBytePixelsPerCall, count - done);
     const uint8_t* from = pixels + done * pitch;
