@@ -288,6 +288,7 @@ constexpr TileLoops MakeLoops(std::integer_sequence<int, kIndex...> /*all*/) {
 }
 
 template <ByteMultiply kHow>
+// NOLINTNEXTLINE(google-readability-casting): a template argument, not a cast.
 constexpr TileLoops kLoops = MakeLoops<kHow>(
     std::make_integer_sequence<int, kMaxTileVectors * kMaxTileRows>());
 
