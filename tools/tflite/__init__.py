@@ -1,0 +1,1 @@
+"""Tiny seeded .tflite models, answered by LiteRT. `cases` is the command."""
