@@ -193,6 +193,7 @@ class Lowering {
                        {op, target_, catalog_, Operands(scheduled.inputs),
                         Operands(scheduled.outputs)},
                        weights_));
+    step.stages = step.code->stages();
     return absl::OkStatus();
   }
 

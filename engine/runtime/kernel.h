@@ -11,6 +11,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -56,6 +58,9 @@ class Kernel {
   virtual ~Kernel() = default;
 
   virtual ScratchSize scratch_size() const { return {}; }
+
+  // The names of the kernels that it runs as its own stages, if any.
+  virtual std::vector<std::string> stages() const { return {}; }
 
   // Fails only on the data itself, such as an index out of range.
   virtual absl::Status Run(const RunArgs& args) const = 0;

@@ -50,6 +50,7 @@ struct Step {
   std::string where;   // How an error names the node.
   // "Convolution{strides=[2,2]}": the operator as it is after fusion.
   std::string op_with_parameters;
+  std::vector<std::string> stages;  // The kernels within a chain.
   std::vector<Placement> inputs;
   std::vector<Placement> outputs;
   int64_t flops = 0;  // Of the direct method, whatever the kernel does.

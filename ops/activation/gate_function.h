@@ -20,6 +20,7 @@ struct GateFunction {
     kElu,              // alpha * (exp(x) - 1) below 0.
     kSoftsign,
     kSoftplus,
+    kClamp,  // To [alpha, beta].
   };
 
   bool operator==(const GateFunction&) const = default;

@@ -42,6 +42,7 @@ struct RunningStage {
             std::clamp(y.Start(rows.end - 1) + y.span(), begin, y.input)};
   }
 
+  absl::string_view name;
   std::unique_ptr<BandKernel> kernel;
   WindowAxis y;
   int64_t width;
@@ -77,6 +78,13 @@ class BandByBand final : public Kernel {
       most = std::max(most, stage.kernel->limits().scratch_bytes);
     }
     return {.per_worker = kernel_offset_ + most};
+  }
+
+  std::vector<std::string> stages() const override {
+    std::vector<std::string> names;
+    names.reserve(stages_.size());
+    for (const RunningStage& stage : stages_) names.emplace_back(stage.name);
+    return names;
   }
 
   absl::Status Run(const RunArgs& args) const override {
@@ -195,11 +203,11 @@ absl::StatusOr<std::unique_ptr<Kernel>> Prepare(const KernelQuery& query,
   for (const KernelQuery& stage_query : StageQueries(query)) {
     const std::optional<StageMatch> stage = MatchStage(stage_query);
     if (!stage) return absl::InternalError("a stage no longer matches");
-    TARN_ASSIGN_OR_RETURN(auto kernel,
-                          stage->form->prepare(stage_query, weights));
+    TARN_ASSIGN_OR_RETURN(auto kernel, stage->candidate->band_form->prepare(
+                                           stage_query, weights));
     const Operand& output = stage_query.outputs[0];
-    stages.push_back({std::move(kernel), stage->match.y, output.dims[3],
-                      output.dims[1], SizeOf(output.dtype),
+    stages.push_back({stage->candidate->name, std::move(kernel), stage->match.y,
+                      output.dims[3], output.dims[1], SizeOf(output.dtype),
                       chain.stages[stages.size()].first_operand});
   }
   return std::make_unique<BandByBand>(std::move(stages), query.target.caches);

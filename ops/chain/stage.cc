@@ -25,7 +25,7 @@ std::optional<StageMatch> InBands(const Contender* contender,
   if (form == nullptr) return std::nullopt;
   std::optional<BandMatch> match = form->match(query);
   if (!match) return std::nullopt;
-  return StageMatch{*std::move(match), form};
+  return StageMatch{*std::move(match), contender->candidate};
 }
 
 }  // namespace

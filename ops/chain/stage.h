@@ -11,7 +11,7 @@ namespace tarn {
 
 struct StageMatch {
   BandMatch match;
-  const BandForm* form;
+  const KernelCandidate* candidate;
 };
 
 // Nothing unless the kernel that the node would get by itself, on channels-last

@@ -48,6 +48,8 @@ simd::OutputRows OutputRowsOf(const Band& band, const Epilogue& epilogue) {
       .activation = epilogue.activation};
   if (epilogue.bias)
     result.bias = band.operands[epilogue.bias_index()].as<float>();
+  if (epilogue.slopes)
+    result.slopes = band.operands[epilogue.slopes_index()].as<float>();
   if (epilogue.residual) {
     const Image residual =
         ImageOf(band.operands[epilogue.residual_index()], band.batch_index);

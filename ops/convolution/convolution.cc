@@ -44,6 +44,7 @@ void Convolve(const Convolution& op, const RunArgs& args) {
 void Convolution::Fields(FieldVisitor& visit) {
   WindowFields(visit);
   epilogue.Fields(visit);
+  visit("may_round_input", may_round_input);
 }
 
 void Convolution::WindowFields(FieldVisitor& visit) {
@@ -52,6 +53,7 @@ void Convolution::WindowFields(FieldVisitor& visit) {
   visit("pads", pads);
   visit("padding", padding, kPaddingNames);
   visit("groups", groups);
+  visit("channels_last_weights", channels_last_weights);
 }
 
 absl::StatusOr<Inferred> Convolution::InferOutputAttrsFallible(

@@ -31,6 +31,11 @@ struct Convolution {
   Padding padding = Padding::kExplicit;
   int64_t groups = 1;
   Epilogue epilogue = {};
+  // The weights are [M, window..., C / groups] instead, as .tflite files have
+  // them.
+  bool channels_last_weights = false;
+  // A plan may round each image to 8 bits, as a dynamic-range model allows.
+  bool may_round_input = false;
 };
 
 }  // namespace tarn

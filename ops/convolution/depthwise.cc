@@ -71,18 +71,22 @@ absl::StatusOr<std::unique_ptr<BandKernel>> PrepareDepthwise(
   const ConvolutionGeometry g = GeometryOf(query);
   const Epilogue& epilogue = query.op.As<Convolution>()->epilogue;
   const WeightScales scales(epilogue, query);
-  // A row per tap and a column per channel, in panels one vector wide.
+  // A row per input and tap, and a column per channel, in panels one vector
+  // wide.
   const int64_t depth = g.group_inputs * g.taps();
   Panels panels = F32Panels(query.target, g.output_channels());
   panels.count = panels.vectors;
   TARN_ASSIGN_OR_RETURN(
       Tensor filters,
-      weights.Pack(*query.inputs[1].constant, scales.CacheKey("depthwise"),
+      weights.Pack(*query.inputs[1].constant,
+                   scales.CacheKey(absl::StrCat("depthwise", g.filter_order())),
                    panels.Bytes(depth), [&](const Tensor& source, void* to) {
                      panels.PackAll({.data = source.data<float>(),
-                                     .depth = depth,
-                                     .depth_stride = 1,
+                                     .depth = g.taps(),
+                                     .depth_stride = g.tap_stride(),
                                      .column_stride = depth,
+                                     .taps = g.group_inputs,
+                                     .tap_stride = g.channel_stride(),
                                      .column_scales = scales.From(0)},
                                     to);
                    }));

@@ -67,15 +67,17 @@ absl::StatusOr<std::unique_ptr<BandKernel>> PrepareFewOutputs(
       const int64_t output = i / g.taps();
       const float scale = epilogue.scale ? *scales.From(output) : 1;
       const float* from = source.data<float>() +
-                          output * g.group_inputs * g.taps() + i % g.taps();
+                          output * g.group_inputs * g.taps() +
+                          i % g.taps() * g.tap_stride();
       for (int64_t c = 0; c < run; ++c) {
-        *to++ = c < g.group_inputs ? scale * from[c * g.taps()] : 0;
+        *to++ = c < g.group_inputs ? scale * from[c * g.channel_stride()] : 0;
       }
     }
   };
   TARN_ASSIGN_OR_RETURN(
       Tensor filters,
-      weights.Pack(*query.inputs[1].constant, scales.CacheKey("runs"),
+      weights.Pack(*query.inputs[1].constant,
+                   scales.CacheKey(absl::StrCat("runs", g.filter_order())),
                    runs * run * SizeOf(DType::kF32), pack));
   return std::make_unique<FewOutputs>(g, epilogue, query.target.caches,
                                       std::move(filters));

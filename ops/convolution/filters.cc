@@ -12,10 +12,10 @@ UnpackedMatrix FilterMatrix(const ConvolutionGeometry& geometry,
   return {
       .data = filters.data() + first * filter_size * SizeOf(filters.dtype()),
       .depth = geometry.group_inputs,
-      .depth_stride = geometry.taps(),
+      .depth_stride = geometry.channel_stride(),
       .column_stride = filter_size,
       .taps = geometry.taps(),
-      .tap_stride = 1,
+      .tap_stride = geometry.tap_stride(),
       .column_scales = scales.From(first)};
 }
 
@@ -29,8 +29,8 @@ absl::StatusOr<Tensor> PackFilters(const KernelQuery& query,
       panels.Bytes(geometry.group_inputs, geometry.taps());
   return weights.Pack(
       *query.inputs[1].constant,
-      scales.CacheKey(
-          absl::StrCat("filter panels in groups: ", geometry.groups)),
+      scales.CacheKey(absl::StrCat("filter panels in groups: ", geometry.groups,
+                                   geometry.filter_order())),
       geometry.groups * group_bytes, [&](const Tensor& filters, void* to) {
         for (int64_t group = 0; group < geometry.groups; ++group) {
           panels.PackAll(FilterMatrix(geometry, filters, scales, group),

@@ -7,17 +7,20 @@
 namespace tarn {
 namespace {
 
-absl::Status CheckChannels(DimsView input, DimsView weights, int64_t groups) {
+absl::Status CheckChannels(const Convolution& op, DimsView input,
+                           DimsView weights) {
+  const int64_t groups = op.groups;
+  const int64_t in_group = FilterShape(op, weights)[1];
   if (!IsOpen(weights[0]) && weights[0] % groups != 0) {
     return Invalid("the ", weights[0], " filters of weights ",
                    ToString(weights), " do not divide into ", groups,
                    " groups");
   }
-  if (!IsOpen(input[1]) && !IsOpen(weights[1]) &&
-      (Checked(weights[1]) * groups).value() != input[1]) {
+  if (!IsOpen(input[1]) && !IsOpen(in_group) &&
+      (Checked(in_group) * groups).value() != input[1]) {
     return Invalid(
         "input ", ToString(input), " has ", input[1], " channels, but weights ",
-        ToString(weights), " take ", weights[1],
+        ToString(weights), " take ", in_group,
         groups > 1 ? absl::StrCat(" in each of ", groups, " groups") : "");
   }
   return absl::OkStatus();
@@ -25,9 +28,17 @@ absl::Status CheckChannels(DimsView input, DimsView weights, int64_t groups) {
 
 }  // namespace
 
+Dims FilterShape(const Convolution& op, DimsView weights) {
+  Dims shape(weights.begin(), weights.end());
+  if (op.channels_last_weights)
+    std::rotate(shape.begin() + 1, shape.end() - 1, shape.end());
+  return shape;
+}
+
 absl::StatusOr<WindowAxes> ResolveWindow(const Convolution& op, DimsView input,
                                          DimsView weights) {
-  return ResolveWindow({.window = weights.subspan(2),
+  const Dims filters = FilterShape(op, weights);
+  return ResolveWindow({.window = DimsView(filters).subspan(2),
                         .strides = op.strides,
                         .dilations = op.dilations,
                         .pads = op.pads,
@@ -39,7 +50,7 @@ absl::StatusOr<Dims> ConvolvedShape(const Convolution& op,
                                     const std::optional<Dims>& input_shape,
                                     DimsView weights) {
   const Dims input = input_shape.value_or(Dims(weights.size(), kOpenDim));
-  TARN_RETURN_IF_ERROR(CheckChannels(input, weights, op.groups));
+  TARN_RETURN_IF_ERROR(CheckChannels(op, input, weights));
   TARN_ASSIGN_OR_RETURN(const WindowAxes axes,
                         ResolveWindow(op, input, weights));
   Dims dims = {input[0], weights[0]};
@@ -53,8 +64,9 @@ ConvolutionGeometry::ConvolutionGeometry(const Convolution& op, DimsView input,
                                          DimsView weights)
     : batch(input[0]),
       groups(op.groups),
-      group_inputs(weights[1]),
-      group_outputs(weights[0] / op.groups) {
+      group_inputs(FilterShape(op, weights)[1]),
+      group_outputs(weights[0] / op.groups),
+      channels_last_weights(op.channels_last_weights) {
   WindowAxes axes = *ResolveWindow(op, input, weights);
   axes.insert(axes.begin(), 3 - axes.size(), WindowAxis{});
   z = axes[0];

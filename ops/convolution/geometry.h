@@ -13,6 +13,9 @@
 
 namespace tarn {
 
+// The weights' shape as [M, C / groups, window...], however `op` has them.
+Dims FilterShape(const Convolution& op, DimsView weights);
+
 // The window of `op` on an input and weights of equal rank.
 absl::StatusOr<WindowAxes> ResolveWindow(const Convolution& op, DimsView input,
                                          DimsView weights);
@@ -30,6 +33,16 @@ struct ConvolutionGeometry {
   int64_t output_pixels() const { return z.output * y.output * x.output; }
   int64_t input_channels() const { return groups * group_inputs; }
   int64_t output_channels() const { return groups * group_outputs; }
+
+  // Within one filter.
+  int64_t channel_stride() const { return channels_last_weights ? 1 : taps(); }
+  int64_t tap_stride() const {
+    return channels_last_weights ? group_inputs : 1;
+  }
+  // For the names of packed forms, which depend on it.
+  absl::string_view filter_order() const {
+    return channels_last_weights ? " channels last" : "";
+  }
 
   // A tap's place in the window, along z, y and x.
   std::array<int64_t, 3> SplitTap(int64_t tap) const {
@@ -54,7 +67,8 @@ struct ConvolutionGeometry {
           const int64_t input = row * x.input + x.Start(at_x) + k * x.dilation;
           const int64_t tap = (i * y.window + j) * x.window + k;
           for (int64_t c = 0; c < group_inputs; ++c) {
-            visit(c * input_pixels() + input, c * taps() + tap);
+            visit(c * input_pixels() + input,
+                  c * channel_stride() + tap * tap_stride());
           }
         }
       }
@@ -74,6 +88,7 @@ struct ConvolutionGeometry {
   int64_t groups;
   int64_t group_inputs;
   int64_t group_outputs;
+  bool channels_last_weights;
   WindowAxis z;
   WindowAxis y;
   WindowAxis x;

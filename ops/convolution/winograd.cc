@@ -196,10 +196,10 @@ absl::StatusOr<std::unique_ptr<BandKernel>> PrepareWinograd(
     }
   };
   TARN_ASSIGN_OR_RETURN(
-      Tensor filters,
-      weights.Pack(*query.inputs[1].constant,
-                   scales.CacheKey(absl::StrCat("winograd ", kM)),
-                   Positions(kM) * panels.Bytes(depth), pack));
+      Tensor filters, weights.Pack(*query.inputs[1].constant,
+                                   scales.CacheKey(absl::StrCat(
+                                       "winograd ", kM, g.filter_order())),
+                                   Positions(kM) * panels.Bytes(depth), pack));
   return std::make_unique<Winograd>(g, epilogue, kM, panels,
                                     std::move(filters));
 }

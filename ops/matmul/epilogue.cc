@@ -10,6 +10,7 @@ void Epilogue::Fields(FieldVisitor& visit) {
   visit("bias", bias);
   visit("residual", residual);
   activation.Fields(visit);
+  visit("slopes", slopes);
 }
 
 absl::Status CheckWeightType(absl::string_view role, const Epilogue& epilogue,
@@ -37,6 +38,13 @@ absl::Status CheckEpilogue(const Epilogue& epilogue, Descs inputs,
   if (epilogue.bias) {
     TARN_RETURN_IF_ERROR(check("the bias", epilogue.bias_index(), {channels}));
   }
+  if (epilogue.slopes) {
+    if (epilogue.activation != Activation{}) {
+      return Invalid("an epilogue has slopes or an activation, not both");
+    }
+    TARN_RETURN_IF_ERROR(
+        check("the slopes", epilogue.slopes_index(), {channels}));
+  }
   if (epilogue.residual && output.shape) {
     return check("the residual", epilogue.residual_index(), *output.shape);
   }
@@ -54,6 +62,9 @@ T FinishElement(const Epilogue& epilogue, absl::Span<const TensorView> inputs,
     // The model's own addition, which takes the product once it is rounded.
     product = static_cast<T>(product) +
               inputs[epilogue.residual_index()].as<T>()[index];
+  }
+  if (epilogue.slopes && product < 0) {
+    product *= inputs[epilogue.slopes_index()].as<T>()[channel];
   }
   return static_cast<T>(Activate(epilogue.activation, product));
 }

@@ -7,6 +7,7 @@
 // column); `residual` has the output's shape. Kernels multiply `scale` into the
 // weights as they pack them, so a batch norm costs neither time nor a copy.
 // With a `scale`, the weights of an f32 product may be i8, and then stay so.
+// `slopes`, another such vector, makes the activation a PRelu.
 //
 // Public in part: docs/api.md lists the names that must keep working.
 
@@ -28,14 +29,18 @@ struct Epilogue {
   int scale_index() const { return 2; }
   int bias_index() const { return scale_index() + (scale ? 1 : 0); }
   int residual_index() const { return bias_index() + (bias ? 1 : 0); }
-  int input_count() const { return residual_index() + (residual ? 1 : 0); }
+  int slopes_index() const { return residual_index() + (residual ? 1 : 0); }
+  int input_count() const { return slopes_index() + (slopes ? 1 : 0); }
 
-  bool activates() const { return activation.kind != Activation::Kind::kNone; }
+  bool activates() const {
+    return slopes || activation.kind != Activation::Kind::kNone;
+  }
 
   bool scale = false;
   bool bias = false;
   bool residual = false;
   Activation activation = {};
+  bool slopes = false;
 };
 
 // The weights have the input's type, unless they are i8 as above.

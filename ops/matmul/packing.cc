@@ -46,6 +46,10 @@ void AddEpilogueLayouts(const Epilogue& epilogue,
     match.inputs.push_back(
         OperandLayout::Rows(inputs[epilogue.residual_index()], axis));
   }
+  if (epilogue.slopes) {
+    match.inputs.push_back(
+        OperandLayout::Plain(inputs[epilogue.slopes_index()]));
+  }
 }
 
 void PointAtOperands(const Epilogue& epilogue, const RunArgs& args,
@@ -57,6 +61,9 @@ void PointAtOperands(const Epilogue& epilogue, const RunArgs& args,
   }
   if (epilogue.residual) {
     output.residual = args.inputs[epilogue.residual_index()].as<float>();
+  }
+  if (epilogue.slopes) {
+    output.slopes = args.inputs[epilogue.slopes_index()].as<float>();
   }
 }
 

@@ -91,6 +91,7 @@ void RunPasses(const Panels& panels, const simd::Gemm& gemm,
           pass.end_tap == gemm.taps && k + pass.depth == gemm.depth;
       pass.residual = is_last ? output.residual : nullptr;
       pass.clamps = is_last && clamps;
+      pass.slopes = is_last ? output.slopes : nullptr;
       const int64_t rows =
           RoundUp(pass.depth, kernel.depth_group) * (pass.end_tap - tap);
       pass.b = weights;

@@ -5,6 +5,7 @@
 #include "engine/compiler/hook_kernel.h"
 #include "ops/elementwise/kernels.h"
 #include "ops/quantization/byte_functions.h"
+#include "ops/quantization/quantize.h"
 #include "ops/quantization/with_conversions.h"
 
 namespace tarn {
@@ -14,10 +15,14 @@ absl::StatusOr<KernelMatch> MatchConvert(const KernelQuery& query) {
   const Operand& x = query.inputs[0];
   KernelMatch match = KernelMatch::AllPlain(query);
   match.cost = StreamCost(x.bytes() + query.outputs[0].bytes());
-  if (std::all_of(query.inputs.begin() + 1, query.inputs.end(),
+  const Dims strides = StridesInOrder(x.dims, AxisOrder(x.dims, x.strides));
+  const auto* dynamic = query.op.As<DynamicQuantize>();
+  const bool mixes_items = dynamic != nullptr && dynamic->per_item &&
+                           x.dims[0] > 1 && strides[0] * x.dims[0] != x.size();
+  if (!mixes_items &&
+      std::all_of(query.inputs.begin() + 1, query.inputs.end(),
                   [](const Operand& p) { return p.size() == 1; })) {
-    match.inputs[0] = match.outputs[0] = {
-        .strides = StridesInOrder(x.dims, AxisOrder(x.dims, x.strides))};
+    match.inputs[0] = match.outputs[0] = {.strides = strides};
   }
   return match;
 }

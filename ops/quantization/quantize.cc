@@ -113,16 +113,19 @@ void ForEachRun(
       });
 }
 
-simd::Interval FindInterval(const TensorView& x, const ThreadPool& threads) {
+simd::Interval FindInterval(absl::Span<const float> x,
+                            const ThreadPool& threads) {
+  if (std::ssize(x) <= kGrain)
+    return simd::IntervalWithZero(x.data(), std::ssize(x));
   std::array<simd::Interval, ThreadPool::kMaxThreads> of_worker;
   const auto widen = [](simd::Interval& interval, simd::Interval other) {
     interval = {std::min(interval.low, other.low),
                 std::max(interval.high, other.high)};
   };
   threads.ParallelForRanges(
-      x.size(), kGrain, [&](int64_t begin, int64_t end, int worker) {
+      std::ssize(x), kGrain, [&](int64_t begin, int64_t end, int worker) {
         widen(of_worker[worker],
-              simd::IntervalWithZero(x.as<float>() + begin, end - begin));
+              simd::IntervalWithZero(x.data() + begin, end - begin));
       });
   for (int i = 1; i < threads.size(); ++i) widen(of_worker[0], of_worker[i]);
   return of_worker[0];
@@ -173,27 +176,37 @@ absl::StatusOr<Inferred> DynamicQuantize::InferOutputAttrsFallible(
     Descs inputs) const {
   TARN_RETURN_IF_ERROR(CheckInputCount(inputs, 1));
   TARN_RETURN_IF_ERROR(CheckDType("the input", inputs[0], {kF32}));
-  const Dims scalar;
-  return Inferred::From(
-      inputs, {{kU8, inputs[0].shape}, {kF32, scalar}, {kU8, scalar}});
+  const std::optional<Dims>& shape = inputs[0].shape;
+  Dims items;
+  if (per_item) {
+    TARN_RETURN_IF_ERROR(CheckRank("the input", inputs[0], 1, kMaxRank));
+    items = {shape ? shape->front() : kOpenDim};
+  }
+  return Inferred::From(inputs, {{kU8, shape}, {kF32, items}, {kU8, items}});
 }
 
 absl::Status DynamicQuantize::ApplyOnPhysicalTensor(const RunArgs& args) const {
-  const TensorView& x = args.inputs[0];
-  float& scale = *args.outputs[1].as<float>();
-  uint8_t& zero_point = *args.outputs[2].as<uint8_t>();
-  const auto [low, high] = FindInterval(x, args.threads);
-  // Any scale serves a tensor of zeros; ONNX Runtime gives 1.
-  scale = high == low ? 1 : (high - low) / 255;
-  // Unlike a clamp, these two take the NaN of an infinite range to 0.
-  zero_point = static_cast<uint8_t>(
-      std::nearbyint(std::fmin(std::fmax(-low / scale, 0.0F), 255.0F)));
-  args.threads.ParallelForRanges(
-      x.size(), kGrain, [&](int64_t begin, int64_t end, int) {
-        simd::Quantize({kU8, end - begin, &scale, &zero_point},
-                       x.as<float>() + begin,
-                       args.outputs[0].as<uint8_t>() + begin);
-      });
+  const int64_t items = args.outputs[1].size();
+  const int64_t size = args.inputs[0].size() / items;
+  for (int64_t item = 0; item < items; ++item) {
+    const float* x = args.inputs[0].as<float>() + item * size;
+    uint8_t* y = args.outputs[0].as<uint8_t>() + item * size;
+    float& scale = args.outputs[1].as<float>()[item];
+    uint8_t& zero_point = args.outputs[2].as<uint8_t>()[item];
+    const auto [low, high] =
+        FindInterval(absl::MakeSpan(x, size), args.threads);
+    scale = symmetric ? std::max(-low, high) / 127 : (high - low) / 255;
+    // Any scale serves a tensor of zeros; ONNX Runtime gives 1.
+    if (high == low) scale = 1;
+    // Unlike a clamp, these two take the NaN of an infinite range to 0.
+    const float steps = std::fmin(std::fmax(-low / scale, 0.0F), 255.0F);
+    zero_point = static_cast<uint8_t>(symmetric ? 128 : std::nearbyint(steps));
+    args.threads.ParallelForRanges(
+        size, kGrain, [&](int64_t begin, int64_t end, int) {
+          simd::Quantize({kU8, end - begin, &scale, &zero_point}, x + begin,
+                         y + begin);
+        });
+  }
   return absl::OkStatus();
 }
 

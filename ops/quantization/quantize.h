@@ -54,11 +54,19 @@ struct Dequantize {
 struct DynamicQuantize {
   static constexpr absl::string_view kName = "DynamicQuantize";
 
-  void Fields(FieldVisitor& /*visit*/) {}
+  void Fields(FieldVisitor& visit) {
+    visit("per_item", per_item);
+    visit("symmetric", symmetric);
+  }
   bool operator==(const DynamicQuantize&) const = default;
 
   absl::StatusOr<Inferred> InferOutputAttrsFallible(Descs inputs) const;
   absl::Status ApplyOnPhysicalTensor(const RunArgs& args) const;
+
+  // Each item along the first axis has its own, so those two are vectors.
+  bool per_item = false;
+  // Zero is 128, and the largest magnitude 127 steps from it.
+  bool symmetric = false;
 };
 
 }  // namespace tarn

@@ -50,10 +50,13 @@ absl::Status CheckParameters(const Recurrent& op) {
                    op.functions.size());
   }
   for (const GateFunction& function : op.functions) {
-    if (function.kind <= GateFunction::Kind::kSoftplus) continue;
+    if (function.kind <= GateFunction::Kind::kClamp) continue;
     return Invalid("an activation is unknown");
   }
   if (!(op.clip > 0)) return Invalid("clip must be positive, not ", op.clip);
+  if (!(op.cell_clip > 0)) {
+    return Invalid("cell_clip must be positive, not ", op.cell_clip);
+  }
   if (op.mode != Mode::kLstm && (op.has_cell || op.has_peepholes)) {
     return Invalid("only an LSTM has a cell state and peepholes");
   }
@@ -182,7 +185,7 @@ class Sweep {
                               op_.has_peepholes ? Input(places_.peepholes) +
                                                       direction_ * 3 * size_
                                                 : nullptr,
-                              op_.coupled_gates);
+                              op_.coupled_gates, op_.cell_clip);
     }
   }
 
@@ -235,6 +238,7 @@ void Recurrent::Fields(FieldVisitor& visit) {
   visit("has_hidden", has_hidden);
   visit("has_cell", has_cell);
   visit("has_peepholes", has_peepholes);
+  visit("cell_clip", cell_clip);
 }
 
 absl::StatusOr<Inferred> Recurrent::InferOutputAttrsFallible(

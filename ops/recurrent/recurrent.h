@@ -67,6 +67,8 @@ struct Recurrent {
   bool has_hidden = false;
   bool has_cell = false;
   bool has_peepholes = false;
+  // Bounds an LSTM's cell state.
+  float cell_clip = std::numeric_limits<float>::infinity();
 };
 
 }  // namespace tarn

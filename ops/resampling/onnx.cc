@@ -72,7 +72,8 @@ absl::StatusOr<Vars> ImportPad(OnnxNode& node) {
     value = builder.Scalar(x->desc.dtype, 0);
   }
   return builder.ApplyAll(
-      Pad{node.Choice("mode", Pad::Mode::kConstant, Pad::kModeNames)},
+      Pad{node.Choice("mode", Pad::Mode::kConstant,
+                      absl::MakeSpan(Pad::kModeNames).first(4))},
       Present({x, IntsOperand(node, "pads", 1, /*since=*/11), value,
                node.input(3)}));
 }

@@ -56,8 +56,11 @@ int64_t Grow(Pad::Mode mode, const TensorView& line, int axis, Stretch done,
              const ThreadPool& threads) {
   if (done.size == 1 && mode != Pad::Mode::kConstant) mode = Pad::Mode::kEdge;
   int64_t size = room;
-  if (mode == Pad::Mode::kWrap) size = std::min(room, done.size);
-  if (mode == Pad::Mode::kReflect) size = std::min(room, done.size - 1);
+  const bool mirrors =
+      mode == Pad::Mode::kReflect || mode == Pad::Mode::kSymmetric;
+  const int64_t skipped = mode == Pad::Mode::kReflect ? 1 : 0;  // The edge.
+  if (mirrors || mode == Pad::Mode::kWrap)
+    size = std::min(room, done.size - skipped);
   const int64_t end = done.start + done.size;
   const auto from = [&](int64_t if_forward, int64_t if_backward) {
     return Narrowed(line, axis, forward ? if_forward : if_backward, size);
@@ -67,9 +70,9 @@ int64_t Grow(Pad::Mode mode, const TensorView& line, int axis, Stretch done,
     FillTensor(value, to, threads);
   } else if (mode == Pad::Mode::kWrap) {
     CopyTensor(from(done.start, end - size), to, threads);
-  } else if (mode == Pad::Mode::kReflect) {
-    CopyTensor(Reversed(from(end - 1 - size, done.start + 1), axis), to,
-               threads);
+  } else if (mirrors) {
+    CopyTensor(Reversed(from(end - skipped - size, done.start + skipped), axis),
+               to, threads);
   } else {
     TensorView edge = from(end - 1, done.start);
     edge.strides[axis] = 0;

@@ -14,13 +14,14 @@ struct Pad {
 
   // What lies to the right of "abc".
   enum class Mode : uint8_t {
-    kConstant,  // The value.
-    kReflect,   // "babc..."
-    kEdge,      // "cccc..."
-    kWrap,      // "abca..."
+    kConstant,   // The value.
+    kReflect,    // "babc..."
+    kEdge,       // "cccc..."
+    kWrap,       // "abca..."
+    kSymmetric,  // "cbaa..."
   };
   static constexpr const char* kModeNames[] = {"constant", "reflect", "edge",
-                                               "wrap"};
+                                               "wrap", "symmetric"};
 
   Mode mode = Mode::kConstant;
 

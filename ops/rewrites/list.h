@@ -18,7 +18,8 @@
 //      Clip, PRelu, Gather, Reduce, adaptive pools, pools with indices and
 //      instance norms.         expand_power, invert_constant, gather_to_slice,
 //                              recognize_* but gated, the pooling rewrites
-//   2. Products of floats, which multiply_integers lowers.
+//   2. Products of floats, twice if they may yet round their input.
+//                                               multiply_integers, round_input
 //   3. Moves and pools of floats that follow a Dequantize or lead to a
 //      Quantize.      sink_dequantize, hoist_quantize, average_bytes,
 //      sum_planes

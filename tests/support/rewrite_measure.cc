@@ -41,6 +41,10 @@ int Generality(const Op& op) {
   return (HasSpecialForms(op) ? 1 : 0) + (twice ? 1 : 0);
 }
 
+bool MayRoundItsInput(const Op& op) {
+  return absl::StrContains(ToString(op), "may_round_input=true");
+}
+
 bool Computes(const Op& op) {
   return !StartsWithAny(
       op.name(), {"Concat", "Expand", "Interleave", "Pad", "Reshape", "Slice",
@@ -127,6 +131,7 @@ Measure MeasureOf(const Graph& graph) {
     const absl::string_view name = node.op.name();
     measure[0] += Generality(node.op);
     measure[1] += name == "Convolution" || name == "MatMul" ? 1 : 0;
+    measure[1] += MayRoundItsInput(node.op) ? 1 : 0;
     measure[3] += name == "Quantize" ? 1 : 0;
     measure[4] += Computes(node.op) ? 1 : 0;
     measure[5] += name == "Concat" ? std::ssize(node.inputs) : 0;

@@ -64,8 +64,15 @@ std::vector<uint8_t> JoinFilters(const ConvolutionGeometry& own,
     const int64_t channel = group * joined.group_outputs + i;
     uint8_t* filter = result.data() + i * size;
     std::fill_n(filter, size, zeros.data<uint8_t>()[channel % zeros.size()]);
-    std::copy_n(filters.data<uint8_t>() + channel * own_size, own_size,
-                filter + i / own.group_outputs * own_size);
+    const uint8_t* from = filters.data<uint8_t>() + channel * own_size;
+    const int64_t first = i / own.group_outputs * own.group_inputs;
+    for (int64_t c = 0; c < own.group_inputs; ++c) {
+      for (int64_t tap = 0; tap < own.taps(); ++tap) {
+        filter[(first + c) * joined.channel_stride() +
+               tap * joined.tap_stride()] =
+            from[c * own.channel_stride() + tap * own.tap_stride()];
+      }
+    }
   }
   return result;
 }
@@ -77,7 +84,7 @@ absl::StatusOr<Tensor> PackByteFilters(const KernelQuery& query,
   const ConvolutionGeometry own = IntegerGeometryOf(query);
   const Tensor& filters = *query.inputs[kRight].constant;
   const Tensor& zeros = *query.inputs[kRightZero].constant;
-  std::string format = "filters";
+  std::string format = absl::StrCat("filters", g.filter_order());
   if (own.groups != g.groups) {
     absl::StrAppend(&format, " in ", own.groups, " ",
                     absl::string_view(zeros.data<char>(), zeros.size()));
@@ -92,10 +99,10 @@ absl::StatusOr<Tensor> PackByteFilters(const KernelQuery& query,
     }
     return UnpackedMatrix{.data = data,
                           .depth = g.group_inputs,
-                          .depth_stride = g.taps(),
+                          .depth_stride = g.channel_stride(),
                           .column_stride = g.group_inputs * g.taps(),
                           .taps = g.taps(),
-                          .tap_stride = 1,
+                          .tap_stride = g.tap_stride(),
                           .taps_per_run = TapsPerRun(g),
                           .is_unsigned = filters.dtype() == DType::kU8};
   });

@@ -9,7 +9,10 @@ Vars FuseActivation(const Node& node, Rewriter& builder) {
   const auto* op = node.op.As<Elemwise>();
   if (op == nullptr) return {};
   std::optional<Product> product = Product::Making(node.inputs[0]);
-  if (!product || !product->TakeActivation(*op)) return {};
+  if (!product || !(product->TakeActivation(*op) ||
+                    product->TakeSlopes(*op, node.inputs, builder))) {
+    return {};
+  }
   return {product->Build(builder)};
 }
 

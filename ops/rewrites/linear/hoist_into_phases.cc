@@ -66,6 +66,7 @@ Vars HoistIntoPhases(const Node& node, Rewriter& builder) {
     std::optional<Product> product = Product::Making(part);
     if (!product ||
         !(product->TakeActivation(*op) ||
+          product->TakeSlopes(*op, operands, builder) ||
           product->TakeChannelAffine(*op, operands, side, builder))) {
       return {};
     }

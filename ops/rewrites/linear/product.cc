@@ -86,6 +86,7 @@ std::optional<Product> Product::Of(const Node& node) {
     product.residual = node.inputs[epilogue->residual_index()];
   }
   product.activation = epilogue->activation;
+  if (epilogue->slopes) product.slopes = node.inputs[epilogue->slopes_index()];
   return product;
 }
 
@@ -131,6 +132,14 @@ bool Product::TakeActivation(const Elemwise& op) {
   return true;
 }
 
+bool Product::TakeSlopes(const Elemwise& op, VarsView operands,
+                         GraphBuilder& builder) {
+  if (!op.Is(Mode::kPRelu) || activates() || !SuitsChannels(*this, operands[1]))
+    return false;
+  slopes = AlongChannels(*this, operands[1], builder);
+  return true;
+}
+
 void Product::ScaleWeights(Var* factor, GraphBuilder& builder) {
   const Formula vector = AlongChannels(*this, factor, builder);
   scale = scale == nullptr ? vector : vector * scale;
@@ -138,11 +147,11 @@ void Product::ScaleWeights(Var* factor, GraphBuilder& builder) {
 
 Var* Product::Build(GraphBuilder& builder) const {
   Vars inputs = {factors[0], factors[1]};
-  for (Var* operand : {scale, bias, residual}) {
+  for (Var* operand : {scale, bias, residual, slopes}) {
     if (operand != nullptr) inputs.push_back(operand);
   }
   const Epilogue epilogue{scale != nullptr, bias != nullptr,
-                          residual != nullptr, activation};
+                          residual != nullptr, activation, slopes != nullptr};
   const auto* convolution = node->op.As<Convolution>();
   builder.SetOrigin(node->origin);
   return builder.Apply(convolution != nullptr

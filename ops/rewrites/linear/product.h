@@ -34,6 +34,8 @@ struct Product {
   // `op`, an addition, of the result and `addend`, which has its shape.
   bool TakeResidual(const Elemwise& op, Var* addend);
   bool TakeActivation(const Elemwise& op);
+  // `op` on `operands`, if it is a PRelu of the result with constant slopes.
+  bool TakeSlopes(const Elemwise& op, VarsView operands, GraphBuilder& builder);
 
   // Multiplies `scale` by a constant that IsPerChannel. Leaves the bias alone.
   void ScaleWeights(Var* factor, GraphBuilder& builder);
@@ -41,7 +43,9 @@ struct Product {
   // The same product as the fields below now describe it.
   Var* Build(GraphBuilder& builder) const;
 
-  bool activates() const { return activation.kind != Activation::Kind::kNone; }
+  bool activates() const {
+    return slopes != nullptr || activation.kind != Activation::Kind::kNone;
+  }
 
   const Node* node;
   int channel_axis;
@@ -50,6 +54,7 @@ struct Product {
   Var* bias = nullptr;
   Var* residual = nullptr;
   Activation activation = {};
+  Var* slopes = nullptr;
 };
 
 }  // namespace tarn

@@ -26,7 +26,7 @@ extern const Rewrite kHoistAboveView;
 // A product plus a tensor of its own shape.
 extern const Rewrite kFuseResidual;
 
-// An activation of a product.
+// An activation of a product, or a PRelu with a slope for each channel.
 extern const Rewrite kFuseActivation;
 
 // An activation, or a scale or shift per channel, of an Interleave. It joins

@@ -115,6 +115,16 @@ std::optional<DequantizedFactor> DequantizedFactor::OfActivations(
                            Flattened(inputs[2], builder)};
 }
 
+std::optional<DequantizedFactor> DequantizedFactor::OfRows(const Var* var) {
+  if (!IsDequantizedBytes(var) || !var->producer->validated ||
+      *ProducedBy<Dequantize>(var) != Dequantize{.axis = 0} ||
+      var->desc.shape->size() != 2) {
+    return std::nullopt;
+  }
+  const Vars& inputs = var->producer->inputs;
+  return DequantizedFactor{inputs[0], inputs[1], inputs[2]};
+}
+
 std::optional<DequantizedFactor> DequantizedFactor::OfWeights(
     Var* var, int channel_axis, GraphBuilder& builder) {
   std::vector<const Node*> moves;

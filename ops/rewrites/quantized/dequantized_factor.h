@@ -14,6 +14,8 @@ struct DequantizedFactor {
   static std::optional<DequantizedFactor> OfActivations(Var* var,
                                                         GraphBuilder& builder);
 
+  // A matrix with a scale and a zero point for each of its rows.
+  static std::optional<DequantizedFactor> OfRows(const Var* var);
   // Weights of a known rank, which may have been rearranged since they were
   // dequantized, as those of a transposed convolution are.
   static std::optional<DequantizedFactor> OfWeights(Var* var, int channel_axis,

@@ -1,4 +1,4 @@
-#include "ops/convolution/convolution.h"
+#include "ops/convolution/geometry.h"
 #include "ops/matmul/matmul.h"
 #include "ops/movement/expand.h"
 #include "ops/rewrites/quantized/conversions.h"
@@ -12,9 +12,8 @@ namespace {
 constexpr int64_t kFewestChannels = 16;
 
 template <class Product>
-Vars WithNarrowWeights(const Node& node, Product op, int channel_axis,
-                       GraphBuilder& builder) {
-  const Dims& shape = *node.inputs[1]->desc.shape;
+Vars WithNarrowWeights(const Node& node, Product op, DimsView shape,
+                       int channel_axis, GraphBuilder& builder) {
   if (op.epilogue.scale || shape[0] < kFewestChannels ||
       shape[1] < kFewestChannels) {
     return {};
@@ -37,14 +36,16 @@ Vars WithNarrowWeights(const Node& node, Product op, int channel_axis,
 Vars KeepWeightsNarrow(const Node& node, Rewriter& builder) {
   if (const auto* op = node.op.As<Convolution>()) {
     if (op->groups != 1 || !node.inputs[1]->desc.is_static()) return {};
-    return WithNarrowWeights(node, *op, 0, builder);
+    return WithNarrowWeights(
+        node, *op, FilterShape(*op, *node.inputs[1]->desc.shape), 0, builder);
   }
   const auto* op = node.op.As<MatMul>();
   if (op == nullptr || !node.inputs[1]->desc.is_static() ||
       node.inputs[1]->desc.shape->size() != 2) {
     return {};
   }
-  return WithNarrowWeights(node, *op, op->transpose_b ? 0 : 1, builder);
+  return WithNarrowWeights(node, *op, *node.inputs[1]->desc.shape,
+                           op->transpose_b ? 0 : 1, builder);
 }
 
 }  // namespace

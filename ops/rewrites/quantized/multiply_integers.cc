@@ -5,6 +5,7 @@
 #include "ops/elementwise/cast.h"
 #include "ops/elementwise/formula.h"
 #include "ops/matmul/matmul.h"
+#include "ops/movement/reshape.h"
 #include "ops/quantization/integer_convolution.h"
 #include "ops/quantization/integer_matmul.h"
 #include "ops/quantization/quantize.h"
@@ -47,10 +48,39 @@ Var* IntegerBias(const Var* bias, const Var* scale, double room) {
   return inputs[0];
 }
 
+// The right factor. Bytes there have been kept narrow, and their scale is the
+// epilogue's.
+std::optional<DequantizedFactor> RightFactor(const Node& node, int channel_axis,
+                                             GraphBuilder& builder) {
+  Var* weights = node.inputs[1];
+  if (weights->desc.dtype != DType::kI8) {
+    return DequantizedFactor::OfWeights(weights, channel_axis, builder);
+  }
+  return DequantizedFactor{weights, builder.Scalar(DType::kF32, 1),
+                           builder.Scalar(DType::kI8, 0)};
+}
+
+// No epilogue scales by row, so that and all that follows it are left outside.
+Var* ScaleRows(IntegerProduct product, Var* row_scales, GraphBuilder& builder) {
+  Var* bias = std::exchange(product.shift, nullptr);
+  Var* residual = std::exchange(product.residual, nullptr);
+  const Activation activation = std::exchange(product.epilogue.activation, {});
+  Formula y = Formula(builder, product.Build(builder)) *
+              builder.Apply(Reshape{}, {row_scales, builder.Ints({-1, 1})});
+  for (Var* addend : {bias, residual}) {
+    if (addend != nullptr) y = y + addend;
+  }
+  if (activation.kind == Activation::Kind::kNone) return y;
+  return y.Then(ToElemwise(activation));
+}
+
 Vars MultiplyIntegers(const Node& node, Rewriter& builder) {
   const auto* convolution = node.op.As<Convolution>();
   const auto* matmul = node.op.As<MatMul>();
   if (convolution == nullptr && matmul == nullptr) return {};
+  const Epilogue& floats =
+      matmul == nullptr ? convolution->epilogue : matmul->epilogue;
+  if (floats.slopes) return {};
   const std::optional<Dims>& shape = node.inputs[1]->desc.shape;
   if (!shape || shape->size() < 2) return {};
   const int rank = static_cast<int>(shape->size());
@@ -62,18 +92,18 @@ Vars MultiplyIntegers(const Node& node, Rewriter& builder) {
           : DimsView(*shape).subspan(rank - (matmul->transpose_b ? 1 : 2), 1);
   if (!IsStatic(summed)) return {};
 
-  const auto x = DequantizedFactor::OfActivations(node.inputs[0], builder);
+  auto x = DequantizedFactor::OfActivations(node.inputs[0], builder);
+  const bool by_rows = !x && matmul != nullptr && rank == 2;
+  if (by_rows) x = DequantizedFactor::OfRows(node.inputs[0]);
   if (!x) return {};
-  const auto w =
-      DequantizedFactor::OfWeights(node.inputs[1], channel_axis, builder);
+  const auto w = RightFactor(node, channel_axis, builder);
   if (!w) return {};
   const double room =
       INT32_MAX - LargestTerm(*w) * static_cast<double>(ElementCount(summed));
   if (room < 0) return {};
 
   Convolution window = matmul == nullptr ? *convolution : Convolution{};
-  const Epilogue floats =
-      matmul == nullptr ? std::exchange(window.epilogue, {}) : matmul->epilogue;
+  window.epilogue = {};
   IntegerProduct product = {
       .op = matmul == nullptr ? Op(IntegerConvolution{window})
                               : Op(IntegerMatMul{matmul->transpose_b}),
@@ -81,18 +111,19 @@ Vars MultiplyIntegers(const Node& node, Rewriter& builder) {
       .operands = {x->bytes, w->bytes, x->zero_point, w->zero_point},
       .epilogue = {.result = IntegerEpilogue::Result::kFloats,
                    .activation = floats.activation},
-      .scale = Formula(builder, x->scale) * w->scale};
+      .scale = by_rows ? w->scale : Formula(builder, x->scale) * w->scale};
   if (floats.scale) {
     product.scale =
         Formula(builder, product.scale) * node.inputs[floats.scale_index()];
   }
   if (floats.bias) {
     Var* bias = node.inputs[floats.bias_index()];
-    product.bias = IntegerBias(bias, product.scale, room);
+    if (!by_rows) product.bias = IntegerBias(bias, product.scale, room);
     if (product.bias == nullptr) product.shift = bias;
   }
   if (floats.residual) product.residual = node.inputs[floats.residual_index()];
-  return {product.Build(builder)};
+  return {by_rows ? ScaleRows(product, x->scale, builder)
+                  : product.Build(builder)};
 }
 
 // The Dequantize behind a Cast to f64, if it only takes zero points off bytes.

@@ -14,6 +14,9 @@ extern const Rewrite kMultiplyIntegers;
 // One of floats by dequantized weights, which then stay in i8.
 extern const Rewrite kKeepWeightsNarrow;
 
+// Such a convolution rounds its input too, if it may and the target gains.
+extern const Rewrite kRoundInput;
+
 // The convolution in f64 that earlier releases saved for one of integers.
 extern const Rewrite kRecognizeIntegerConvolution;
 
@@ -47,7 +50,7 @@ extern const Rewrite kFuseByteStep;
 extern const Rewrite kAbsorbConversions;
 
 using QuantizedRewrites =
-    RewriteParts<kMultiplyIntegers, kKeepWeightsNarrow,
+    RewriteParts<kMultiplyIntegers, kKeepWeightsNarrow, kRoundInput,
                  kRecognizeIntegerConvolution, kSinkDequantize, kTabulate,
                  kCombineBytes, kDropCoveredClamp, kHoistQuantize, kSumPlanes,
                  kAverageBytes, kFuseDequantize, kFuseFloatStep, kFuseQuantize,

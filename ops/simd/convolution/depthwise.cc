@@ -9,7 +9,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "ops/simd/math/activation-inl.h"
+#include "ops/simd/matmul/output_rows-inl.h"
 #include "ops/simd/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -327,9 +327,8 @@ Tiling ChooseTiling(const Depthwise& job) {
 
 // What the tiles left undone, while their pixels are still in the cache.
 void Finish(const Depthwise& job, const Place& place) {
-  const Activation& activation = place.output.activation;
   const bool adds = place.output.residual != nullptr;
-  if (!adds && activation.kind == Activation::Kind::kClamp) return;
+  if (!adds && place.output.activation.kind == Activation::Kind::kClamp) return;
   const int64_t count = job.channels.size();
   for (int64_t r = 0; r < place.rows; ++r) {
     const OutputRows row =
@@ -343,8 +342,7 @@ void Finish(const Depthwise& job, const Place& place) {
                    kFloats, at.data, lanes);
       }
     }
-    ActivateRows(activation, row.data, row.stride, row.data, row.stride,
-                 place.columns, count);
+    ActivateOutput(row, place.columns, count);
   }
 }
 

@@ -7,7 +7,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "ops/simd/math/activation-inl.h"
+#include "ops/simd/matmul/output_rows-inl.h"
 #include "ops/simd/vector-inl.h"
 
 // GCC gives a lambda the target of its function only when told.
@@ -251,9 +251,7 @@ void OutputTile(const float* tile, int64_t position_stride, int64_t channels,
         });
   }
   for (int64_t y = 0; y < rows && !clamps; ++y) {
-    float* row = output.data + y * width * output.stride;
-    ActivateRows(output.activation, row, output.stride, row, output.stride,
-                 columns, channels);
+    ActivateOutput(output.Advanced(y * width), columns, channels);
   }
 }
 

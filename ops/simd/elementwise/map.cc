@@ -190,9 +190,7 @@ HWY_INLINE Vec Compute(Vec x, [[maybe_unused]] Vec y, [[maybe_unused]] Vec z,
   if constexpr (kF == kDiv) return hn::Div(x, y);
   if constexpr (kF == kMin) return Smaller(x, y);
   if constexpr (kF == kMax) return Larger(x, y);
-  if constexpr (kF == kPRelu) {
-    return Activate<Activation::Kind::kLeakyRelu>(x, y, y);
-  }
+  if constexpr (kF == kPRelu) return PRelu(x, y);
   if constexpr (kF == kEqual) return OneIf(hn::Eq(x, y));
   if constexpr (kF == kLess) return OneIf(hn::Lt(x, y));
   if constexpr (kF == kLessEqual) return OneIf(hn::Le(x, y));

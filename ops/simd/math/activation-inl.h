@@ -15,6 +15,7 @@
 #include <hwy/highway.h>
 
 #include <cstdint>
+#include <utility>
 
 #include "ops/activation/activation.h"
 #include "ops/simd/math/math-inl.h"
@@ -56,14 +57,16 @@ HWY_INLINE Vec HardSwish(Vec x) {
   return hn::Mul(x, Within(gate, Splat(0), Splat(1)));
 }
 
+HWY_INLINE Vec PRelu(Vec x, Vec slope) {
+  return hn::IfThenElse(hn::Lt(x, Splat(0)), hn::Mul(x, slope), x);
+}
+
 template <Activation::Kind kKind>
 HWY_INLINE Vec Activate(Vec x, [[maybe_unused]] Vec alpha,
                         [[maybe_unused]] Vec beta) {
   using enum Activation::Kind;
   if constexpr (kKind == kClamp) return Within(x, alpha, beta);
-  if constexpr (kKind == kLeakyRelu) {
-    return hn::IfThenElse(hn::Lt(x, Splat(0)), hn::Mul(x, alpha), x);
-  }
+  if constexpr (kKind == kLeakyRelu) return PRelu(x, alpha);
   if constexpr (kKind == kHardSigmoid) {
     return Within(hn::MulAdd(x, alpha, beta), Splat(0), Splat(1));
   }
@@ -136,6 +139,8 @@ inline void ActivateRows(const Activation& activation, const float* from,
                          int64_t from_pitch, float* to, int64_t to_pitch,
                          int64_t rows, int64_t count) {
   if (activation.kind == Activation::Kind::kNone && from == to) return;
+  // Short rows fill vectors better as one.
+  if (from_pitch == count && to_pitch == count) count *= std::exchange(rows, 1);
   WithActivationKind<ActivationLoop>(activation.kind, activation, from,
                                      from_pitch, to, to_pitch, rows, count);
 }

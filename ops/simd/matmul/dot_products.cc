@@ -9,7 +9,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "ops/simd/math/activation-inl.h"
+#include "ops/simd/matmul/output_rows-inl.h"
 #include "ops/simd/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -93,10 +93,7 @@ void DotProducts(const Gemm& gemm, int64_t columns) {
   constexpr void (*kByColumns[kMaxDotColumns])(const Gemm&) = {
       RunDotTiles<1>, RunDotTiles<2>, RunDotTiles<3>, RunDotTiles<4>};
   kByColumns[columns - 1](gemm);
-  const OutputRows& y = gemm.output;
-  const int64_t together = y.stride == columns ? gemm.rows : 1;
-  ActivateRows(y.activation, y.data, y.stride, y.data, y.stride,
-               gemm.rows / together, together * columns);
+  ActivateOutput(gemm.output, gemm.rows, columns);
 }
 
 }  // namespace tarn::simd::HWY_NAMESPACE

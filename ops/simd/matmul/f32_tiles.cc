@@ -99,6 +99,14 @@ class Tile {
           sums_[r][v] = Within(sums_[r][v], low, high);
         }
       }
+    } else if (pass.slopes != nullptr) {
+      TARN_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
+        const Vec slopes = LoadColumns(pass, pass.slopes, v);
+        TARN_UNROLL
+        for (int r = 0; r < kRows; ++r)
+          sums_[r][v] = PRelu(sums_[r][v], slopes);
+      }
     }
     const int64_t stride = rows.stride;
     const int64_t last_lanes = pass.last_lanes;

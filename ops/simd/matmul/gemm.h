@@ -58,6 +58,7 @@ struct TilePass {
   const float* residual;
   float* output;
   bool clamps;
+  const float* slopes;
 
   // In place of those, integer sums start from an offset for each column, and
   // go to `sums`, in aligned rows of the panel's width.

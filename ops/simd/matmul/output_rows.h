@@ -15,6 +15,7 @@ struct OutputRows {
     OutputRows moved = *this;
     moved.data += rows * stride + columns;
     if (bias != nullptr) moved.bias += columns;
+    if (slopes != nullptr) moved.slopes += columns;
     if (residual != nullptr) moved.residual += rows * residual_stride + columns;
     return moved;
   }
@@ -25,6 +26,7 @@ struct OutputRows {
   const float* residual = nullptr;  // May be null, or `data`.
   int64_t residual_stride = 0;
   Activation activation = {};
+  const float* slopes = nullptr;  // One per column, for a PRelu instead.
 };
 
 }  // namespace tarn::simd

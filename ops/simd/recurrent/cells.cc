@@ -93,6 +93,8 @@ HWY_NOINLINE Vec Apply(const GateFunction& function, Vec x) {
                             x);
     case kSoftsign:
       return hn::Div(x, hn::Add(one, hn::Abs(x)));
+    case kClamp:
+      return Within(x, alpha, beta);
     case kSoftplus:
       break;
   }
@@ -169,7 +171,7 @@ void GruCell(const CellStep& step, bool reset_after) {
 }
 
 void LstmCell(const CellStep& step, float* cell, const float* peepholes,
-              bool coupled_gates) {
+              bool coupled_gates, float cell_clip) {
   for (int64_t at = 0; at < step.size; at += kLanes) {
     const Units units(step, at);
     const auto gate = [&](LstmGate which, Vec seen) HWY_ATTR {
@@ -183,8 +185,9 @@ void LstmCell(const CellStep& step, float* cell, const float* peepholes,
     const Vec input = gate(kInput, before);
     const Vec forget =
         coupled_gates ? hn::Sub(Splat(1), input) : gate(kForget, before);
-    const Vec after = hn::MulAdd(
-        forget, before, hn::Mul(input, units.Gate(1, units.Sum(kCandidate))));
+    const Vec added = hn::Mul(input, units.Gate(1, units.Sum(kCandidate)));
+    const Vec after = Within(hn::MulAdd(forget, before, added),
+                             Splat(-cell_clip), Splat(cell_clip));
     units.Store(after, cell);
     units.Store(hn::Mul(gate(kOutput, after), Apply(step.functions[2], after)),
                 step.hidden);
@@ -212,8 +215,8 @@ void StepGru(const CellStep& step, bool reset_after) {
 }
 
 void StepLstm(const CellStep& step, float* cell, const float* peepholes,
-              bool coupled_gates) {
-  TARN_DISPATCH(LstmCell)(step, cell, peepholes, coupled_gates);
+              bool coupled_gates, float cell_clip) {
+  TARN_DISPATCH(LstmCell)(step, cell, peepholes, coupled_gates, cell_clip);
 }
 
 }  // namespace tarn::simd

@@ -44,7 +44,7 @@ void StepGru(const CellStep& step, bool reset_after);
 
 // `peepholes` may be null.
 void StepLstm(const CellStep& step, float* cell, const float* peepholes,
-              bool coupled_gates);
+              bool coupled_gates, float cell_clip);
 
 }  // namespace tarn::simd
 

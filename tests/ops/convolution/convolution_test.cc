@@ -28,6 +28,14 @@ TEST(Convolution, MatchesAHandWorkedExample) {
   EXPECT_THAT(Elements(y[0]), ElementsAre(421, 800, 0));
 }
 
+TEST(Convolution, TakesChannelsLastWeights) {
+  // Taps [1,10] and [100,1000] against pixels [1,3] and [2,4].
+  const std::vector<Tensor> y = Must(ApplyEagerly(
+      Convolution{.channels_last_weights = true},
+      {F32({1, 2, 2}, {1, 2, 3, 4}), F32({1, 2, 2}, {1, 10, 100, 1000})}));
+  EXPECT_THAT(Elements(y[0]), ElementsAre(4231));
+}
+
 TEST(Convolution, KeepsWhatIsKnownOfAnOpenShape) {
   const Inferred inferred =
       Must(Convolution{.strides = {2}}.InferOutputAttrsFallible(
@@ -79,6 +87,16 @@ class RandomCases {
     if (op.epilogue.residual) {
       check.inputs.push_back(Seeded(*inferred->outputs[0].shape));
     }
+    op.epilogue.slopes = !op.epilogue.activates() && count_ % 2 == 0;
+    if (op.epilogue.slopes) check.inputs.push_back(Seeded({filters[0]}));
+    // The same numbers, read in the other order, are as good a filter.
+    op.channels_last_weights = ++count_ % 3 == 0;
+    if (op.channels_last_weights) {
+      Dims last = filters;
+      std::rotate(last.begin() + 1, last.begin() + 2, last.end());
+      check.inputs[1] = Must(Tensor::Copy(
+          DType::kF32, last, check.inputs[1].data(), check.inputs[1].bytes()));
+    }
     check.op = op;
     for (const std::string& name : CheckKernels(
              CatalogOf<ConvolutionFamily>().operators[0].kernels, check)) {
@@ -94,6 +112,7 @@ class RandomCases {
   }
 
   std::mt19937_64 random_{7};
+  int count_ = 0;
 };
 
 TEST(ConvolutionKernels, AgreeOnAnyGeometry) {

@@ -77,8 +77,11 @@ TEST(MatMulKernels, AgreeWithThePlainHook) {
           check.inputs.end(),
           {seeded({columns}), seeded({columns}), seeded(output)});
       check.constant_inputs.insert(2);
-      check.op = op;
+    } else if (i % 3 == 0) {
+      op.epilogue.slopes = true;
+      check.inputs.push_back(seeded({columns}));
     }
+    check.op = op;
     EXPECT_EQ(
         CheckKernels(CatalogOf<MatMulFamily>().operators[0].kernels, check)
             .size(),

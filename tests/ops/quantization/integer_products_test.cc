@@ -208,6 +208,21 @@ std::vector<double> ConvolvedSums(const ConvolutionCase& c,
   return sums;
 }
 
+// [M, C, window...] as [M, window..., C].
+Tensor WithChannelsLast(const Tensor& filters) {
+  Dims dims = filters.dims();
+  const int64_t channels = dims[1];
+  const int64_t taps = filters.size() / dims[0] / channels;
+  std::rotate(dims.begin() + 1, dims.begin() + 2, dims.end());
+  std::vector<double> values(filters.size());
+  for (int64_t i = 0; i < filters.size(); ++i) {
+    const int64_t filter = i / channels / taps;
+    values[i] = filters.DoubleAt((filter * channels + i % channels) * taps +
+                                 i / channels % taps);
+  }
+  return MakeTensor(filters.dtype(), dims, values);
+}
+
 void CheckConvolution(ByteDice& dice, const ConvolutionCase& c,
                       std::map<std::string, int>& uses) {
   const int64_t channels = c.groups * c.group_outputs;
@@ -233,6 +248,10 @@ void CheckConvolution(ByteDice& dice, const ConvolutionCase& c,
   if (dice.Chance(80)) check.constant_inputs.insert(kLeftZero);
   op.epilogue =
       SeededEpilogue(dice, ConvolvedSums(c, check.inputs), output, 1, check);
+  op.window.channels_last_weights = dice.Chance(35);
+  if (op.window.channels_last_weights) {
+    check.inputs[kRight] = WithChannelsLast(check.inputs[kRight]);
+  }
   check.op = op;
   ExpectExactProduct({kBytePointwise, kByteDepthwise, kByteDirect}, check,
                      uses);

@@ -135,6 +135,25 @@ TEST(DynamicQuantize, CoversTheValuesAndZero) {
                                    MakeTensor(kU8, {}, {0})}});
 }
 
+TEST(DynamicQuantize, GivesEachItemItsOwnScale) {
+  const Tensor x = F32({2, 3}, {-25.5, 1, 102, 0, 2, 510});
+  ExpectExact(kConvertQuantized,
+              {DynamicQuantize{.per_item = true},
+               {x},
+               {},
+               {MakeTensor(kU8, {2, 3}, {0, 53, 255, 0, 1, 255}),
+                F32({2}, {0.5, 2}), MakeTensor(kU8, {2}, {51, 0})}});
+}
+
+TEST(DynamicQuantize, CentresASymmetricRange) {
+  ExpectExact(kConvertQuantized,
+              {DynamicQuantize{.symmetric = true},
+               {F32({3}, {-63.5, 0, 1})},
+               {},
+               {MakeTensor(kU8, {3}, {1, 128, 130}), F32({}, {0.5}),
+                MakeTensor(kU8, {}, {128})}});
+}
+
 TEST(QLinearConv, TakesABiasAndAScaleForEachChannel) {
   const auto model = Load(ModelOf(GraphOf(
       {Input("x", {1, 1, 2}, /*type=*/2)},

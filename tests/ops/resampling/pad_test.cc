@@ -21,6 +21,10 @@ int64_t Source(Pad::Mode mode, int64_t i, int64_t size) {
   if (mode == Pad::Mode::kEdge || size == 1) {
     return std::clamp<int64_t>(i, 0, size - 1);
   }
+  if (mode == Pad::Mode::kSymmetric) {
+    i = (i % (2 * size) + 2 * size) % (2 * size);
+    return i < size ? i : 2 * size - 1 - i;
+  }
   const int64_t period = mode == Pad::Mode::kWrap ? size : 2 * size - 2;
   i = (i % period + period) % period;
   return i < size ? i : period - i;
@@ -60,7 +64,7 @@ TEST(Pad, AgreesWithLoopsEvenWhereMarginsAreWiderThanTheInput) {
       const bool crops = dims[i % dims.size()] > 2 && random() % 4 == 0;
       pads[i] = crops ? -1 : random() % 2 * (random() % 10);
     }
-    const auto mode = static_cast<Pad::Mode>(round % 4);
+    const auto mode = static_cast<Pad::Mode>(round % 5);
     const DType dtype = round % 3 == 0 ? DType::kI8 : DType::kF32;
     const Tensor x = RandomTensor(dtype, dims, round);
     SCOPED_TRACE(ToString(dims) + " by " + ToString(pads));

@@ -89,6 +89,20 @@ TEST(Epilogue, TakesAResidualAndThenAnActivation) {
             "Convolution{residual=true, activation=tanh}");
 }
 
+TEST(Epilogue, TakesAPReluOnlyWithConstantSlopesPerChannel) {
+  EXPECT_EQ(Fused(AfterConvolution(R"(s = Elemwise(same, c)
+      p = Elemwise{mode=prelu}(s, k)
+      y = Elemwise{mode=tanh}(p))")),
+            "Convolution{residual=true, slopes=true}; Elemwise{mode=tanh}");
+  EXPECT_EQ(Fused(AfterConvolution(
+                "p = Elemwise{mode=prelu}(c, k)\ny = Elemwise(p, same)")),
+            "Convolution{slopes=true}; Elemwise");
+  ExpectLeftAlone(AfterConvolution("y = Elemwise{mode=prelu}(c, thin)"));
+  ExpectLeftAlone(AfterConvolution("y = Elemwise{mode=prelu}(k, c)"));
+  ExpectLeftAlone(AfterConvolution(
+      "const columns: f32[5]\ny = Elemwise{mode=prelu}(c, columns)"));
+}
+
 TEST(Epilogue, KeepsItsOrder) {
   EXPECT_EQ(Fused(AfterConvolution(
                 "t = Elemwise{mode=tanh}(c)\ny = Elemwise(t, same)")),

@@ -14,6 +14,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "engine/compiler/model.h"
+#include "engine/compiler/rewrite.h"
 #include "ops/builtin.h"
 #include "tests/support/graph_check.h"
 #include "tests/support/rewrite_measure.h"
@@ -264,6 +265,41 @@ TEST(Dynamic, ScaleBiasAndActivationJoinTheProduct) {
   EXPECT_EQ(KernelsOf(product + "y = Elemwise(residual, biased)"), kernels);
   EXPECT_EQ(KernelsOf(product + "y = Elemwise{mode=mul}(biased, b)"),
             kernels + "; elementwise_vector");
+}
+
+TEST(Dynamic, AConvolutionRoundsItsInputOnlyIfItMayAndTheTargetGains) {
+  const auto rounds = [](absl::string_view op, const Dims& image,
+                         const Dims& filters, DotProduct dot) {
+    Graph graph = Must(ParseGraph(
+        absl::StrCat("const w_z: i8[] = [0]\n", Weights("w", filters),
+                     "input f: f32", ToString(image), "\ny = ", op,
+                     "(f, w)\noutput y"),
+        BuiltinCatalog()));
+    const std::vector<Tensor> inputs = RandomInputs(graph);
+    const Tensor exact = Must(RunEagerly(graph, inputs))[0];
+    EXPECT_TRUE(Succeeds(ApplyRewrites(BuiltinCatalog(),
+                                       {.isa = Isa::kNeon, .dot = dot},
+                                       Stage::kFuse, graph)));
+    const Tensor y = Must(RunEagerly(graph, inputs))[0];
+    double error = 0;
+    double signal = 0;
+    for (int64_t i = 0; i < y.size(); ++i) {
+      error += std::pow(y.DoubleAt(i) - exact.DoubleAt(i), 2);
+      signal += std::pow(exact.DoubleAt(i), 2);
+    }
+    // The noise of 255 steps across uniform numbers is 1/255 of their own.
+    EXPECT_LT(std::sqrt(error / signal), 1.2 / 255);
+    return graph.outputs()[0].var->producer->op.name() == "IntegerConvolution";
+  };
+  using enum DotProduct;
+  constexpr absl::string_view kMay = "Convolution{may_round_input=true}";
+  EXPECT_TRUE(rounds(kMay, {1, 40, 5, 5}, {64, 40, 1, 1}, kSdot));
+  EXPECT_TRUE(rounds(kMay, {1, 16, 9, 9}, {16, 16, 3, 3}, kSdot));
+  EXPECT_FALSE(rounds("Convolution", {1, 40, 5, 5}, {64, 40, 1, 1}, kSdot));
+  EXPECT_FALSE(rounds(kMay, {1, 40, 5, 5}, {64, 40, 1, 1}, kNone));
+  EXPECT_FALSE(rounds(kMay, {2, 40, 5, 5}, {64, 40, 1, 1}, kSdot));
+  EXPECT_FALSE(rounds(kMay, {1, 40, 5, 5}, {24, 40, 1, 1}, kSdot));
+  EXPECT_FALSE(rounds(kMay, {1, 16, 5, 5}, {96, 16, 1, 1}, kSdot));
 }
 
 TEST(WeightsOnly, StayInBytes) {
