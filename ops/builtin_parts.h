@@ -7,6 +7,7 @@
 #include "ops/chain/family.h"
 #include "ops/control/family.h"
 #include "ops/convolution/family.h"
+#include "ops/detection/family.h"
 #include "ops/einsum/family.h"
 #include "ops/elementwise/family.h"
 #include "ops/indexing/family.h"
@@ -26,8 +27,8 @@ namespace tarn {
 
 using BuiltinParts =
     Parts<AttentionFamily, ChainFamily, ControlFamily, ConvolutionFamily,
-          EinsumFamily, ElementwiseFamily, IndexingFamily, MatMulFamily,
-          MovementFamily, NormalizationFamily, PoolingFamily,
+          DetectionFamily, EinsumFamily, ElementwiseFamily, IndexingFamily,
+          MatMulFamily, MovementFamily, NormalizationFamily, PoolingFamily,
           QuantizationFamily, RecurrentFamily, ReductionFamily,
           ResamplingFamily, SignalFamily, TransposedConvolutionFamily,
           BuiltinRewrites>;

@@ -2,10 +2,13 @@
 
 load("//tools/rules:unity.bzl", "unity_library")
 
-def operator_family(name, hot = ["**/*.cc"], exclude = [], **kwargs):
-    """Declares NAME, a library of the package's operators and kernels, and "onnx".
+_FORMATS = ["onnx", "tflite"]
 
-    That is a group of the files named onnx*, which //ops:builtin_onnx compiles.
+def operator_family(name, hot = ["**/*.cc"], exclude = [], **kwargs):
+    """Declares NAME, a library of the package's operators and kernels, and "onnx" and "tflite".
+
+    Those are groups of the files whose names start so, which //ops:builtin_onnx and
+    //ops:builtin_tflite compile.
 
     Args:
       name: The package's own name.
@@ -13,7 +16,7 @@ def operator_family(name, hot = ["**/*.cc"], exclude = [], **kwargs):
       exclude: Files that another target compiles.
       **kwargs: For the library.
     """
-    not_ours = exclude + ["onnx*"]
+    not_ours = exclude + [format + "*" for format in _FORMATS]
     unity_library(
         name = name,
         srcs = native.glob(hot, exclude = not_ours, allow_empty = True),
@@ -22,8 +25,9 @@ def operator_family(name, hot = ["**/*.cc"], exclude = [], **kwargs):
         visibility = ["//ops:users"],
         **kwargs
     )
-    native.filegroup(
-        name = "onnx",
-        srcs = native.glob(["onnx*"], allow_empty = True),
-        visibility = ["//ops:__pkg__"],
-    )
+    for format in _FORMATS:
+        native.filegroup(
+            name = format,
+            srcs = native.glob([format + "*"], allow_empty = True),
+            visibility = ["//ops:__pkg__"],
+        )

@@ -2,6 +2,9 @@
 
 #include <sys/stat.h>
 
+#include <climits>
+#include <cstdlib>
+
 namespace tarn {
 
 std::optional<FileIdentity> IdentifyFile(const std::string& path) {
@@ -10,6 +13,11 @@ std::optional<FileIdentity> IdentifyFile(const std::string& path) {
     return std::nullopt;
   }
   return FileIdentity(facts.st_dev, facts.st_ino);
+}
+
+std::string AbsolutePath(const std::string& path) {
+  char resolved[PATH_MAX];
+  return realpath(path.c_str(), resolved) != nullptr ? resolved : "";
 }
 
 }  // namespace tarn

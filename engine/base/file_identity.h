@@ -18,6 +18,10 @@ using FileIdentity = std::pair<uint64_t, uint64_t>;
 // terminal replaces nothing.
 std::optional<FileIdentity> IdentifyFile(const std::string& path);
 
+// For remembering a file, since the working folder may change. Empty if `path`
+// leads to none.
+std::string AbsolutePath(const std::string& path);
+
 }  // namespace tarn
 
 #endif  // TARN_ENGINE_BASE_FILE_IDENTITY_H_

@@ -90,6 +90,8 @@ struct Model::State {
                                         const Bindings& bindings,
                                         Folding folding) const;
 
+  // Adds the default shape of each open input that `bindings` do not name.
+  Bindings WithDefaultShapes(Bindings bindings) const;
   // The graph that the rewrites of a plan start from.
   absl::StatusOr<BoundGraph> BindFully(const Bindings& bindings) const;
 
@@ -131,7 +133,9 @@ const std::vector<std::string>& Model::warnings() const {
   return state_->extras.warnings;
 }
 
-const OnnxFiles& Model::onnx_files() const { return state_->extras.onnx_files; }
+const SourceFiles& Model::source_files() const {
+  return state_->extras.source_files;
+}
 
 const Metadata& Model::metadata() const { return state_->extras.metadata; }
 
@@ -153,7 +157,8 @@ absl::StatusOr<std::shared_ptr<const Plan>> Model::MakePlan(
 absl::StatusOr<std::vector<std::string>> Model::RehearsePlan(
     const Bindings& bindings) const {
   TARN_ASSIGN_OR_RETURN(BoundGraph bound,
-                        state_->BindInputs(state_->simplified, bindings,
+                        state_->BindInputs(state_->simplified,
+                                           state_->WithDefaultShapes(bindings),
                                            Folding::kFoldConstants));
   bound.graph.RemoveDeadCode();
   std::vector<std::string> missing = MissingValues(bound.graph);
@@ -202,10 +207,23 @@ absl::StatusOr<BoundGraph> Model::State::BindInputs(const Graph& usual,
   return Bind(replaced->graph, replaced->bindings, folding, replaced->inputs);
 }
 
+Bindings Model::State::WithDefaultShapes(Bindings bindings) const {
+  const std::map<std::string, Dims>& defaults = extras.metadata.default_shapes;
+  for (const Var* input : original.inputs()) {
+    const auto shape = defaults.find(input->name);
+    if (shape != defaults.end() && !input->desc.is_static() &&
+        !bindings.values.contains(input->name)) {
+      bindings.shapes.insert(*shape);
+    }
+  }
+  return bindings;
+}
+
 absl::StatusOr<BoundGraph> Model::State::BindFully(
     const Bindings& bindings) const {
-  TARN_ASSIGN_OR_RETURN(BoundGraph bound, BindInputs(simplified, bindings,
-                                                     Folding::kFoldConstants));
+  TARN_ASSIGN_OR_RETURN(BoundGraph bound,
+                        BindInputs(simplified, WithDefaultShapes(bindings),
+                                   Folding::kFoldConstants));
   bound.graph.RemoveDeadCode();
   TARN_RETURN_IF_ERROR(CheckFullyBound(bound.graph));
   TARN_RETURN_IF_ERROR(CheckWithinLimits(bound.graph));

@@ -26,9 +26,10 @@ struct CatalogUse;
 struct OptionalInputs;
 class PackedWeights;
 
-// The files that an ONNX model was read from, by absolute paths.
-struct OnnxFiles {
-  std::string model = {};  // Empty if it came by no path.
+// The files that a model of another format was read from, by absolute paths.
+struct SourceFiles {
+  std::string format = {};  // "ONNX" or ".tflite".
+  std::string model = {};   // Empty if it came by no path.
   std::vector<std::string> external_data = {};
 };
 
@@ -37,7 +38,7 @@ struct ModelExtras {
   Metadata metadata = {};
   std::vector<std::string> warnings = {};
   std::shared_ptr<const PackedWeights> packed_weights = nullptr;
-  OnnxFiles onnx_files = {};
+  SourceFiles source_files = {};
   std::shared_ptr<const OptionalInputs> optional_inputs = nullptr;
 };
 
@@ -72,7 +73,7 @@ class Model {
   const std::vector<std::string>& warnings() const;
 
   // What saving the model must not replace.
-  const OnnxFiles& onnx_files() const;
+  const SourceFiles& source_files() const;
 
   // The graph with every shape that follows from `bindings`. Allocates no
   // tensor, so its time does not depend on their sizes.

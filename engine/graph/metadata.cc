@@ -49,4 +49,16 @@ absl::Status Preprocessing::Check() const {
   return absl::OkStatus();
 }
 
+std::string ToString(const Quantization& quantization) {
+  return absl::StrCat("scale ", quantization.scale, ", zero point ",
+                      quantization.zero_point);
+}
+
+std::optional<Quantization> FindQuantization(const QuantizationByName& all,
+                                             const std::string& name) {
+  const auto found = all.find(name);
+  if (found == all.end()) return std::nullopt;
+  return found->second;
+}
+
 }  // namespace tarn

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "engine/tensor/shape.h"
 
 namespace tarn {
 
@@ -23,6 +24,7 @@ struct Preprocessing {
 
   // Refuses values that make no sense, such as a deviation of 0.
   absl::Status Check() const;
+  bool normalizes() const { return !mean.empty() || !deviation.empty(); }
 
   bool operator==(const Preprocessing&) const = default;
 
@@ -36,6 +38,24 @@ struct Preprocessing {
   int64_t open_side = 0;
 };
 
+// What the integers of an input or an output stand for:
+// real = (integer - zero_point) * scale.
+struct Quantization {
+  bool operator==(const Quantization&) const = default;
+
+  float scale = 1;
+  int32_t zero_point = 0;
+};
+
+// "scale 0.5, zero point -128".
+std::string ToString(const Quantization& quantization);
+
+using QuantizationByName = std::map<std::string, Quantization>;
+
+// None if `name` is not among them.
+std::optional<Quantization> FindQuantization(const QuantizationByName& all,
+                                             const std::string& name);
+
 struct Metadata {
   bool operator==(const Metadata&) const = default;
 
@@ -44,6 +64,11 @@ struct Metadata {
   // The names of a classifier's classes.
   std::vector<std::string> labels = {};
   std::optional<Preprocessing> preprocessing = std::nullopt;
+  // Of those that have one scale, as in a quantized .tflite file.
+  QuantizationByName input_quantization = {};
+  QuantizationByName output_quantization = {};
+  // What a plan takes for an input with open dimensions that nothing binds.
+  std::map<std::string, Dims> default_shapes = {};
 };
 
 }  // namespace tarn

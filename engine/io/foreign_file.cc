@@ -60,7 +60,10 @@ constexpr Signature kSignatures[] = {
     {0, "\x80\x04", kPickle},
     {0, "\x80\x05", kPickle},
     {0, "\x89TARN", {"a .tarn model", kOtherModel}},
-    {4, "TFL3", {"a TensorFlow Lite model", kOtherModel}},
+    {4,
+     "TFL3",
+     {"a TensorFlow Lite model",
+      {"convert it with `tarn convert`", kModelFirst, kWriteLabels}}},
     {4,
      "ORTM",
      {"in ONNX Runtime's own format",
@@ -134,6 +137,9 @@ std::optional<Kind> KindOfText(absl::string_view head, WantedFile wanted) {
 Kind KindOfArchive(absl::string_view head) {
   if (absl::StrContains(head, "data.pkl")) {
     return {"a PyTorch checkpoint", kFromTorch};
+  }
+  if (absl::StrContains(head, ".tflite")) {
+    return {"a zip archive of .tflite models", kUnpack};
   }
   if (absl::StrContains(head, ".npy")) return {"a NumPy archive", kData};
   return {"a zip archive",

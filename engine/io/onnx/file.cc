@@ -213,12 +213,12 @@ absl::Status ParseOnnx(const Buffer& file, onnx::Model& model,
   if (status.ok() && model.has_graph()) return status;
 
   if (const auto description = DescribeForeignFile(contents)) {
-    return Invalid("this is not an ONNX model: it is ", *description);
+    return Invalid("this is no model that Tarn can read: it is ", *description);
   }
   // Every writer puts the IR version first.
   if (contents.front() != (onnx::Model::kIrVersionFieldNumber << 3 | kVarint) &&
       !absl::IsUnimplemented(status) && !absl::IsResourceExhausted(status)) {
-    return Invalid("this is not an ONNX model");
+    return Invalid("this is no model that Tarn can read");
   }
   TARN_RETURN_IF_ERROR(status);
   return Invalid("the file holds no graph: it is cut off, or not a model");

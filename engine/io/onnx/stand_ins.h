@@ -11,8 +11,8 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/statusor.h"
 #include "engine/graph/builder.h"
-#include "engine/io/onnx/stand_in.h"
 #include "engine/io/onnx/values.h"
+#include "engine/io/stand_in.h"
 #include "proto/onnx.pb.h"
 
 namespace tarn {

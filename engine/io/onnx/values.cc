@@ -4,7 +4,7 @@
 
 #include "engine/base/quote.h"
 #include "engine/base/status.h"
-#include "engine/io/onnx/stand_in.h"
+#include "engine/io/stand_in.h"
 
 namespace tarn {
 namespace {

@@ -1,6 +1,7 @@
 #include "engine/io/tarn/codec.h"
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <vector>
 
@@ -179,6 +180,36 @@ absl::StatusOr<Dims> DecodeShape(const format::Shape& shape,
   return dims;
 }
 
+namespace {
+
+using StoredQuantizations =
+    google::protobuf::RepeatedPtrField<format::Metadata::Quantization>;
+
+void EncodeQuantizations(const QuantizationByName& all,
+                         StoredQuantizations& stored) {
+  for (const auto& [name, quantization] : all) {
+    format::Metadata::Quantization& entry = *stored.Add();
+    entry.set_name(name);
+    entry.set_scale(quantization.scale);
+    entry.set_zero_point(quantization.zero_point);
+  }
+}
+
+absl::StatusOr<QuantizationByName> DecodeQuantizations(
+    const StoredQuantizations& stored) {
+  QuantizationByName all;
+  for (const format::Metadata::Quantization& entry : stored) {
+    if (!std::isfinite(entry.scale()) || entry.scale() <= 0) {
+      return Invalid("the scale of ", Quote(entry.name()), " cannot be ",
+                     entry.scale());
+    }
+    all[entry.name()] = {entry.scale(), entry.zero_point()};
+  }
+  return all;
+}
+
+}  // namespace
+
 void EncodeMetadata(const Metadata& metadata, format::Metadata& stored) {
   for (const auto& [key, value] : metadata.properties) {
     format::Metadata::Property& property = *stored.add_properties();
@@ -186,6 +217,15 @@ void EncodeMetadata(const Metadata& metadata, format::Metadata& stored) {
     property.set_value(value);
   }
   for (const std::string& label : metadata.labels) stored.add_labels(label);
+  EncodeQuantizations(metadata.input_quantization,
+                      *stored.mutable_input_quantization());
+  EncodeQuantizations(metadata.output_quantization,
+                      *stored.mutable_output_quantization());
+  for (const auto& [input, dims] : metadata.default_shapes) {
+    format::Metadata::DefaultShape& shape = *stored.add_default_shapes();
+    shape.set_input(input);
+    shape.mutable_dims()->Add(dims.begin(), dims.end());
+  }
   if (!metadata.preprocessing) return;
   const Preprocessing& from = *metadata.preprocessing;
   format::Metadata::Preprocessing& to = *stored.mutable_preprocessing();
@@ -201,6 +241,14 @@ absl::StatusOr<Metadata> DecodeMetadata(const format::Metadata& stored) {
     metadata.properties[property.key()] = property.value();
   }
   metadata.labels.assign(stored.labels().begin(), stored.labels().end());
+  TARN_ASSIGN_OR_RETURN(metadata.input_quantization,
+                        DecodeQuantizations(stored.input_quantization()));
+  TARN_ASSIGN_OR_RETURN(metadata.output_quantization,
+                        DecodeQuantizations(stored.output_quantization()));
+  for (const format::Metadata::DefaultShape& shape : stored.default_shapes()) {
+    metadata.default_shapes[shape.input()].assign(shape.dims().begin(),
+                                                  shape.dims().end());
+  }
   if (!stored.has_preprocessing()) return metadata;
   const format::Metadata::Preprocessing& from = stored.preprocessing();
   metadata.preprocessing = {

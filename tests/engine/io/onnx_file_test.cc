@@ -75,7 +75,7 @@ TEST(OnnxFile, SaysWhatAForeignFileIs) {
       {"\x1c\0\0\0TFL3\x14\0"s, "TensorFlow Lite"},
       {"\x40\0\0\0\0\0\0\0{\"weight\":"s, "safetensors"},
       {"Entry not found", "it is text"},
-      {"\x07\x01\x02\x03", "not an ONNX model"},
+      {"\x07\x01\x02\x03", "no model that Tarn can read"},
   };
   for (const auto& [contents, message] : files) {
     EXPECT_TRUE(Fails(ImportBytes(contents), message));

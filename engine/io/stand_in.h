@@ -1,8 +1,8 @@
 // What a lenient import puts in the graph for a node that it cannot import, so
 // that the rest can still be shown. Such a graph is for reading: it cannot run.
 
-#ifndef TARN_ENGINE_IO_ONNX_STAND_IN_H_
-#define TARN_ENGINE_IO_ONNX_STAND_IN_H_
+#ifndef TARN_ENGINE_IO_STAND_IN_H_
+#define TARN_ENGINE_IO_STAND_IN_H_
 
 #include <optional>
 #include <string>
@@ -53,4 +53,4 @@ struct StandIn {
 
 }  // namespace tarn
 
-#endif  // TARN_ENGINE_IO_ONNX_STAND_IN_H_
+#endif  // TARN_ENGINE_IO_STAND_IN_H_

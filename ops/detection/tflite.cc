@@ -1,0 +1,103 @@
+#include "ops/detection/tflite.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/base/status.h"
+#include "ops/detection/select_detections.h"
+#include "ops/elementwise/formula.h"
+#include "ops/movement/concat.h"
+#include "ops/movement/regroup.h"
+#include "ops/movement/slice.h"
+#include "ops/movement/squeeze.h"
+
+namespace tarn {
+namespace {
+
+absl::StatusOr<int64_t> CountOption(const TfliteNode& node, const char* key,
+                                    std::optional<double> fallback = {}) {
+  TARN_ASSIGN_OR_RETURN(const double count, node.CustomNumber(key, fallback));
+  if (count >= 1 && count <= INT32_MAX) return static_cast<int64_t>(count);
+  return Invalid(key, " cannot be ", count);
+}
+
+absl::StatusOr<SelectDetections> ReadSelection(const TfliteNode& node) {
+  SelectDetections op;
+  TARN_ASSIGN_OR_RETURN(op.max_detections, CountOption(node, "max_detections"));
+  TARN_ASSIGN_OR_RETURN(op.classes_per_box,
+                        CountOption(node, "max_classes_per_detection"));
+  TARN_ASSIGN_OR_RETURN(const double by_class,
+                        node.CustomNumber("use_regular_nms", 0));
+  if (by_class != 0) {
+    TARN_ASSIGN_OR_RETURN(op.max_per_class,
+                          CountOption(node, "detections_per_class", 100));
+  }
+  TARN_ASSIGN_OR_RETURN(op.min_score, node.CustomNumber("nms_score_threshold"));
+  TARN_ASSIGN_OR_RETURN(op.max_overlap, node.CustomNumber("nms_iou_threshold"));
+  return op;
+}
+
+Formula Columns(GraphBuilder& builder, Var* matrix, int64_t first,
+                int64_t end) {
+  return {builder,
+          builder.Apply(Slice{}, {matrix, builder.Ints({first}),
+                                  builder.Ints({end}), builder.Ints({1})})};
+}
+
+// Anchors and encodings are centres and then sizes, each down and then across.
+absl::StatusOr<Var*> DecodeBoxes(TfliteNode& node, Var* encodings,
+                                 Var* anchors) {
+  std::vector<float> scales;
+  for (const char* key : {"y_scale", "x_scale", "h_scale", "w_scale"}) {
+    TARN_ASSIGN_OR_RETURN(scales.emplace_back(), node.CustomNumber(key));
+  }
+  GraphBuilder& builder = node.builder();
+  // Key points may follow.
+  Var* offsets = Columns(builder, encodings, 0, 4) /
+                 builder.Constant(Tensor::Of<float>({4}, scales));
+  const Formula sizes = Columns(builder, anchors, 2, 4);
+  const Formula centres =
+      Columns(builder, offsets, 0, 2) * sizes + Columns(builder, anchors, 0, 2);
+  const Formula halves =
+      Columns(builder, offsets, 2, 4).Then(Elemwise::Mode::kExp) *
+      (sizes * 0.5);
+  return builder.Apply(Concat{1}, {centres - halves, centres + halves});
+}
+
+absl::StatusOr<Vars> ImportDetectionPostProcess(TfliteNode& node) {
+  TARN_ASSIGN_OR_RETURN(const SelectDetections op, ReadSelection(node));
+  TARN_ASSIGN_OR_RETURN(const int64_t classes,
+                        CountOption(node, "num_classes"));
+  TARN_RETURN_IF_ERROR(node.CheckRank(0, 3, 3));
+  TARN_RETURN_IF_ERROR(node.CheckRank(1, 3, 3));
+  const int64_t columns = node.shape(1)[2];
+  if (!IsOpen(columns) && columns != classes && columns != classes + 1) {
+    return Invalid("scores ", ToString(node.shape(1)), " are not of ", classes,
+                   " classes");
+  }
+  GraphBuilder& builder = node.builder();
+  const auto only_item = [&](int i) {
+    return builder.Apply(Squeeze{}, {node.input(i), builder.Ints({0})});
+  };
+  TARN_ASSIGN_OR_RETURN(Var * boxes,
+                        DecodeBoxes(node, only_item(0), node.input(2)));
+  // A column for the background may come first.
+  Var* scores = Columns(builder, only_item(1), -classes, kMaxElements);
+  TARN_ASSIGN_OR_RETURN(Vars lists, builder.ApplyAll(op, {boxes, scores}));
+  for (Var*& list : absl::MakeSpan(lists).first(3)) {
+    list = builder.Apply(Regroup{.last = 0, .sizes = {1}}, {list});
+  }
+  return lists;
+}
+
+constexpr TfliteMapping kDetectionMappings[] = {
+    {"TFLite_Detection_PostProcess", 3, 3, ImportDetectionPostProcess},
+};
+
+}  // namespace
+
+absl::Span<const TfliteMapping> DetectionTfliteMappings() {
+  return kDetectionMappings;
+}
+
+}  // namespace tarn

@@ -1,0 +1,13 @@
+#ifndef TARN_OPS_NORMALIZATION_TFLITE_H_
+#define TARN_OPS_NORMALIZATION_TFLITE_H_
+
+#include "absl/types/span.h"
+#include "engine/io/tflite/node.h"
+
+namespace tarn {
+
+absl::Span<const TfliteMapping> NormalizationTfliteMappings();
+
+}  // namespace tarn
+
+#endif  // TARN_OPS_NORMALIZATION_TFLITE_H_
