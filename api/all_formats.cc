@@ -3,7 +3,8 @@
 namespace tarn {
 
 absl::Span<const ModelFormat* const> ModelFormats() {
-  static constexpr const ModelFormat* kFormats[] = {&kTarnFormat, &kOnnxFormat};
+  static constexpr const ModelFormat* kFormats[] = {
+      &kTarnFormat, &kTfliteFormat, &kOnnxFormat};
   return kFormats;
 }
 

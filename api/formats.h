@@ -25,9 +25,11 @@ struct ModelFormat {
   // Null for the last of a list, which gets all that is left.
   bool (*recognizes)(absl::string_view bytes);
   absl::StatusOr<Model> (*load)(ModelFile file, const LoadOptions& options);
+  bool has_signatures = false;
 };
 
 extern const ModelFormat kTarnFormat;
+extern const ModelFormat kTfliteFormat;
 
 // Has no mark of its own, and says what a file is that is no model.
 extern const ModelFormat kOnnxFormat;

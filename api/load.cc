@@ -19,6 +19,10 @@ absl::StatusOr<Model> Load(absl::StatusOr<std::shared_ptr<Buffer>> bytes,
       *std::ranges::find_if(formats, [&](const ModelFormat* f) {
         return f->recognizes == nullptr || f->recognizes(file.bytes->chars());
       });
+  if (!options.signature.empty() && !format->has_signatures) {
+    return Invalid("only a .tflite file has signatures, such as ",
+                   Quote(options.signature));
+  }
   return format->load(std::move(file), options);
 }
 

@@ -78,6 +78,16 @@ absl::Status Pack(const Model& model, const Bindings& given,
   return status;
 }
 
+// What describes the inputs and outputs is not lost by giving new labels.
+Metadata MetadataToSave(const Model& model, const SaveOptions& options) {
+  Metadata own = model.metadata();
+  Metadata saved = options.metadata.value_or(own);
+  saved.input_quantization.merge(own.input_quantization);
+  saved.output_quantization.merge(own.output_quantization);
+  saved.default_shapes.merge(own.default_shapes);
+  return saved;
+}
+
 absl::StatusOr<TarnImage> LayOut(const Model& model,
                                  const SaveOptions& options) {
   // What ShapesOf drops must still agree with the model.
@@ -98,16 +108,16 @@ absl::StatusOr<TarnImage> LayOut(const Model& model,
   PackedWeights packed;
   if (options.pack) TARN_RETURN_IF_ERROR(Pack(saved, required, packed));
   return LayOutTarnFile(saved.graph(), optional, BuiltinCatalog(),
-                        options.metadata.value_or(model.metadata()), packed,
+                        MetadataToSave(model, options), packed,
                         InstructionSet());
 }
 
 // A .tarn file does not hold all that they do, so they could not be made again.
-absl::Status CheckIsNoneOf(const OnnxFiles& files, const std::string& path) {
+absl::Status CheckIsNoneOf(const SourceFiles& files, const std::string& path) {
   const std::optional<FileIdentity> target = IdentifyFile(path);
   if (!target) return absl::OkStatus();
   if (target == IdentifyFile(files.model)) {
-    return Invalid("saving would replace the model's ONNX file");
+    return Invalid("saving would replace the model's ", files.format, " file");
   }
   for (const std::string& data : files.external_data) {
     if (target == IdentifyFile(data)) {
@@ -122,7 +132,7 @@ absl::Status CheckIsNoneOf(const OnnxFiles& files, const std::string& path) {
 absl::Status SaveModel(const Model& model, const std::string& path,
                        const SaveOptions& options) {
   TARN_RETURN_IF_ERROR(
-      WithContext(CheckIsNoneOf(model.onnx_files(), path), Escape(path)));
+      WithContext(CheckIsNoneOf(model.source_files(), path), Escape(path)));
   TARN_ASSIGN_OR_RETURN(const TarnImage image, LayOut(model, options));
   return WithContext(
       WriteFileAtomically(path, image.Pieces(), Durability::kOnDisk),

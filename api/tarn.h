@@ -33,11 +33,14 @@ struct LoadOptions {
   // Whether to check a .tarn file's weights against their checksums, which
   // reads them all. Its graph is always checked.
   bool verify_weights = true;
+  // Which of a .tflite file's signatures to load, with its names for the inputs
+  // and outputs. If empty: the first subgraph, with the tensors' own names.
+  std::string signature = {};
 };
 
-// Reads an ONNX or a .tarn file, whatever its name. Its errors start with the
-// path; a Model's do not. The file is mapped, and must not change while the
-// model or a plan of it lives.
+// Reads an ONNX, .tflite or .tarn file, whatever its name. Its errors start
+// with the path; a Model's do not. The file is mapped, and must not change
+// while the model or a plan of it lives.
 absl::StatusOr<Model> LoadModel(const std::string& path,
                                 const LoadOptions& options = {});
 
@@ -61,12 +64,12 @@ struct SaveOptions {
   bool pack = false;
   // Stores f32 weights as f16. The model still computes in f32.
   bool fp16_weights = false;
-  // In place of the model's own.
+  // In place of the model's own, whose quantization and default shapes stay.
   std::optional<Metadata> metadata = std::nullopt;
 };
 
 // Writes a .tarn file, whole or not at all. It may replace the model's own
-// .tarn file, but neither its ONNX file nor its external data.
+// .tarn file, but not the files of another format that it was read from.
 absl::Status SaveModel(const Model& model, const std::string& path,
                        const SaveOptions& options = {});
 

@@ -29,16 +29,17 @@ absl::StatusOr<CameraFrame> ReadImage(const tarn_image* given) {
 }
 
 absl::StatusOr<Preprocessing> ReadPreprocessing(const tarn_preprocessing* given,
-                                                int channels) {
+                                                const PictureInput& input) {
   TARN_ASSIGN_OR_RETURN(const tarn_preprocessing c,
                         ReadStruct(given, "tarn_preprocessing"));
   Preprocessing read;
   if (c.crop_fraction != 0) read.crop_fraction = c.crop_fraction;
   bool normalizes = false;
-  for (int i = 0; i < channels; ++i) {
+  for (int i = 0; i < input.channels; ++i) {
     read.mean.push_back(c.mean[i]);
     read.deviation.push_back(c.deviation[i] == 0 ? 1 : c.deviation[i]);
     normalizes |= read.mean.back() != 0 || read.deviation.back() != 1;
+    normalizes |= input.dtype == DType::kI8 && c.deviation[i] != 0;
   }
   if (!normalizes) read.mean = read.deviation = {};
   return read;
@@ -57,10 +58,22 @@ absl::Status ImageToTensor(const tarn_image* image,
     return WithContext(shape.status(), "the input must be a plan's");
   }
   desc.shape = *shape;
-  TARN_ASSIGN_OR_RETURN(const PictureInput target,
-                        PictureInput::Of(desc, frame.size()));
+  // A program from before these fields may pass a shorter copy of the struct,
+  // so they are read only where the input would be refused without them.
+  const auto stated = [&]() -> std::optional<Quantization> {
+    if (!(input->scale > 0)) return std::nullopt;
+    return Quantization{input->scale, input->zero_point};
+  };
+  TARN_ASSIGN_OR_RETURN(
+      PictureInput target,
+      PictureInput::Of(desc, frame.size(),
+                       desc.dtype == DType::kI8 || desc.dtype == DType::kI16
+                           ? stated()
+                           : std::nullopt));
   TARN_ASSIGN_OR_RETURN(const Preprocessing preprocessing,
-                        ReadPreprocessing(given, target.channels));
+                        ReadPreprocessing(given, target));
+  if (desc.dtype == DType::kU8 && preprocessing.normalizes())
+    target.quantization = stated();
 
   const auto needed =
       static_cast<size_t>(ElementCount(*shape) * SizeOf(desc.dtype));

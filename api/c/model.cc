@@ -21,6 +21,7 @@ absl::StatusOr<LoadOptions> ReadLoadOptions(const tarn_load_options* given) {
     TARN_RETURN_IF_ERROR(CheckNotNull(name, "the name of an output"));
     options.outputs.emplace_back(name);
   }
+  if (c.signature != nullptr) options.signature = c.signature;
   Limits& limits = options.limits;
   for (const auto& [value, limit] :
        {std::pair(c.max_nodes, &limits.max_nodes),
@@ -49,10 +50,12 @@ std::unique_ptr<tarn_model> Describe(Model loaded, std::string source) {
   const Model& model = handle->model;
   const Graph& graph = model.graph();
   for (const Var* input : graph.inputs()) {
-    handle->inputs.Add(input->name, input->desc, graph.dim_names());
+    handle->inputs.Add(input->name, input->desc,
+                       model.metadata().input_quantization, graph.dim_names());
   }
   for (const auto& [name, var] : graph.outputs()) {
-    handle->outputs.Add(name, var->desc, graph.dim_names());
+    handle->outputs.Add(name, var->desc, model.metadata().output_quantization,
+                        graph.dim_names());
   }
   if (const auto& stored = model.metadata().preprocessing) {
     tarn_preprocessing& described = handle->preprocessing.emplace(

@@ -40,11 +40,14 @@ absl::StatusOr<std::unique_ptr<tarn_plan>> MakePlan(
   }
   auto described = std::make_shared<DescribedPlan>();
   described->plan = *std::move(plan);
+  const Metadata& metadata = model->model.metadata();
   for (const Port& port : described->plan->inputs) {
-    described->inputs.Add(port.name, {port.dtype, port.dims});
+    described->inputs.Add(port.name, {port.dtype, port.dims},
+                          metadata.input_quantization);
   }
   for (const Port& port : described->plan->outputs) {
-    described->outputs.Add(port.name, {port.dtype, port.dims});
+    described->outputs.Add(port.name, {port.dtype, port.dims},
+                           metadata.output_quantization);
   }
   LogPlan(*described->plan);
   return std::make_unique<tarn_plan>(tarn_plan{std::move(described)});

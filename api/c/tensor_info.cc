@@ -39,6 +39,7 @@ absl::StatusOr<Dims> ReadShape(const int64_t* shape, size_t rank) {
 }
 
 void TensorInfos::Add(const std::string& name, const TensorDesc& desc,
+                      const QuantizationByName& quantized,
                       absl::Span<const std::string> dim_names) {
   Axes& axes = axes_.emplace_back();
   const int rank = desc.shape ? static_cast<int>(desc.shape->size()) : -1;
@@ -50,12 +51,16 @@ void TensorInfos::Add(const std::string& name, const TensorDesc& desc,
     if (index < dim_names.size()) axes.names[axis] = dim_names[index].c_str();
   }
   const int64_t size = desc.is_static() ? ElementCount(*desc.shape) : 0;
+  const auto [scale, zero_point] =
+      FindQuantization(quantized, name).value_or(Quantization{0, 0});
   infos_.push_back({.name = name.c_str(),
                     .dtype = static_cast<tarn_dtype>(desc.dtype),
                     .rank = rank,
                     .shape = axes.sizes,
                     .dim_names = axes.names,
-                    .bytes = static_cast<size_t>(size * SizeOf(desc.dtype))});
+                    .bytes = static_cast<size_t>(size * SizeOf(desc.dtype)),
+                    .scale = scale,
+                    .zero_point = zero_point});
 }
 
 }  // namespace tarn::c

@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "engine/graph/metadata.h"
 #include "engine/tensor/tensor_desc.h"
 #include "tarn/tarn.h"
 
@@ -26,6 +27,7 @@ class TensorInfos {
  public:
   // `name` and `dim_names` must outlive this.
   void Add(const std::string& name, const TensorDesc& desc,
+           const QuantizationByName& quantized,
            absl::Span<const std::string> dim_names = {});
 
   size_t size() const { return infos_.size(); }

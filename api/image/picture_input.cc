@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <limits>
 #include <type_traits>
 #include <vector>
 
@@ -32,9 +33,10 @@ absl::StatusOr<PerChannel> Spread(const std::vector<float>& values,
                  " values, but the channel count is ", channels);
 }
 
-template <class T>
-void Normalize(const uint16_t* samples, int white, const PictureInput& input,
-               const PerChannel& mean, const PerChannel& deviation, T* to) {
+// Calls `convert(level, channel)` for each sample, with levels from 0 to 1.
+template <class T, class Convert>
+void Fill(const uint16_t* samples, int white, const PictureInput& input, T* to,
+          Convert convert) {
   const int64_t pixels = input.size.width * input.size.height;
   const int64_t pixel_stride = input.channels_last ? input.channels : 1;
   const int64_t channel_stride = input.channels_last ? 1 : pixels;
@@ -42,20 +44,31 @@ void Normalize(const uint16_t* samples, int white, const PictureInput& input,
     for (int c = 0; c < input.channels; ++c) {
       const float level =
           static_cast<float>(*samples++) / static_cast<float>(white);
-      to[i * pixel_stride + c * channel_stride] = static_cast<T>(
-          std::is_integral_v<T> ? std::round(level * 255)
-                                : (level - mean[c]) / deviation[c]);
+      to[i * pixel_stride + c * channel_stride] =
+          static_cast<T>(convert(level, c));
     }
   }
 }
 
+template <class T>
+float QuantizeTo(float real, const Quantization& quantization) {
+  const float steps = std::nearbyint(real / quantization.scale) +
+                      static_cast<float>(quantization.zero_point);
+  return std::fmin(std::fmax(steps, std::numeric_limits<T>::min()),
+                   std::numeric_limits<T>::max());
+}
+
 }  // namespace
 
-absl::StatusOr<PictureInput> PictureInput::Of(const TensorDesc& input,
-                                              PictureSize open_sides) {
-  if (!IsFloat(input.dtype) && input.dtype != DType::kU8) {
-    return Invalid("a picture needs a float type or u8, not ",
-                   Name(input.dtype));
+absl::StatusOr<PictureInput> PictureInput::Of(
+    const TensorDesc& input, PictureSize open_sides,
+    std::optional<Quantization> quantization) {
+  const bool is_quantized =
+      quantization && (input.dtype == DType::kI8 || input.dtype == DType::kI16);
+  if (!IsFloat(input.dtype) && input.dtype != DType::kU8 && !is_quantized) {
+    return Invalid(
+        "a picture needs a float type, u8, or quantized i8 or i16, not ",
+        Name(input.dtype));
   }
   const Dims dims = input.shape.value_or(Dims(4, kOpenDim));
   const auto unfit = [&] {
@@ -64,7 +77,9 @@ absl::StatusOr<PictureInput> PictureInput::Of(const TensorDesc& input,
         "channels, not ",
         ToString(dims));
   };
-  PictureInput found = {.dtype = input.dtype, .batched = dims.size() == 4};
+  PictureInput found = {.dtype = input.dtype,
+                        .batched = dims.size() == 4,
+                        .quantization = quantization};
   if (found.batched ? !MayEqual(dims[0], 1) : dims.size() != 3) return unfit();
 
   const DimsView axes = DimsView(dims).last(3);
@@ -106,9 +121,9 @@ absl::Status FillPictureInput(const PixelSource& picture,
                               const Preprocessing& preprocessing,
                               void* elements) {
   TARN_RETURN_IF_ERROR(preprocessing.Check());
-  if (input.dtype == DType::kU8 &&
-      (!preprocessing.mean.empty() || !preprocessing.deviation.empty())) {
-    return Invalid("a mean and a deviation do not apply to u8");
+  if (!IsFloat(input.dtype) && !input.quantization &&
+      preprocessing.normalizes()) {
+    return Invalid("a mean and a deviation do not apply to u8 without a scale");
   }
   TARN_ASSIGN_OR_RETURN(const PerChannel mean,
                         Spread(preprocessing.mean, input.channels, 0, "mean"));
@@ -120,10 +135,22 @@ absl::Status FillPictureInput(const PixelSource& picture,
       ResizeAndCrop(picture, input.channels,
                     input.Resized(picture.size(), preprocessing.crop_fraction),
                     input.size));
+  const auto normalized = [&](float level, int c) {
+    return (level - mean[c]) / deviation[c];
+  };
   VisitDType(input.dtype, [&]<class T>(T) {
-    if constexpr (IsFloat(kDTypeOf<T>) || std::is_same_v<T, uint8_t>) {
-      Normalize(samples.data<uint16_t>(), picture.white(), input, mean,
-                deviation, static_cast<T*>(elements));
+    const auto fill = [&](auto convert) {
+      Fill(samples.data<uint16_t>(), picture.white(), input,
+           static_cast<T*>(elements), convert);
+    };
+    if constexpr (IsFloat(kDTypeOf<T>)) {
+      fill(normalized);
+    } else if constexpr (IsInteger(kDTypeOf<T>) && sizeof(T) <= 2) {
+      fill([&](float level, int c) {
+        return preprocessing.normalizes() || sizeof(T) == 2
+                   ? QuantizeTo<T>(normalized(level, c), *input.quantization)
+                   : std::round(level * 255) + std::numeric_limits<T>::min();
+      });
     }
   });
   return absl::OkStatus();

@@ -15,10 +15,12 @@ namespace tarn {
 
 // How a model takes a picture.
 struct PictureInput {
-  // `input` must be float or u8, and [1,C,H,W], [1,H,W,C], [C,H,W] or [H,W,C]
-  // with 1 or 3 channels. Its open sides become those of `open_sides`.
-  static absl::StatusOr<PictureInput> Of(const TensorDesc& input,
-                                         PictureSize open_sides);
+  // `input` must be float, u8, or quantized i8 or i16, and [1,C,H,W],
+  // [1,H,W,C], [C,H,W] or [H,W,C] with 1 or 3 channels. Its open sides become
+  // those of `open_sides`.
+  static absl::StatusOr<PictureInput> Of(
+      const TensorDesc& input, PictureSize open_sides,
+      std::optional<Quantization> quantization = std::nullopt);
 
   Dims dims() const;
 
@@ -30,9 +32,12 @@ struct PictureInput {
   bool channels_last = false;
   int channels = 3;
   PictureSize size = {};
+  std::optional<Quantization> quantization = std::nullopt;
 };
 
-// Writes the whole of `input` to `elements`.
+// Writes the whole of `input` to `elements`. Bytes get the normalized values
+// through their quantization. Without a mean or a deviation, black to white
+// spans their range instead, which is what a converter calibrates them for.
 absl::Status FillPictureInput(const PixelSource& picture,
                               const PictureInput& input,
                               const Preprocessing& preprocessing,

@@ -92,17 +92,23 @@ Or<Model> NameTheFiles(absl::Span<const std::byte> bytes) {
                                     .max_folded_flops = 1,
                                     .max_plan_bytes = 1,
                                     .max_plan_flops = 1},
-                         .verify_weights = true};
+                         .verify_weights = true,
+                         .signature = "serving_default"};
   Preprocessing preprocessing{
       .mean = {0}, .deviation = {1}, .crop_fraction = 1, .open_side = 0};
   TARN_RETURN_IF_ERROR(preprocessing.Check());
   preprocessing = Preprocessing::ImageNet();
-  const SaveOptions save{.bindings = {},
-                         .pack = true,
-                         .fp16_weights = true,
-                         .metadata = Metadata{.properties = {{"key", "text"}},
-                                              .labels = {"cat"},
-                                              .preprocessing = preprocessing}};
+  const SaveOptions save{
+      .bindings = {},
+      .pack = true,
+      .fp16_weights = true,
+      .metadata = Metadata{
+          .properties = {{"key", "text"}},
+          .labels = {"cat"},
+          .preprocessing = preprocessing,
+          .input_quantization = {{"x",
+                                  Quantization{.scale = 1, .zero_point = 0}}},
+          .output_quantization = {}}};
   TARN_ASSIGN_OR_RETURN(Model model, LoadModelFromBuffer(bytes, load));
   TARN_ASSIGN_OR_RETURN(model, LoadModelFromDescriptor(0, 0, -1, load));
   TARN_RETURN_IF_ERROR(SaveModel(model, "path", save));

@@ -24,7 +24,7 @@ for file in "$root/bin/tarn" $(find "$root/lib" -name '*.so*'); do
   [[ $(readelf --sections "$file") != *.symtab* ]] || fail "$file is not stripped"
 done
 for file in LICENSE NOTICE \
-  licenses/{abseil,cli11,cpuinfo,highway,json,lib{jpeg_turbo,spng,zip},protobuf,xnnpack,xxhash,zlib}.txt; do
+  licenses/{abseil,cli11,cpuinfo,flatbuffers,highway,json,lib{jpeg_turbo,spng,zip},protobuf,xnnpack,xxhash,zlib}.txt; do
   [[ -s $root/$file ]] || fail "$file is missing"
 done
 

@@ -50,7 +50,7 @@ jclass FindNativeClass(JavaVM* vm, JNIEnv* env) {
       FindClass(env, "[B", java.byte_array) &&
       FindMethod(env, "fail", "(I[B)V", java.fail) &&
       FindMethod(env, "log", "(I[B)V", java.log) &&
-      FindMethod(env, "describe", "([BI[J[[BJ)Ldev/tarn/TensorInfo;",
+      FindMethod(env, "describe", "([BI[J[[BJFI)Ldev/tarn/TensorInfo;",
                  java.describe);
   return found ? java.native : nullptr;
 }
@@ -106,7 +106,8 @@ jobject NewTensorInfo(JNIEnv* env, const tarn_tensor_info* info) {
   }
   return env->CallStaticObjectMethod(
       java.native, java.describe, name, static_cast<jint>(info->dtype), shape,
-      dim_names, static_cast<jlong>(info->bytes));
+      dim_names, static_cast<jlong>(info->bytes),
+      static_cast<jdouble>(info->scale), static_cast<jint>(info->zero_point));
 }
 
 void Check(JNIEnv* env, tarn_status status) {

@@ -42,7 +42,7 @@ void RouteLog(JNIEnv*, jclass) { tarn_set_log(LogToJava, nullptr); }
 // Calls one of the loaders on `source`, with Java's LoadOptions.
 template <class Loader, class... Source>
 jlong Load(JNIEnv* env, jboolean trust, jobjectArray outputs, jlongArray limits,
-           Loader loader, Source... source) {
+           jbyteArray signature, Loader loader, Source... source) {
   std::vector<std::string> names(env->GetArrayLength(outputs));
   std::vector<const char*> pointers;
   for (std::string& name : names) {
@@ -53,6 +53,7 @@ jlong Load(JNIEnv* env, jboolean trust, jobjectArray outputs, jlongArray limits,
     pointers.push_back(name.c_str());
   }
   const std::vector<int64_t> limit = ReadLongs(env, limits);
+  const std::string chosen = ReadBytes(env, signature);
   const tarn_load_options options = {.struct_size = sizeof(options),
                                      .trust_weights = trust,
                                      .outputs = pointers.data(),
@@ -63,28 +64,30 @@ jlong Load(JNIEnv* env, jboolean trust, jobjectArray outputs, jlongArray limits,
                                      .max_folded_bytes = limit[3],
                                      .max_folded_flops = limit[4],
                                      .max_plan_bytes = limit[5],
-                                     .max_plan_flops = limit[6]};
+                                     .max_plan_flops = limit[6],
+                                     .signature = chosen.c_str()};
   return Create<tarn_model>(env, loader, source..., &options);
 }
 
 jlong LoadFile(JNIEnv* env, jclass, jbyteArray path, jboolean trust,
-               jobjectArray outputs, jlongArray limits) {
-  return Load(env, trust, outputs, limits, tarn_model_load_file,
+               jobjectArray outputs, jlongArray limits, jbyteArray signature) {
+  return Load(env, trust, outputs, limits, signature, tarn_model_load_file,
               ReadBytes(env, path).c_str());
 }
 
 jlong LoadBuffer(JNIEnv* env, jclass, jobject buffer, jboolean trust,
-                 jobjectArray outputs, jlongArray limits) {
+                 jobjectArray outputs, jlongArray limits,
+                 jbyteArray signature) {
   const Memory file = MemoryOf(env, buffer);
-  return Load(env, trust, outputs, limits, tarn_model_load_buffer, file.data,
-              file.bytes);
+  return Load(env, trust, outputs, limits, signature, tarn_model_load_buffer,
+              file.data, file.bytes);
 }
 
 jlong LoadDescriptor(JNIEnv* env, jclass, jint descriptor, jlong offset,
                      jlong size, jboolean trust, jobjectArray outputs,
-                     jlongArray limits) {
-  return Load(env, trust, outputs, limits, tarn_model_load_descriptor,
-              descriptor, offset, size);
+                     jlongArray limits, jbyteArray signature) {
+  return Load(env, trust, outputs, limits, signature,
+              tarn_model_load_descriptor, descriptor, offset, size);
 }
 
 jbyteArray ModelLabel(JNIEnv* env, jclass, jlong model, jint index) {
@@ -256,7 +259,7 @@ JNINativeMethod Method(const char* name, const char* signature,
 }
 
 #define TARN_BUFFER "Ljava/nio/ByteBuffer;"
-#define TARN_OPTIONS "Z[[B[J"
+#define TARN_OPTIONS "Z[[B[J[B"
 
 bool Register(JNIEnv* env, jclass native) {
   constexpr char kTensor[] = "(JI)Ldev/tarn/TensorInfo;";

@@ -52,8 +52,9 @@ PyObject* Load(PyObject*, PyObject* args) {
   PyObject* source = nullptr;
   int is_path = 0;
   LoadOptions options;
-  if (!PyArg_ParseTuple(args, "SpO&O&", &source, &is_path, As<Texts>,
-                        &options.outputs, As<Limits>, &options.limits)) {
+  if (!PyArg_ParseTuple(args, "SpO&O&O&", &source, &is_path, As<Texts>,
+                        &options.outputs, As<Limits>, &options.limits,
+                        As<std::string>, &options.signature)) {
     return nullptr;
   }
   const char* data = PyBytes_AsString(source);
@@ -115,6 +116,10 @@ PyObject* Describe(PyObject*, PyObject* capsule) {
   const auto new_property = [](const auto& entry) {
     return Py_BuildValue("NN", NewText(entry.first), NewText(entry.second));
   };
+  const auto new_quantization = [](const auto& entry) {
+    return Py_BuildValue("N(fi)", NewText(entry.first), entry.second.scale,
+                         entry.second.zero_point);
+  };
   const OptionalInputs& optional = model.optional_inputs();
   const auto new_optional_input = [](const Var* input) {
     return NewTensorInfo(input->name, input->desc);
@@ -124,13 +129,17 @@ PyObject* Describe(PyObject*, PyObject* capsule) {
     if (var.desc.value) weight_bytes += var.desc.value->bytes();
   }
   return Py_BuildValue(
-      "{sN sN sN sN sN sN sN sL}", "inputs", NewInputs(model.graph()),
+      "{sN sN sN sN sN sN sN sN sN sL}", "inputs", NewInputs(model.graph()),
       "optional_inputs", NewTuple(optional.List(), new_optional_input),
       "refused_inputs", NewTuple(optional.refusals, new_property), "outputs",
       NewOutputs(model.graph()), "metadata",
       NewTuple(model.metadata().properties, new_property), "labels",
       NewTuple(model.metadata().labels, NewText), "warnings",
-      NewTuple(model.warnings(), NewText), "weight_bytes", weight_bytes);
+      NewTuple(model.warnings(), NewText), "input_quantization",
+      NewTuple(model.metadata().input_quantization, new_quantization),
+      "output_quantization",
+      NewTuple(model.metadata().output_quantization, new_quantization),
+      "weight_bytes", weight_bytes);
 }
 
 PyObject* Infer(PyObject*, PyObject* args) {

@@ -25,6 +25,9 @@ class Description(TypedDict):
     metadata: tuple[tuple[str, str], ...]
     labels: tuple[str, ...]
     warnings: tuple[str, ...]
+    # A scale and a zero point, by name.
+    input_quantization: tuple[tuple[str, tuple[float, int]], ...]
+    output_quantization: tuple[tuple[str, tuple[float, int]], ...]
     weight_bytes: int
 
 VERSION: str
@@ -34,7 +37,7 @@ MAX_THREADS: int
 MAX_BOUND_ELEMENTS: int
 
 def load(
-    source: bytes, is_path: bool, outputs: Sequence[str], limits: Mapping[str, float], /
+    source: bytes, is_path: bool, outputs: Sequence[str], limits: Mapping[str, float], signature: str, /
 ) -> Model: ...
 def build(
     operator: str, parameters: dict[str, Any], inputs: Sequence[tuple[str, Sequence[int]]], /

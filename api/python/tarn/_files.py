@@ -1,6 +1,5 @@
 """What can be done with a model without running it."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,6 +14,7 @@ from tarn._model import (
     Source,
     TensorInfo,
     as_texts,
+    check_names_tarn_file,
     encode_path,
     refuse_inputs,
     tensor_info,
@@ -32,11 +32,12 @@ def convert(
     metadata: Mapping[str, str] | None = None,
     labels: Sequence[str] | None = None,
     limits: Mapping[str, float] | None = None,
+    signature: str | None = None,
 ) -> None:
     """Writes a model as a .tarn file, whole or not at all.
 
     Args:
-        source: An ONNX or .tarn model: its path, its bytes or an onnx.ModelProto.
+        source: An ONNX, .tflite or .tarn model: its path, its bytes or an onnx.ModelProto.
         path: Where to write.
         dims: Sizes for named dimensions, which are then closed for good.
         shapes: The same, as whole shapes by input name.
@@ -45,10 +46,10 @@ def convert(
         metadata: Free text by key, added to the model's own.
         labels: The names of a classifier's classes, in place of the model's own.
         limits: As for Session.
+        signature: Likewise.
     """
-    if os.fsdecode(path).lower().endswith(".onnx"):
-        raise Error(f"expected a name for a .tarn file, not {quote(os.fsdecode(path))}")
-    model = Model(source, limits)
+    check_names_tarn_file(path)
+    model = Model(source, limits, signature=signature)
     _engine.save(
         model.handle,
         encode_path(path),
@@ -67,17 +68,19 @@ def infer_shapes(
     dims: Mapping[str, int] | None = None,
     values: Mapping[str, ArrayLike] | None = None,
     limits: Mapping[str, float] | None = None,
+    signature: str | None = None,
 ) -> dict[str, TensorInfo]:
     """Every named tensor's type and shape. Nothing runs, and what is not given stays open.
 
     Args:
-        model: An ONNX or .tarn model: its path, its bytes or an onnx.ModelProto.
+        model: An ONNX, .tflite or .tarn model: its path, its bytes or an onnx.ModelProto.
         shapes: Whole shapes, by input name.
         dims: Sizes for named dimensions.
         values: Inputs whose values decide a shape, such as a Reshape's target.
         limits: As for Session.
+        signature: Likewise.
     """
-    loaded = Model(model, limits)
+    loaded = Model(model, limits, signature=signature)
     inputs = loaded.description["inputs"] + loaded.description["optional_inputs"]
     elements = {name: element for name, element, _ in inputs}
     tensors = {}

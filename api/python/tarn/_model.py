@@ -2,8 +2,8 @@
 
 import os
 import warnings
-from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
@@ -29,16 +29,21 @@ class TensorInfo:
     """What is known of a tensor before a run.
 
     An open dimension is its name, or None if it has none. `shape` is None if even the rank is open.
+    A quantized input or output stands for (integer - zero_point) * scale. Others have neither.
     """
 
     name: str
     dtype: np.dtype[Any]
     shape: tuple[int | str | None, ...] | None
+    scale: float | None = field(default=None, repr=False)
+    zero_point: int | None = field(default=None, repr=False)
 
 
-def tensor_info(tensor: "_engine.Tensor") -> TensorInfo:
+def tensor_info(
+    tensor: "_engine.Tensor", quantization: Iterable[tuple[str, tuple[float, int]]] = ()
+) -> TensorInfo:
     name, element, shape = tensor
-    return TensorInfo(name, DTYPES[element], shape)
+    return TensorInfo(name, DTYPES[element], shape, *dict(quantization).get(name, ()))
 
 
 def refuse_inputs(description: "_engine.Description", names: Container[str]) -> Error | None:
@@ -56,6 +61,11 @@ def encode_path(path: Path) -> bytes:
     return encoded
 
 
+def check_names_tarn_file(path: Path) -> None:
+    if os.fsdecode(path).lower().endswith((".onnx", ".tflite")):
+        raise Error(f"expected a name for a .tarn file, not {quote(os.fsdecode(path))}")
+
+
 def as_texts(texts: Sequence[str]) -> list[str]:
     """A lone string is one text, not one for each character."""
     return [texts] if isinstance(texts, str) else list(texts)
@@ -69,6 +79,7 @@ class Model:
         source: Source,
         limits: Mapping[str, float] | None,
         outputs: Sequence[str] | None = None,
+        signature: str | None = None,
     ) -> None:
         # The start of every message about it; empty unless it came from a file.
         self.path = ""
@@ -89,7 +100,9 @@ class Model:
         }
         is_path = isinstance(source, str | os.PathLike)
         self.data = data  # The encoded path, or else the file's bytes.
-        self.handle = _engine.load(data, is_path, as_texts(outputs or ()), self.limits)
+        self.handle = _engine.load(
+            data, is_path, as_texts(outputs or ()), self.limits, signature or ""
+        )
         self.description = _engine.describe(self.handle)
         for warning in self.description["warnings"]:
             text = f"{self.path}: {warning}" if self.path else warning

@@ -20,7 +20,7 @@ from numpy.typing import ArrayLike
 
 from tarn._arrays import Array, as_array, to_engine, widen_bfloat16
 from tarn._errors import Error, ModelWarning, from_status, quote, within
-from tarn._model import Model, Path, Source, encode_path
+from tarn._model import Model, Path, Source, check_names_tarn_file, encode_path
 
 Feed: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
 
@@ -41,11 +41,12 @@ def quantize(
     std: float | Sequence[float] | None = None,
     threads: int = 1,
     limits: Mapping[str, float] | None = None,
+    signature: str | None = None,
 ) -> dict[str, Any]:
     """Writes a model in int8 as a .tarn file, and gives what `tarn quantize --json` prints.
 
     Args:
-        source: An ONNX or .tarn model: its path, its bytes or an onnx.ModelProto.
+        source: An ONNX, .tflite or .tarn model: its path, its bytes or an onnx.ModelProto.
         path: Where to write.
         samples: Typical inputs. A folder or a list of files; or an iterable of dicts as Session.run
             takes them, or of arrays if the model has one input; or one such array or dict that
@@ -58,11 +59,17 @@ def quantize(
         std: What they are then divided by.
         threads: How many threads each run uses.
         limits: As for Session.
+        signature: Likewise.
     """
-    if os.fsdecode(path).lower().endswith(".onnx"):
-        raise Error(f"expected a name for a .tarn file, not {quote(os.fsdecode(path))}")
-    model = Model(source, limits)
-    options = {"max-error": max_error, "preset": preset, "mean": mean, "std": std}
+    check_names_tarn_file(path)
+    model = Model(source, limits, signature=signature)
+    options = {
+        "max-error": max_error,
+        "preset": preset,
+        "mean": mean,
+        "std": std,
+        "signature": signature,
+    }
     flags = ["-o", _path_argument(path), f"--threads={threads}"]
     flags += [f"--{flag}={_joined(x, ',')}" for flag, x in options.items() if x is not None]
     for flag, values in {"dim": dims, "shape": shapes, "limit": model.limits}.items():

@@ -23,11 +23,13 @@ class Session:
     """A model, ready to run. Any number of threads may call `run` at once.
 
     Args:
-        model: An ONNX or .tarn model: its path, its bytes or an onnx.ModelProto.
+        model: An ONNX, .tflite or .tarn model: its path, its bytes or an onnx.ModelProto.
         threads: How many threads each run uses.
         outputs: Tensors to give instead of the model's own outputs. Any named one will do.
         max_plans: How many plans to keep. Each set of input shapes has its own.
         limits: Bounds on what the model may ask for, such as {"max_plan_bytes": 1 << 30}.
+        signature: Which of a .tflite file's signatures to load, with its names for the inputs and
+            outputs. By default it is the first subgraph, with the tensors' own names.
     """
 
     def __init__(
@@ -38,12 +40,13 @@ class Session:
         outputs: Sequence[str] | None = None,
         max_plans: int = 16,
         limits: Mapping[str, float] | None = None,
+        signature: str | None = None,
     ) -> None:
         if not 1 <= operator.index(threads) <= _engine.MAX_THREADS:
             raise Error(f"threads must be from 1 to {_engine.MAX_THREADS}, not {threads}")
         if operator.index(max_plans) < 1:
             raise Error(f"max_plans must be at least 1, not {max_plans}")
-        loaded = Model(model, limits, outputs)
+        loaded = Model(model, limits, outputs, signature)
         self._options = {"threads": threads, "max_plans": max_plans, "limits": loaded.limits}
         self._path = loaded.path
         self._model = loaded.handle
@@ -52,7 +55,7 @@ class Session:
         if self._path and description["weight_bytes"] > _MAX_COPIED_BYTES:
             self._files = MappedFiles(self._path)
         elif self._path:
-            self._model = _engine.load(_engine.serialize(self._model), False, (), loaded.limits)
+            self._model = _engine.load(_engine.serialize(self._model), False, (), loaded.limits, "")
 
         self._inputs = [_reader(tensor) for tensor in description["inputs"]]
         self._optional_inputs = [_reader(tensor) for tensor in description["optional_inputs"]]
@@ -65,7 +68,8 @@ class Session:
     @property
     def inputs(self) -> list[TensorInfo]:
         """What `run` takes, in the model's order."""
-        return [tensor_info(tensor) for tensor in self._description["inputs"]]
+        quantization = self._description["input_quantization"]
+        return [tensor_info(tensor, quantization) for tensor in self._description["inputs"]]
 
     @property
     def optional_inputs(self) -> list[TensorInfo]:
@@ -75,7 +79,8 @@ class Session:
     @property
     def outputs(self) -> list[TensorInfo]:
         """What `run` gives, in the model's order."""
-        return [tensor_info(tensor) for tensor in self._description["outputs"]]
+        quantization = self._description["output_quantization"]
+        return [tensor_info(tensor, quantization) for tensor in self._description["outputs"]]
 
     @property
     def metadata(self) -> dict[str, str]:

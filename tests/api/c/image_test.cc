@@ -67,6 +67,36 @@ TEST(Image, ReadsEachOrderOfChannelsPastTheRowPadding) {
   EXPECT_THAT(Converted(image, {2, 1, 3}), ElementsAre(1, 1, 1, 5, 5, 5));
 }
 
+TEST(Image, FitsAQuantizedInputThroughItsScale) {
+  tarn_load_options options = TARN_LOAD_OPTIONS_INIT;
+  options.signature = "serving_default";
+  tarn_model* model = nullptr;
+  tarn_plan* plan = nullptr;
+  ASSERT_TRUE(Ok(
+      tarn_model_load_file("tests/tflite/colours.tflite", &options, &model)));
+  ASSERT_TRUE(Ok(tarn_plan_create(model, nullptr, &plan)));
+  EXPECT_STREQ(tarn_model_output(model, 0)->name, "scores");
+  EXPECT_EQ(tarn_model_output(model, 0)->scale, 1.0F / 256);
+  EXPECT_EQ(tarn_plan_output(plan, 0)->zero_point, -128);
+
+  const Bytes pixel = {0, 191, 255};
+  const tarn_image image = ImageOf(TARN_PIXELS_RGB, 1, 1, pixel);
+  const auto first_pixel = [&](const tarn_preprocessing* how) {
+    std::vector<int8_t> values(192);
+    EXPECT_TRUE(Ok(tarn_image_to_tensor(&image, how, tarn_plan_input(plan, 0),
+                                        values.data(), values.size())));
+    return std::vector<int>(values.begin(), values.begin() + 3);
+  };
+  // (sample - 127.5) / 127.5, in steps of 1 / 127.
+  EXPECT_THAT(first_pixel(tarn_model_preprocessing(model)),
+              ElementsAre(-127, 63, 127));
+  EXPECT_THAT(first_pixel(nullptr), ElementsAre(-128, 63, 127));
+  const tarn_preprocessing unit = {sizeof(unit), {0, 0, 0}, {1, 1, 1}, 0};
+  EXPECT_THAT(first_pixel(&unit), ElementsAre(0, 95, 127));
+  tarn_plan_destroy(plan);
+  tarn_model_destroy(model);
+}
+
 TEST(Image, TurnsClockwise) {
   const Bytes bytes = {1, 2, 3,  //
                        4, 5, 6};

@@ -4,10 +4,12 @@ import static dev.tarn.TarnException.Code.INVALID;
 import static dev.tarn.test.Checks.assertFails;
 import static dev.tarn.test.Checks.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.tarn.Bindings;
 import dev.tarn.Frame;
 import dev.tarn.Frame.Format;
+import dev.tarn.Model;
 import dev.tarn.Plan;
 import dev.tarn.Preprocessing;
 import java.nio.ByteBuffer;
@@ -26,6 +28,19 @@ final class FrameTest {
     assertPixel(new Frame(Format.GREY, pixel, 1, 1), 10, 10, 10);
     pixel.position(1);
     assertPixel(new Frame(Format.RGB, pixel, 1, 1), 20, 30, 40);
+  }
+
+  @Test
+  void quantizesOnlyAStatedNormalization() {
+    Frame black = new Frame(Format.GREY, bytes(0), 1, 1);
+    ByteBuffer tensor = ByteBuffer.allocateDirect(8 * 8 * 3);
+    try (Model model = Model.load("tests/tflite/colours.tflite");
+        Plan plan = model.plan()) {
+      black.toTensor(plan, 0, Preprocessing.NONE, tensor);
+      assertEquals(-128, tensor.get(0));
+      black.toTensor(plan, 0, new Preprocessing(ZEROS, new float[] {1, 1, 1}, 1), tensor);
+      assertEquals(plan.getInputs().get(0).getZeroPoint(), tensor.get(0));
+    }
   }
 
   @Test

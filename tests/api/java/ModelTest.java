@@ -44,6 +44,17 @@ final class ModelTest {
   }
 
   @Test
+  void describesQuantizedTensors() {
+    LoadOptions options = new LoadOptions().signature("serving_default");
+    try (Model model = Model.load("tests/tflite/colours.tflite", options);
+        Plan plan = model.plan()) {
+      assertEquals("[picture: i8[1,8,8,3]]", plan.getInputs().toString());
+      assertEquals(1f / 127, plan.getInputs().get(0).getScale());
+      assertEquals(-128, model.getOutputs().get(0).getZeroPoint());
+    }
+  }
+
+  @Test
   void describesOpenAndPlannedTensors() {
     try (Model model = Model.load(Onnx.direct(Onnx.subtraction()));
         Plan byName = model.plan(new Bindings().dim("batch", 2));

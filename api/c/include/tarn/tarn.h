@@ -28,7 +28,7 @@ extern "C" {
 #endif
 
 /* Rises with each release that adds to this header. */
-#define TARN_API_VERSION 1
+#define TARN_API_VERSION 2
 
 /* ---- The library ---- */
 
@@ -107,6 +107,10 @@ typedef struct tarn_tensor_info {
   const int64_t* shape;         /* -1 for an open dimension. */
   const char* const* dim_names; /* For each axis; NULL unless open and named. */
   size_t bytes;                 /* 0 while anything is open. */
+  /* A quantized tensor stands for (integer - zero_point) * scale. The scale of
+   * any other is 0. */
+  float scale;
+  int32_t zero_point;
 } tarn_tensor_info;
 
 /* ---- Models ---- */
@@ -129,13 +133,16 @@ typedef struct tarn_load_options {
   int64_t max_folded_flops;
   int64_t max_plan_bytes;
   int64_t max_plan_flops;
+  /* Which of a .tflite file's signatures to load, with its names for the inputs
+   * and outputs. The default is the first subgraph, with the tensors' names. */
+  const char* signature;
 } tarn_load_options;
 
 #define TARN_LOAD_OPTIONS_INIT \
-  {sizeof(tarn_load_options), 0, NULL, 0, 0, 0, 0, 0, 0, 0, 0}
+  {sizeof(tarn_load_options), 0, NULL, 0, 0, 0, 0, 0, 0, 0, 0, NULL}
 
-/* Reads a .tarn or an ONNX file, which is mapped and must not change while the
- * model, or a plan or session of it, lives. */
+/* Reads a .tarn, ONNX or .tflite file, which is mapped and must not change
+ * while the model, or a plan or session of it, lives. */
 tarn_status tarn_model_load_file(const char* path,
                                  const tarn_load_options* options,
                                  tarn_model** model);
@@ -315,8 +322,10 @@ typedef struct tarn_image {
   {sizeof(tarn_image), TARN_PIXELS_RGBA, 0, 0, 0, NULL, 0, 0, NULL, 0, 0}
 
 /* A float input gets (sample / 255 - mean) / deviation, for R, G and B; a grey
- * one uses the first of each. A u8 input gets the samples, so it takes no mean
- * or deviation but the defaults. */
+ * one uses the first of each. A quantized input gets those values through its
+ * scale and zero point. But black to white spans the type's range for i8 if the
+ * mean and the deviation are left 0, and for u8 if they are the defaults, which
+ * are all that a u8 input without a scale takes. */
 typedef struct tarn_preprocessing {
   size_t struct_size;
   float mean[3];

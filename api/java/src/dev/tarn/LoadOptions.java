@@ -16,6 +16,7 @@ public final class LoadOptions {
 
   boolean trustWeights;
   byte[][] outputs = {};
+  byte[] signature = {};
   final long[] limits = new long[Limit.values().length];
 
   public LoadOptions() {}
@@ -33,6 +34,12 @@ public final class LoadOptions {
       encoded[i] = Utf8.encode(names[i], "an output's name");
     }
     outputs = encoded;
+    return this;
+  }
+
+  /** Which of a .tflite file's signatures to load, with its names for the inputs and outputs. */
+  public LoadOptions signature(String name) {
+    signature = Utf8.encode(name, "the signature");
     return this;
   }
 

@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
-/** A graph and its weights, from a .tarn or an ONNX file. Any number of threads may use it. */
+/** A graph and its weights, from a .tarn, ONNX or .tflite file. Any threads may use it at once. */
 public final class Model implements AutoCloseable {
   private final Handle handle;
   private final List<TensorInfo> inputs;
@@ -33,7 +33,9 @@ public final class Model implements AutoCloseable {
   public static Model load(String path, LoadOptions options) {
     byte[] name = Utf8.encode(path, "the path");
     return new Model(
-        Native.loadFile(name, options.trustWeights, options.outputs, options.limits), null);
+        Native.loadFile(
+            name, options.trustWeights, options.outputs, options.limits, options.signature),
+        null);
   }
 
   public static Model load(ByteBuffer file) {
@@ -48,7 +50,9 @@ public final class Model implements AutoCloseable {
     Buffers.require(Buffers.fault(file, false), "the model's buffer");
     ByteBuffer bytes = file.slice();
     return new Model(
-        Native.loadBuffer(bytes, options.trustWeights, options.outputs, options.limits), bytes);
+        Native.loadBuffer(
+            bytes, options.trustWeights, options.outputs, options.limits, options.signature),
+        bytes);
   }
 
   public static Model load(int descriptor, long offset, long size) {
@@ -62,7 +66,13 @@ public final class Model implements AutoCloseable {
   public static Model load(int descriptor, long offset, long size, LoadOptions options) {
     return new Model(
         Native.loadDescriptor(
-            descriptor, offset, size, options.trustWeights, options.outputs, options.limits),
+            descriptor,
+            offset,
+            size,
+            options.trustWeights,
+            options.outputs,
+            options.limits,
+            options.signature),
         null);
   }
 

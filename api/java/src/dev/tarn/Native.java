@@ -36,12 +36,20 @@ final class Native {
 
   static native void routeLog();
 
-  static native long loadFile(byte[] path, boolean trust, byte[][] outputs, long[] limits);
+  static native long loadFile(
+      byte[] path, boolean trust, byte[][] outputs, long[] limits, byte[] signature);
 
-  static native long loadBuffer(ByteBuffer file, boolean trust, byte[][] outputs, long[] limits);
+  static native long loadBuffer(
+      ByteBuffer file, boolean trust, byte[][] outputs, long[] limits, byte[] signature);
 
   static native long loadDescriptor(
-      int descriptor, long offset, long size, boolean trust, byte[][] outputs, long[] limits);
+      int descriptor,
+      long offset,
+      long size,
+      boolean trust,
+      byte[][] outputs,
+      long[] limits,
+      byte[] signature);
 
   static native void destroyModel(long model);
 
@@ -115,11 +123,12 @@ final class Native {
   }
 
   private static TensorInfo describe(
-      byte[] name, int type, long[] shape, byte[][] dimNames, long bytes) {
+      byte[] name, int type, long[] shape, byte[][] dimNames, long bytes, float scale, int zero) {
     String[] names = new String[dimNames.length];
     for (int axis = 0; axis < names.length; axis++) {
       names[axis] = Utf8.decode(dimNames[axis]);
     }
-    return new TensorInfo(Utf8.decode(name), DType.values()[type], shape, names, bytes);
+    return new TensorInfo(
+        Utf8.decode(name), DType.values()[type], shape, names, bytes, scale, zero);
   }
 }

@@ -2,8 +2,9 @@ package dev.tarn;
 
 /**
  * How a picture becomes an input. A float input gets (sample / 255 - mean) / deviation, for R, G
- * and B; a grey one uses the first of each. A U8 input gets the samples, so it takes no mean or
- * deviation but those of {@link #NONE}. Immutable.
+ * and B; a grey one uses the first of each. A quantized input gets those values through its scale
+ * and zero point. With {@link #NONE}, which is all that a U8 input without a scale takes, black to
+ * white spans an 8-bit type's range. Immutable.
  */
 public final class Preprocessing {
   /** Samples from 0 to 1, and the whole of the shorter side. */
@@ -43,6 +44,9 @@ public final class Preprocessing {
 
   /** The form in which it crosses JNI. */
   double[] pack() {
+    if (this == NONE) {
+      return new double[7]; // The C API's defaults.
+    }
     return new double[] {
       mean[0], mean[1], mean[2], deviation[0], deviation[1], deviation[2], cropFraction
     };

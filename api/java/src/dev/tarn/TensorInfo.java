@@ -10,13 +10,24 @@ public final class TensorInfo {
   private final long[] shape;
   private final String[] dimNames;
   private final long bytes;
+  private final float scale;
+  private final int zeroPoint;
 
-  TensorInfo(String name, DType type, long[] shape, String[] dimNames, long bytes) {
+  TensorInfo(
+      String name,
+      DType type,
+      long[] shape,
+      String[] dimNames,
+      long bytes,
+      float scale,
+      int zeroPoint) {
     this.name = name;
     this.type = type;
     this.shape = shape;
     this.dimNames = dimNames;
     this.bytes = bytes;
+    this.scale = scale;
+    this.zeroPoint = zeroPoint;
   }
 
   public String getName() {
@@ -40,6 +51,15 @@ public final class TensorInfo {
   /** The size of all the elements; 0 while anything is open. */
   public long getBytes() {
     return bytes;
+  }
+
+  /** A quantized tensor stands for (integer - zero point) * scale. Any other has the scale 0. */
+  public float getScale() {
+    return scale;
+  }
+
+  public int getZeroPoint() {
+    return zeroPoint;
   }
 
   /** A buffer of zeros that {@link Session#run} takes for this tensor. */
