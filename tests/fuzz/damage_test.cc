@@ -131,6 +131,10 @@ TEST(Damage, Onnx) {
   RunDamagedCopies(SamplePath("negate.onnx"), Role::kModel, kSeven, 100);
 }
 
+TEST(Damage, Tflite) {
+  RunDamagedCopies("tests/tflite/colours.tflite", Role::kModel, kSeven, 500);
+}
+
 TEST(Damage, Tarn) {
   const Model model = Must(LoadModel(kDigits));
   for (const auto& [name, options] :

@@ -1,10 +1,10 @@
 // Writes the files that the model fuzzers start from:
 //
-//   write_seeds NODE_CASES FOLDER    # fills FOLDER/onnx and FOLDER/tarn
+//   write_seeds NODE_CASES FOLDER    # fills FOLDER/onnx, tarn and tflite
 //
-// ONNX's node tests bring every mapping, and the frozen .tarn files every
-// operator and packer. Random graphs bring what only longer graphs reach:
-// rewrites, chains and shared storage.
+// ONNX's node tests and the recorded .tflite cases bring every mapping, and the
+// frozen .tarn files every operator and packer. Random graphs bring what only
+// longer graphs reach: rewrites, chains and shared storage.
 
 #include <cstdio>
 #include <filesystem>
@@ -20,6 +20,7 @@
 #include "tests/plans/motifs.h"
 #include "tests/support/graph_check.h"
 #include "tests/support/testing.h"
+#include "tests/tflite/cases.h"
 
 namespace tarn::test {
 namespace {
@@ -116,6 +117,11 @@ void WriteSeeds(const std::string& cases, const std::filesystem::path& folder) {
     if (test.inputs.size() > 1) {
       WriteBoth(folder, name + "_constants", WithOneInput(test));
     }
+  }
+  for (const TfliteCase& test : ReadTfliteCases(kRecordedCases)) {
+    Write(folder / "tflite" / test.name, test.model);
+    WriteTarn(folder / "tarn" / test.name,
+              Must(LoadModelFromBuffer(AsBytes(test.model))));
   }
   WriteEachNode(folder / "tarn", "tests/format/version1/every_operator.tarn");
   WriteEachNode(folder / "tarn", "tests/format/packed/avx2.tarn");
