@@ -156,7 +156,8 @@ void AddTolerance(CLI::App& command, const std::string& flag, double& value,
 void AddTarnFileToWrite(CLI::App& command, std::string& out_path) {
   AddParsed(command, "-o", "FILE", "The .tarn file to write",
             [&](const std::string& path) {
-              if (path.empty() || absl::EndsWithIgnoreCase(path, ".onnx")) {
+              if (path.empty() || absl::EndsWithIgnoreCase(path, ".onnx") ||
+                  absl::EndsWithIgnoreCase(path, ".tflite")) {
                 Reject("-o", "a name for a .tarn file", path);
               }
               out_path = path;
@@ -215,7 +216,8 @@ void AddPictureFlags(CLI::App& command, PictureFlags& flags) {
 
 // The flags of every subcommand.
 void AddModelFlags(CLI::App& command, WorkloadOptions& options) {
-  command.add_option("MODEL", options.model_path, "An ONNX or .tarn file")
+  command
+      .add_option("MODEL", options.model_path, "An ONNX, .tflite or .tarn file")
       ->type_name("")
       ->required();
   command
@@ -228,6 +230,12 @@ void AddModelFlags(CLI::App& command, WorkloadOptions& options) {
       ->each([&](const std::string& tensor) {
         options.load.outputs.push_back(tensor);
       });
+  AddParsed(command, "--signature", "NAME",
+            "Load this signature of a .tflite file",
+            [&](const std::string& name) {
+              if (name.empty()) Reject("--signature", "a name", name);
+              options.load.signature = name;
+            });
   AddShapeFlags(command, options.bindings);
   AddPictureFlags(command, options.picture);
   AddRepeated(command, "--limit", "Change a limit, as in max_plan_bytes=32G")
@@ -289,6 +297,8 @@ void AddFlags(CLI::App& command, WorkloadOptions& workload,
                "Relative tolerance");
   AddTolerance(command, "--atol", options.tolerance.absolute,
                "Absolute tolerance");
+  AddTolerance(command, "--steps", options.tolerance.steps,
+               "Tolerance for integers");
   command.add_flag("--json", options.json, "Print JSON");
 }
 
@@ -325,7 +335,8 @@ void AddFlags(CLI::App& command, WorkloadOptions& workload,
       ->required();
   AddTarnFileToWrite(command, options.out_path);
   AddParsed(command, "--max-error", "X",
-            "Keep layers in float until the relative error is at most X",
+            "Keep layers in float until the relative error is at most X, "
+            "such as 0.05 for 5%",
             [&](const std::string& text) {
               options.max_error = ParseTolerance("--max-error", text);
             });

@@ -1,4 +1,5 @@
-// Prints docs/operators.md from the list of operators and the ONNX mappings.
+// Prints docs/operators.md from the list of operators and the formats'
+// mappings.
 
 #include <algorithm>
 #include <iostream>
@@ -11,6 +12,7 @@
 #include "absl/strings/str_replace.h"
 #include "ops/builtin.h"
 #include "ops/builtin_onnx.h"
+#include "ops/builtin_tflite.h"
 
 namespace tarn {
 namespace {
@@ -49,10 +51,23 @@ the standard operators that it stands for, so it is planned as they are.
 
 )";
 
+constexpr absl::string_view kTfliteOpening = R"(
+## TFLite
+
+Builtin operators are in capitals, and the rest are custom ones. `STABLEHLO_COMPOSITE` runs as its
+decomposition. A model with others is refused, in one message that lists them all.
+[tflite.md](tflite.md) has the types and the quantizations.
+
+- Axes, permutations, strides and block sizes must be known on loading. Shapes, pads and bounds may be
+  computed from open sizes, but not from data.
+- There are no strings, resources or variants, and no complex inputs or outputs.
+
+)";
+
 constexpr absl::string_view kOwnOperators = R"(
 ## Tarn's own
 
-The ONNX operators map onto these, which `GraphBuilder` takes and `tarn inspect --plan` shows. Each
+Both formats map onto these, which `GraphBuilder` takes and `tarn inspect --plan` shows. Each
 is a struct under `ops/`, whose header describes it. Where no kernel applies, an operator runs as
 `plain`.
 
@@ -111,13 +126,27 @@ void PrintList(const std::vector<std::string>& names) {
   std::cout << line << '\n';
 }
 
-void PrintOnnxOperators() {
-  std::map<std::string, absl::string_view> limits;
+using LimitsByName = std::map<std::string, absl::string_view>;
+
+LimitsByName OnnxOperatorLimits() {
+  LimitsByName limits;
   for (const OnnxMapping& mapping : BuiltinOnnxMappings()) {
     if (mapping.domain == kTarnOnnxDomain) continue;
     const char* dot = mapping.domain.empty() ? "" : ".";
     limits[absl::StrCat(mapping.domain, dot, mapping.op_type)] = mapping.limits;
   }
+  return limits;
+}
+
+LimitsByName TfliteOperatorLimits() {
+  LimitsByName limits;
+  for (const TfliteMapping& mapping : BuiltinTfliteOperators().mappings) {
+    limits[std::string(mapping.name)] = mapping.limits;
+  }
+  return limits;
+}
+
+void PrintMappings(const LimitsByName& limits) {
   std::vector<std::string> names;
   names.reserve(limits.size());
   for (const auto& [name, limit] : limits) names.push_back(name);
@@ -154,7 +183,9 @@ void PrintOwnOperators() {
 
 int main() {
   std::cout << tarn::kOpening;
-  tarn::PrintOnnxOperators();
+  tarn::PrintMappings(tarn::OnnxOperatorLimits());
+  std::cout << tarn::kTfliteOpening;
+  tarn::PrintMappings(tarn::TfliteOperatorLimits());
   std::cout << tarn::kOwnOperators;
   tarn::PrintOwnOperators();
 }

@@ -47,13 +47,18 @@ std::string Account(const Picture& picture, const PictureInput& input,
   if (resized != input.size) {
     steps.push_back("cropped to the central " + ToString(input.size));
   }
-  steps.emplace_back(input.dtype == DType::kU8 ? "values 0 to 255"
-                                               : "scaled to [0,1]");
-  if (!preprocessing.mean.empty() || !preprocessing.deviation.empty()) {
+  steps.emplace_back(IsFloat(input.dtype) || preprocessing.normalizes()
+                         ? "scaled to [0,1]"
+                     : input.dtype == DType::kU8 ? "values 0 to 255"
+                                                 : "values -128 to 127");
+  if (preprocessing.normalizes()) {
     steps.push_back(absl::StrCat(
         "normalized with mean ",
         PerChannel(preprocessing.mean, input.channels, 0), " and std ",
         PerChannel(preprocessing.deviation, input.channels, 1)));
+    if (const auto& quantization = input.quantization) {
+      steps.push_back("quantized with " + ToString(*quantization));
+    }
   }
   return absl::StrCat(ToString(picture.size),
                       picture.channels == 1 ? " grey" : " RGB", " picture, ",
@@ -65,12 +70,13 @@ std::string Account(const Picture& picture, const PictureInput& input,
 
 absl::StatusOr<PictureTensor> PictureToTensor(
     const Picture& picture, const TensorDesc& desc,
-    const Preprocessing& preprocessing, const FileLimits& limits) {
+    const Preprocessing& preprocessing, const FileLimits& limits,
+    std::optional<Quantization> quantization) {
   const int64_t side = preprocessing.open_side;
   TARN_ASSIGN_OR_RETURN(
       const PictureInput input,
-      PictureInput::Of(desc,
-                       side > 0 ? PictureSize{side, side} : picture.size));
+      PictureInput::Of(desc, side > 0 ? PictureSize{side, side} : picture.size,
+                       quantization));
   TARN_RETURN_IF_ERROR(CheckPictureSize(input.size, limits));
   TARN_ASSIGN_OR_RETURN(Tensor tensor,
                         Tensor::Allocate(input.dtype, input.dims()));

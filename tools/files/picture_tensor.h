@@ -19,11 +19,12 @@ struct PictureTensor {
   std::string account;
 };
 
-// `desc` must be float or u8, and [1,C,H,W], [1,H,W,C], [C,H,W] or [H,W,C]
-// with 1 or 3 channels. Its dimensions may be open.
+// `desc` must be float, u8, or quantized i8 or i16, and [1,C,H,W], [1,H,W,C],
+// [C,H,W] or [H,W,C] with 1 or 3 channels. Its dimensions may be open.
 absl::StatusOr<PictureTensor> PictureToTensor(
     const Picture& picture, const TensorDesc& desc,
-    const Preprocessing& preprocessing, const FileLimits& limits = {});
+    const Preprocessing& preprocessing, const FileLimits& limits = {},
+    std::optional<Quantization> quantization = std::nullopt);
 
 }  // namespace tarn
 

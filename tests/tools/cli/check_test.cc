@@ -169,6 +169,13 @@ TEST(Compare, TakesNanAndInfinityAsValues) {
   }
 }
 
+TEST(Compare, AllowsIntegersTheirSteps) {
+  const Tensor actual = MakeTensor(DType::kI8, {3}, {-128, 5, 7});
+  const Tensor expected = MakeTensor(DType::kI8, {3}, {-127, 5, 9});
+  EXPECT_EQ(Compare(actual, expected, {.steps = 1}).value().wrong, 1);
+  EXPECT_EQ(Compare(actual, expected, {.steps = 2}).value().wrong, 0);
+}
+
 TEST(Compare, WantsIntegersExact) {
   const Comparison found =
       Compare(I64({5, INT64_MAX}), I64({5, INT64_MAX - 1}), {1, 1})

@@ -222,6 +222,19 @@ TEST(Quantize, TakesAFusedEpilogueApart) {
   EXPECT_LT(test.Error(), 0.02);
 }
 
+TEST(Quantize, KeepsThePReluOfATransposedConvolution) {
+  const Case test(R"(
+      input x: f32[1,8,4,4]
+      const w: f32[8,8,2,2]
+      const slopes: f32[8,1,1]
+      h = TransposedConvolution{strides=[2]}(x, w)
+      y = Elemwise{mode=prelu}(h, slopes)
+      output y)",
+                  Uniform({1, 8, 4, 4}));
+  test.Quantize();
+  EXPECT_LT(test.Error(), 0.02);
+}
+
 // HardSwish is zero below -3, so nothing there may come out as anything else.
 TEST(Quantize, KeepsTheFlatEndOfAnActivation) {
   const Case test(R"(
@@ -357,7 +370,7 @@ TEST(Quantize, KeepsTheWorstLayersInFloat) {
 
   std::filesystem::remove(test.out);
   EXPECT_THAT(Refusal(test.Command({"--max-error", "1e-6"})),
-              HasSubstr("cannot be kept to 1e-06"));
+              HasSubstr("cannot be kept to 0.0001%"));
   EXPECT_FALSE(std::filesystem::exists(test.out));
   Refusal(test.Command({"--max-error", "-1"}), /*exit_code=*/2);
 }

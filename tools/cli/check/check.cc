@@ -145,7 +145,7 @@ absl::Status CheckCommand(const WorkloadOptions& workload_options,
           ? absl::StrCat(" for ", failures, " of ", cases.size(), " sets")
           : "",
       " (--rtol ", options.tolerance.relative, " --atol ",
-      options.tolerance.absolute, ")"));
+      options.tolerance.absolute, " --steps ", options.tolerance.steps, ")"));
 }
 
 }  // namespace tarn

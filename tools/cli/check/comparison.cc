@@ -35,8 +35,10 @@ absl::int128 IntegerAt(const Tensor& tensor, int64_t index) {
   return static_cast<int64_t>(tensor.DoubleAt(index));
 }
 
-Difference CompareIntegers(absl::int128 actual, absl::int128 expected) {
-  return {actual != expected, std::abs(static_cast<double>(actual - expected))};
+Difference CompareIntegers(absl::int128 actual, absl::int128 expected,
+                           double steps) {
+  const double error = std::abs(static_cast<double>(actual - expected));
+  return {error > steps, error};
 }
 
 }  // namespace
@@ -53,7 +55,9 @@ std::optional<Comparison> Compare(const Tensor& actual, const Tensor& expected,
     const auto [wrong, error] =
         IsFloat(actual.dtype())
             ? CompareFloats(actual.DoubleAt(i), expected.DoubleAt(i), tolerance)
-            : CompareIntegers(IntegerAt(actual, i), IntegerAt(expected, i));
+            : CompareIntegers(
+                  IntegerAt(actual, i), IntegerAt(expected, i),
+                  actual.dtype() == DType::kBool ? 0 : tolerance.steps);
     if (std::tuple(wrong, error) > std::tuple(result.wrong > 0, result.error)) {
       result.worst = i;
       result.error = error;

@@ -1,5 +1,6 @@
 // Compares a tensor with what it should be, by the rule of numpy.allclose. NaN
-// equals NaN, an infinity equals only itself, and integers must be equal.
+// equals NaN, an infinity equals only itself, and integers have a tolerance of
+// their own.
 
 #ifndef TARN_TOOLS_CLI_CHECK_COMPARISON_H_
 #define TARN_TOOLS_CLI_CHECK_COMPARISON_H_
@@ -16,6 +17,7 @@ struct Tolerance {
   double relative = 1e-3;
   // Two right f32 engines differ by several 1e-5 inside a deep network.
   double absolute = 1e-4;
+  double steps = 0;  // How far apart two integers may be.
 };
 
 struct Comparison {

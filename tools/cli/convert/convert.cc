@@ -72,13 +72,16 @@ absl::Status CheckLabelCount(int64_t count, const Graph& graph) {
 // A mistake is better found now than by whoever receives the file.
 absl::Status CheckTakesPictures(const Graph& graph,
                                 const Preprocessing& preprocessing,
+                                const QuantizationByName& quantization,
                                 const FileLimits& limits) {
   const Picture pixel{.size = {1, 1}, .samples = {0, 0, 0}};
   absl::Status status = Invalid("the model has no input");
   for (const Var* input : graph.inputs()) {
-    status = WithContext(
-        PictureToTensor(pixel, input->desc, preprocessing, limits).status(),
-        "input " + Quote(input->name));
+    status =
+        WithContext(PictureToTensor(pixel, input->desc, preprocessing, limits,
+                                    FindQuantization(quantization, input->name))
+                        .status(),
+                    "input " + Quote(input->name));
     if (status.ok()) break;
   }
   return WithContext(status, "cannot store --mean, --std or --preset");
@@ -104,7 +107,8 @@ absl::StatusOr<Metadata> MakeMetadata(const Workload& workload,
   if (const Preprocessing wanted = workload.preprocessing();
       wanted != Preprocessing()) {
     TARN_RETURN_IF_ERROR(workload.InModel(
-        CheckTakesPictures(graph, wanted, workload_options.file_limits)));
+        CheckTakesPictures(graph, wanted, metadata.input_quantization,
+                           workload_options.file_limits)));
     metadata.preprocessing = wanted;
   }
   return metadata;

@@ -21,11 +21,12 @@ Json Shape(DimsView dims, absl::Span<const std::string> dim_names) {
 Json Describe(absl::Span<const Outline::Tensor> tensors,
               const Outline& outline) {
   Json list = Json::array();
-  for (const auto& [id, name, type, shape] : tensors) {
+  for (const auto& [id, name, type, shape, quantization] : tensors) {
     list.push_back(
         {{"name", name},
          {"dtype", type},
          {"shape", shape ? Shape(*shape, outline.dim_names) : Json()}});
+    if (quantization) list.back().update(JsonOf(*quantization));
   }
   return list;
 }

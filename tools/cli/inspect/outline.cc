@@ -8,7 +8,7 @@
 #include "absl/strings/strip.h"
 #include "engine/graph/data_dependence.h"
 #include "engine/graph/printer.h"
-#include "engine/io/onnx/stand_in.h"
+#include "engine/io/stand_in.h"
 
 namespace tarn {
 namespace {
@@ -146,12 +146,21 @@ class Outliner {
 
 std::string Outline::TypeOf(const Tensor& tensor) const {
   return tensor.type +
-         (tensor.shape ? ToString(*tensor.shape, dim_names) : "[*]");
+         (tensor.shape ? ToString(*tensor.shape, dim_names) : "[*]") +
+         (tensor.quantization ? ", " + ToString(*tensor.quantization) : "");
 }
 
 Outline MakeOutline(const Graph& graph, Metadata metadata,
                     const std::map<std::string, std::string>& foreign_inputs) {
   Outline outline = Outliner(graph).Run(foreign_inputs);
+  for (Outline::Tensor& input : outline.inputs) {
+    input.quantization =
+        FindQuantization(metadata.input_quantization, input.name);
+  }
+  for (Outline::Tensor& output : outline.outputs) {
+    output.quantization =
+        FindQuantization(metadata.output_quantization, output.name);
+  }
   outline.metadata = std::move(metadata);
   return outline;
 }

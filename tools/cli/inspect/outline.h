@@ -22,6 +22,7 @@ struct Outline {
     std::string name;
     std::string type;  // "f32", one that Tarn lacks, or "?".
     std::optional<Dims> shape;
+    std::optional<Quantization> quantization = std::nullopt;  // Of a port.
   };
 
   struct Node {
@@ -45,7 +46,7 @@ struct Outline {
     int64_t count = 0;
   };
 
-  // "f32[batch,3]".
+  // "f32[batch,3]", or "i8[1,10], scale 0.5, zero point 3".
   std::string TypeOf(const Tensor& tensor) const;
 
   std::vector<std::string> dim_names;

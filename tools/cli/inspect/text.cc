@@ -152,6 +152,8 @@ Table Steps(const Plan& plan) {
         {absl::StrCat(i), step.op, step.kernel, absl::StrJoin(outputs, ", "),
          CountOrBlank(step.flops), Escape(step.node),
          std::string(absl::StripPrefix(step.op_with_parameters, step.op))});
+    if (!step.stages.empty())
+      table.AddNote("^ " + absl::StrJoin(step.stages, ", "));
     if (!FellBack(step)) continue;
     for (const std::string& reason : step.declined) {
       table.AddNote("^ slow; declined by " + Escape(reason));
@@ -219,9 +221,14 @@ Table Memory(const Plan& plan, int threads) {
 
 // Named only where a step may use it.
 std::string DotProductOf(const Plan& plan) {
-  const bool multiplies_bytes = std::ranges::any_of(
-      plan.steps,
-      [](const Step& step) { return absl::StartsWith(step.kernel, "byte_"); });
+  const auto is_of_bytes = [](const std::string& kernel) {
+    return absl::StartsWith(kernel, "byte_");
+  };
+  const bool multiplies_bytes =
+      std::ranges::any_of(plan.steps, [&](const Step& step) {
+        return is_of_bytes(step.kernel) ||
+               std::ranges::any_of(step.stages, is_of_bytes);
+      });
   if (!multiplies_bytes || plan.dot == DotProduct::kNone) return "";
   return absl::StrCat("+", Name(plan.dot));
 }

@@ -11,6 +11,7 @@
 #include "engine/io/onnx/importer.h"
 #include "engine/io/tarn/container.h"
 #include "ops/builtin_onnx.h"
+#include "ops/builtin_tflite.h"
 #include "tools/cli/print/console.h"
 #include "tools/cli/workload/inputs.h"
 
@@ -52,7 +53,7 @@ absl::StatusOr<Shapes> BindInputs(const Graph& graph,
       Inputs inputs,
       ReadInputs(bound.graph, OptionalInputs(), files,
                  options.picture.preset.value_or(Preprocessing()),
-                 options.file_limits));
+                 /*quantization=*/{}, options.file_limits));
   for (const Notice& notice : inputs.notices) {
     Note(Escape(notice.path), ": ", notice.text);
   }
@@ -69,12 +70,30 @@ Outline OutlineOf(const ImportedOnnx& model) {
   return MakeOutline(model.graph, model.metadata, model.foreign_inputs);
 }
 
+absl::StatusOr<Outline> OutlineTflite(std::shared_ptr<Buffer> file,
+                                      const LoadOptions& options,
+                                      const absl::Status& refusal) {
+  const absl::StatusOr<ImportedTflite> model =
+      ImportTflite(std::move(file), BuiltinTfliteOperators(),
+                   {.signature = options.signature,
+                    .outputs = options.outputs,
+                    .limits = options.limits,
+                    .lenient = true});
+  if (!model.ok()) return refusal;
+  Outline outline =
+      MakeOutline(model->graph, model->metadata, model->foreign_inputs);
+  if (outline.obstacles.empty()) return refusal;
+  return outline;
+}
+
 }  // namespace
 
 absl::StatusOr<Outline> OutlineUnsupportedModel(const WorkloadOptions& options,
                                                 const absl::Status& refusal) {
   const auto file = Buffer::MapFile(options.model_path);
   if (!file.ok() || LooksLikeTarnFile((*file)->chars())) return refusal;
+  if (LooksLikeTfliteFile((*file)->chars()))
+    return OutlineTflite(*file, options.load, refusal);
   TARN_ASSIGN_OR_RETURN(const ImportedOnnx open, Import(*file, options, {}));
   Outline outline = OutlineOf(open);
   if (outline.obstacles.empty()) return refusal;

@@ -1,4 +1,4 @@
-// The outline of an ONNX model that LoadModel refuses.
+// The outline of an ONNX or .tflite model that LoadModel refuses.
 
 #ifndef TARN_TOOLS_CLI_INSPECT_UNSUPPORTED_MODEL_H_
 #define TARN_TOOLS_CLI_INSPECT_UNSUPPORTED_MODEL_H_

@@ -70,9 +70,15 @@ Json JsonOfStep(const Step& step) {
          {"shape", JsonOfDims(output.dims)},
          {"layout", DescribeLayout(output.dims, output.strides)}});
   }
-  return {{"op", step.op},       {"kernel", step.kernel},
-          {"node", step.node},   {"outputs", outputs},
-          {"flops", step.flops}, {"declined", step.declined}};
+  return {{"op", step.op},        {"kernel", step.kernel},
+          {"node", step.node},    {"outputs", outputs},
+          {"flops", step.flops},  {"declined", step.declined},
+          {"stages", step.stages}};
+}
+
+Json JsonOf(const Quantization& quantization) {
+  return {{"scale", quantization.scale},
+          {"zero_point", quantization.zero_point}};
 }
 
 }  // namespace tarn

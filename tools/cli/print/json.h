@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <string>
 
+#include "engine/graph/metadata.h"
 #include "engine/runtime/plan.h"
 #include "engine/tensor/tensor.h"
 #include "nlohmann/json.hpp"
@@ -31,6 +32,9 @@ Json JsonOfDims(DimsView dims);
 Json JsonOfTensor(const std::string& name, const Tensor& tensor);
 
 Json JsonOfStep(const Step& step);
+
+// The keys "scale" and "zero_point".
+Json JsonOf(const Quantization& quantization);
 
 }  // namespace tarn
 

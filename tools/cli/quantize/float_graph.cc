@@ -9,7 +9,11 @@
 #include "engine/compiler/catalog.h"
 #include "engine/compiler/rewrite.h"
 #include "ops/builtin.h"
+#include "ops/convolution/geometry.h"
 #include "ops/elementwise/formula.h"
+#include "ops/movement/int_list.h"
+#include "ops/movement/reshape.h"
+#include "ops/movement/transpose.h"
 #include "ops/quantization/integer_convolution.h"
 #include "ops/quantization/integer_matmul.h"
 #include "ops/quantization/quantize.h"
@@ -43,6 +47,20 @@ Vars HoistIntoRankedPhases(const Node& node, Rewriter& builder) {
   return kHoistIntoPhases.apply(node, builder);
 }
 
+// The rest of the quantizer knows one order of a filter's axes.
+Vars PutFilterChannelsFirst(const Node& node, Rewriter& builder) {
+  const auto* op = node.op.As<Convolution>();
+  if (op == nullptr || !op->channels_last_weights) return {};
+  const std::optional<Dims>& shape = node.inputs[1]->desc.shape;
+  if (!shape) return {};
+  Convolution usual = *op;
+  usual.channels_last_weights = false;
+  Vars inputs = node.inputs;
+  inputs[1] = builder.Apply(
+      Transpose{FilterShape(*op, FirstAxes(std::ssize(*shape)))}, {inputs[1]});
+  return {builder.Apply(usual, inputs)};
+}
+
 absl::Status UnfuseEpilogues(Graph& graph) {
   GraphBuilder builder(graph);
   for (const Node& node : graph.nodes()) {
@@ -50,10 +68,18 @@ absl::Status UnfuseEpilogues(Graph& graph) {
     if (!product || (product->residual == nullptr && !product->activates()))
       continue;
     Var* residual = std::exchange(product->residual, nullptr);
+    Var* slopes = std::exchange(product->slopes, nullptr);
     const Activation activation = std::exchange(product->activation, {});
     builder.InsertBefore(node);
     Formula result(builder, product->Build(builder));
     if (residual != nullptr) result = result + residual;
+    if (slopes != nullptr) {
+      Dims column(node.outputs[0]->desc.shape->size(), 1);
+      column[product->channel_axis] = -1;
+      result =
+          result.With(Elemwise::Mode::kPRelu,
+                      builder.Apply(Reshape{}, {slopes, builder.Ints(column)}));
+    }
     if (activation.kind != Activation::Kind::kNone)
       result = result.Then(ToElemwise(activation));
     TARN_RETURN_IF_ERROR(builder.status());
@@ -78,6 +104,8 @@ absl::StatusOr<Graph> MakeFloatGraph(const Graph& graph) {
   Catalog catalog = BuiltinCatalog();
   catalog.Add(
       Rewrite{kHoistIntoPhases.name, Stage::kSimplify, HoistIntoRankedPhases});
+  catalog.Add(Rewrite{"put_filter_channels_first", Stage::kSimplify,
+                      PutFilterChannelsFirst});
   TARN_RETURN_IF_ERROR(
       ApplyRewrites(catalog, Target::Host(), Stage::kSimplify, copy.graph));
   TARN_RETURN_IF_ERROR(UnfuseEpilogues(copy.graph));

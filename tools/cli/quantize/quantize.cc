@@ -36,8 +36,8 @@ constexpr TimingOptions kTiming = {.warmup = 2, .runs = 9};
 
 // With any external data.
 int64_t BytesOnDisk(const Model& model, const std::string& path) {
-  std::set<std::string> paths(model.onnx_files().external_data.begin(),
-                              model.onnx_files().external_data.end());
+  std::set<std::string> paths(model.source_files().external_data.begin(),
+                              model.source_files().external_data.end());
   paths.insert(path);
   int64_t bytes = 0;
   for (const std::string& file : paths) {
@@ -67,7 +67,7 @@ class QuantizeJob {
     if (const double error = chosen.agreement.relative_error();
         !options_.max_error && error > kLargeError) {
       Warn("the relative error is ", FormatPercent(error),
-           "; a maximum error would keep the worst layers in float");
+           "; --max-error would keep the worst layers in float");
     }
     return SaveAndReport(chosen);
   }
@@ -97,6 +97,11 @@ class QuantizeJob {
   }
 
   void WarnOfInputs() {
+    if (options_.max_error >= 1.0) {
+      Warn("--max-error ", *options_.max_error, " allows ",
+           FormatPercent(*options_.max_error),
+           "; it is a fraction, such as 0.05 for 5%");
+    }
     if (samples_.held_out().empty()) {
       Warn(
           "one sample leaves none to hold out, so the agreement will look "
@@ -188,10 +193,11 @@ class QuantizeJob {
       if (passes()) best = attempt;
     }
     if (best) return *best;
-    return workload_.InModel(Invalid("the relative error cannot be kept to ",
-                                     *options_.max_error, ": it is ",
-                                     attempt.agreement.relative_error(),
-                                     " with just one layer in int8"));
+    return workload_.InModel(
+        Invalid("the relative error cannot be kept to ",
+                FormatPercent(*options_.max_error), ": it is ",
+                FormatPercent(attempt.agreement.relative_error()),
+                " with just one layer in int8"));
   }
 
   absl::StatusOr<double> MedianMilliseconds(const Model& model) {

@@ -73,11 +73,15 @@ std::string ToText(const QuantizeReport& report) {
   const auto int8_layers = std::ranges::count_if(
       report.layers,
       [](const LayerReport& layer) { return layer.form.has_value(); });
-  return absl::StrCat(
-      Escape(report.saved), ": ", int8_layers, " of ", report.layers.size(),
-      " layers in int8, calibrated on ", report.calibration_samples,
-      report.calibration_samples == 1 ? " sample" : " samples", "\n\n",
-      CostsText(report), "\n", AgreementText(report), "\n", LayersText(report));
+  const bool is_slower = report.after.median_ms > 1.1 * report.before.median_ms;
+  constexpr char kSlower[] =
+      "It ran slower here, as small or depthwise layers can.\n";
+  return absl::StrCat(Escape(report.saved), ": ", int8_layers, " of ",
+                      report.layers.size(), " layers in int8, calibrated on ",
+                      report.calibration_samples,
+                      report.calibration_samples == 1 ? " sample" : " samples",
+                      "\n\n", CostsText(report), is_slower ? kSlower : "", "\n",
+                      AgreementText(report), "\n", LayersText(report));
 }
 
 std::string ToJson(const QuantizeReport& report) {

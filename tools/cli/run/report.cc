@@ -11,8 +11,22 @@
 namespace tarn {
 namespace {
 
+// The real numbers, if the output is quantized.
+Tensor Scores(const ShownOutput& shown) {
+  const Tensor& stored = shown.output.tensor;
+  if (!shown.quantization) return stored;
+  const auto [scale, zero_point] = *shown.quantization;
+  absl::StatusOr<Tensor> real = Tensor::Allocate(DType::kF32, stored.dims());
+  if (!real.ok()) throw std::bad_alloc();
+  for (int64_t i = 0, size = stored.size(); i < size; ++i) {
+    real->mutable_data<float>()[i] =
+        static_cast<float>(stored.DoubleAt(i) - zero_point) * scale;
+  }
+  return *real;
+}
+
 Json Ranking(const ShownOutput& shown) {
-  const Tensor& scores = shown.output.tensor;
+  const Tensor scores = Scores(shown);
   Json rows = Json::array();
   int64_t row_start = 0;
   for (const std::vector<int64_t>& best : BestClasses(scores, shown.top)) {
@@ -32,6 +46,7 @@ Json Ranking(const ShownOutput& shown) {
 Json Describe(const ShownOutput& shown, bool is_saved) {
   const auto& [name, tensor] = shown.output;
   Json json = JsonOfTensor(name, tensor);
+  if (shown.quantization) json.update(JsonOf(*shown.quantization));
   if (shown.top > 0) {
     json["top"] = Ranking(shown);
   } else if (!is_saved) {
@@ -48,13 +63,15 @@ Json Describe(const ShownOutput& shown, bool is_saved) {
 
 std::string ToText(const RunReport& report) {
   std::string text;
-  for (const auto& [output, top, labels] : report.outputs) {
+  for (const ShownOutput& shown : report.outputs) {
+    const auto& [output, top, labels, quantization] = shown;
     if (top == 0 && !report.saved.empty()) continue;
     const Tensor& tensor = output.tensor;
     absl::StrAppend(
         &text, Escape(output.name), ": ",
-        ToString(tensor.dtype(), tensor.dims()), "\n",
-        top > 0 ? RankClasses(tensor, top, labels) : Summarize(tensor));
+        ToString(tensor.dtype(), tensor.dims()),
+        quantization ? ", " + ToString(*quantization) : "", "\n",
+        top > 0 ? RankClasses(Scores(shown), top, labels) : Summarize(tensor));
   }
   return text;
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
+#include "engine/graph/metadata.h"
 #include "tools/files/named_tensor.h"
 
 namespace tarn {
@@ -16,6 +17,7 @@ struct ShownOutput {
   NamedTensor output;
   int top = 0;  // How many classes to rank; 0 shows the elements.
   absl::Span<const std::string> labels;  // Empty, or one for each class.
+  std::optional<Quantization> quantization = std::nullopt;
 };
 
 struct RunReport {

@@ -175,6 +175,8 @@ class RunJob {
     ShownOutput shown{
         output, options_.top == 0 && ranks ? kTopWithLabels : options_.top};
     if (is_labelled) shown.labels = labels_;
+    shown.quantization = FindQuantization(
+        workload_.model().metadata().output_quantization, output.name);
     return shown;
   }
 

@@ -39,10 +39,12 @@ bool Allows(const TensorDesc& input, DimsView dims) {
 class InputReader {
  public:
   InputReader(const Graph& graph, const OptionalInputs& optional,
-              const Preprocessing& preprocessing, const FileLimits& limits)
+              const Preprocessing& preprocessing,
+              const QuantizationByName& quantization, const FileLimits& limits)
       : graph_(graph),
         optional_(optional),
         preprocessing_(preprocessing),
+        quantization_(quantization),
         limits_(limits) {
     // --shape puts an optional input into the graph too, with that shape.
     for (const Var* input : optional.List()) by_name_[input->name] = input;
@@ -121,7 +123,8 @@ class InputReader {
         const Picture picture,
         IsPng(bytes) ? DecodePng(bytes, limits_) : DecodeJpeg(bytes, limits_));
     const absl::StatusOr<PictureTensor> result =
-        PictureToTensor(picture, input->desc, preprocessing_, limits_);
+        PictureToTensor(picture, input->desc, preprocessing_, limits_,
+                        FindQuantization(quantization_, input->name));
     if (!result.ok()) {
       return WithContext(result.status(), "input " + Quote(input->name));
     }
@@ -221,6 +224,7 @@ class InputReader {
   const Graph& graph_;
   const OptionalInputs& optional_;
   const Preprocessing& preprocessing_;
+  const QuantizationByName& quantization_;
   const FileLimits& limits_;
   std::map<std::string, const Var*> by_name_;
   std::set<std::pair<std::string, std::string>> taken_arrays_;  // Path, name.
@@ -300,8 +304,10 @@ absl::StatusOr<Inputs> ReadInputs(const Graph& graph,
                                   const OptionalInputs& optional,
                                   absl::Span<const FileArgument> arguments,
                                   const Preprocessing& preprocessing,
+                                  const QuantizationByName& quantization,
                                   const FileLimits& limits) {
-  return InputReader(graph, optional, preprocessing, limits).Read(arguments);
+  return InputReader(graph, optional, preprocessing, quantization, limits)
+      .Read(arguments);
 }
 
 absl::Status RefuseForeignFile(absl::string_view bytes,

@@ -66,6 +66,7 @@ absl::StatusOr<Inputs> ReadInputs(const Graph& graph,
                                   const OptionalInputs& optional,
                                   absl::Span<const FileArgument> arguments,
                                   const Preprocessing& preprocessing,
+                                  const QuantizationByName& quantization,
                                   const FileLimits& limits);
 
 // The error for a file that is none of `formats`: what it is instead.

@@ -73,9 +73,10 @@ absl::StatusOr<std::vector<Notice>> Workload::SetInputs(
     absl::Span<const FileArgument> files) {
   options_.bindings.values.clear();
   TARN_ASSIGN_OR_RETURN(
-      Inputs inputs, ReadInputs(bound_graph_ ? *bound_graph_ : model_.graph(),
-                                model_.optional_inputs(), files,
-                                preprocessing(), options_.file_limits));
+      Inputs inputs,
+      ReadInputs(bound_graph_ ? *bound_graph_ : model_.graph(),
+                 model_.optional_inputs(), files, preprocessing(),
+                 model_.metadata().input_quantization, options_.file_limits));
   options_.bindings.values = std::move(inputs.tensors);
   return std::move(inputs.notices);
 }
@@ -133,6 +134,13 @@ absl::StatusOr<std::shared_ptr<const Plan>> Workload::MakePlan(
     const PlanOptions& options) const {
   auto plan = InModel(model_.MakePlan(bindings(), options));
   if (plan.ok() || !HasOpenInput(InferShapes())) return plan;
+  if (const auto& defaults = model_.metadata().default_shapes;
+      !defaults.empty()) {
+    const auto& [name, dims] = *defaults.begin();
+    return Invalid(plan.status().message(), " (input ", Quote(name),
+                   " has the shape ", ToString(dims),
+                   " unless --shape or -i gives another)");
+  }
   return Invalid(plan.status().message(),
                  " (--dim NAME=N, --shape INPUT=1x3x224x224 or -i FILE)");
 }
