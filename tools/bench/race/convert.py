@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from tools.bench.zoo import catalog, cli, export
-from tools.bench.zoo.catalog import Form, Model
+from tools.bench.zoo.catalog import Form, Format, Model
 
 
 def _for_ncnn(model: Model, stage: Path) -> None:
@@ -54,6 +54,8 @@ def main() -> int:
     catalog.add_arguments(parser, "twelve")
     failed = False
     for model in catalog.selected(parser.parse_args()):
+        if model.format != Format.ONNX:
+            continue
         for peer in _CONVERTERS:
             try:
                 print(folder_for(peer, model), flush=True)

@@ -4,7 +4,7 @@ import argparse
 import dataclasses
 import platform
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 
@@ -26,7 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser, with_peers: bool = True) -> N
     parser.add_argument("--avx2", action="store_true", help="switch AVX-512 off where possible")
     parser.set_defaults(peers=[], peers_only=False)
     if with_peers:
-        parser.add_argument("--peers", nargs="*", choices=list(PEERS), default=list(PEERS))
+        usual = [name for name, peer in PEERS.items() if peer.by_default]
+        parser.add_argument("--peers", nargs="*", choices=list(PEERS), default=usual)
         parser.add_argument("--peers-only", action="store_true", help="leave Tarn out")
 
 
@@ -58,20 +59,25 @@ class Lineup:
     avx2: bool
 
     @staticmethod
-    def parse(args: argparse.Namespace) -> "Lineup":
+    def parse(args: argparse.Namespace, models: Sequence[Model]) -> "Lineup":
+        """Leaves out the peers that can read none of `models`."""
         binary = None if args.peers_only else cli.binary(args)
         peers = [PEERS[name] for name in dict.fromkeys(args.peers)]
+        peers = [peer for peer in peers if any(model.format in peer.formats for model in models)]
         return Lineup(binary, peers, args.threads, args.rounds, args.avx2)
 
     @property
     def titles(self) -> list[str]:
         return ([TARN] if self.binary else []) + [peer.title for peer in self.peers]
 
+    def peers_for(self, model: Model) -> list[Peer]:
+        return [peer for peer in self.peers if model.format in peer.formats]
+
     def unchecked_tarn(self, model: Model) -> cli.Tarn:
         assert self.binary
         export.ensure(model, model.forms[:1])
         environment = {"TARN_MAX_ISA": "avx2"} if self.avx2 else {}
-        return cli.Tarn(self.binary, model.folder(), self.threads, environment)
+        return cli.Tarn(self.binary, model.folder(), self.threads, environment, model.file())
 
     def tarn(self, model: Model) -> cli.Tarn:
         """Tarn on `model`, once it has answered correctly. Raises EngineError."""
@@ -85,7 +91,7 @@ class Lineup:
     def describe(self) -> str:
         """The conditions, to be printed with any figure."""
         parts = [conditions(self.threads, self.rounds)]
-        parts += [f"{peer.title} {metadata.version(peer.name)}" for peer in self.peers]
+        parts += [f"{p.title} {metadata.version(p.distribution or p.name)}" for p in self.peers]
         if self.avx2:
             uncapped = ", ".join(peer.title for peer in self.peers if not peer.avx2_cap)
             parts.append("capped at AVX2" + (f", but no cap for {uncapped}" if uncapped else ""))

@@ -21,7 +21,9 @@ _AT_PEAK = "At peak"
 _BASELINE = "Baseline"
 
 
-def _race(field: Lineup, baseline: Path | None, model: Model) -> dict[str, turns.Result]:
+def _race(
+    field: Lineup, baseline: Path | None, model: Model, checks_peers: bool
+) -> dict[str, turns.Result]:
     contestants: dict[str, turns.Contestant] = {}
     failed: dict[str, turns.Result] = {}
     with contextlib.ExitStack() as workers:
@@ -31,11 +33,13 @@ def _race(field: Lineup, baseline: Path | None, model: Model) -> dict[str, turns
                     contestants[title] = dataclasses.replace(field, binary=binary).tarn(model)
             except EngineError as error:
                 failed[title] = turns.Result(failure=str(error))
-        for peer in field.peers:
+        for peer in field.peers_for(model):
             try:
                 prepare = functools.partial(peer.open, peer.job(model, field.threads))
                 worker = workers.enter_context(turns.Worker(prepare, field.environment(peer)))
-                lineup.check(worker.answer(), model, peer.title)
+                answer = worker.answer()
+                if checks_peers:
+                    lineup.check(answer, model, peer.title)
                 contestants[peer.title] = worker
             except EngineError as error:
                 failed[peer.title] = turns.Result(failure=str(error))
@@ -70,19 +74,24 @@ def main() -> int:
     parser.add_argument(
         "--baseline", type=_program, metavar="PATH", help="another build of Tarn, as a peer"
     )
+    parser.add_argument(
+        "--wrong-peers", action="store_true", help="time a peer even if its answer is wrong"
+    )
     parser.add_argument("--json", type=_output_path, metavar="FILE", help="write every turn's time")
     parser.add_argument("--svg", type=_output_path, metavar="FILE", help="draw Tarn's leads")
     args = parser.parse_args()
-    field = Lineup.parse(args)
+    models = catalog.selected(args)
+    field = Lineup.parse(args, models)
 
     titles = field.titles + ([_BASELINE] if args.baseline else [])
-    standings = Standings("One inference, ms", titles, [_AT_PEAK] if field.binary else [])
+    yardsticks = [_AT_PEAK] if field.binary else []
+    standings = Standings("One inference, ms", titles, yardsticks, [model.key for model in models])
     record = {}
     limits = None
     at_peak: dict[str, float] = {}
     tarn_failed = False
-    for model in catalog.selected(args):
-        results = _race(field, args.baseline, model)
+    for model in models:
+        results = _race(field, args.baseline, model, not args.wrong_peers)
         failures = {name: result.failure for name, result in results.items() if result.failure}
         figures = {name: result.ms for name, result in results.items()}
         if figures.get(TARN):

@@ -24,6 +24,8 @@ def _enlarged(model: Model) -> Model:
 
 def _measure(field: Lineup, model: Model) -> list[float]:
     """Returns one figure for each of `_HEADINGS`. Raises EngineError."""
+    if not model.resizable:
+        raise EngineError("its file fixes its shapes")
     larger = _enlarged(model)
     variants = {"base": model, "batch": model.resized(_BATCH * model.batch), "larger": larger}
     tarns = {name: field.tarn(variant) for name, variant in variants.items()}
@@ -47,11 +49,12 @@ def main() -> int:
     catalog.add_arguments(parser, "resnet18", "resnet50", "mobilenet_v2")
     lineup.add_arguments(parser, with_peers=False)
     args = parser.parse_args()
-    field = Lineup.parse(args)
+    models = catalog.selected(args)
+    field = Lineup.parse(args, models)
 
     table = Table("Model", *_HEADINGS)
     failed = False
-    for model in catalog.selected(args):
+    for model in models:
         try:
             table.row(model.key, *(f"{figure:.2f}" for figure in _measure(field, model)))
         except EngineError as error:

@@ -1,5 +1,6 @@
 """One kind of figure, where less is better, for every model and contestant."""
 
+import math
 import statistics
 from collections.abc import Mapping, Sequence
 
@@ -7,8 +8,10 @@ from tools.bench.race.lineup import TARN
 from tools.bench.race.turns import Result
 from tools.bench.zoo.table import Table
 
-# By contestant; None for one that failed.
+# By contestant; None for one that failed, and no entry for one that did not take part.
 Figures = Mapping[str, float | None]
+
+_MIN_WIDTH = 30
 
 
 def _lead(figures: Figures) -> float | None:
@@ -19,19 +22,35 @@ def _lead(figures: Figures) -> float | None:
 
 
 def _cell(figure: float | None, missing: str) -> str:
-    return missing if figure is None else f"{figure:.2f}"
+    """Two decimals, or as many as give three significant digits."""
+    if figure is None:
+        return missing
+    decimals = 2 - math.floor(math.log10(figure)) if 0 < figure < 1 else 2
+    return f"{figure:.{decimals}f}"
+
+
+def _ratio_cell(ratio: float | None) -> str:
+    return "-" if ratio is None else f"{ratio:.2f}"
 
 
 class Standings:
     """Prints a table as rows are added, and keeps Tarn's leads."""
 
     def __init__(
-        self, heading: str, contestants: list[str], yardsticks: Sequence[str] = ()
+        self,
+        heading: str,
+        contestants: list[str],
+        yardsticks: Sequence[str] = (),
+        labels: Sequence[str] = (),
     ) -> None:
-        """`yardsticks` name further columns, whose figures do not compete."""
+        """`yardsticks` name further columns, whose figures do not compete.
+
+        The first column is made wide enough for `labels`.
+        """
         self._yardsticks = yardsticks
         self._contestants = contestants
-        self._table = Table(heading, *contestants, "Best peer / Tarn", *yardsticks)
+        headings = (heading, *contestants, "Best peer / Tarn", *yardsticks)
+        self._table = Table(*headings, first_width=max([_MIN_WIDTH, *map(len, labels)]))
         self._rows = 0
         self.leads: dict[str, float] = {}
 
@@ -40,9 +59,13 @@ class Standings:
         ratio = _lead({name: figures.get(name) for name in self._contestants})
         if ratio:
             self.leads[model] = ratio
-        cells = (_cell(figures.get(name), "failed") for name in self._contestants)
+        entered = {*figures, *failures}
+        cells = (
+            _cell(figures.get(name), "failed" if name in entered else "-")
+            for name in self._contestants
+        )
         yardsticks = (_cell(figures.get(name), "-") for name in self._yardsticks)
-        self._table.row(model, *cells, _cell(ratio, "-"), *yardsticks)
+        self._table.row(model, *cells, _ratio_cell(ratio), *yardsticks)
         for name, failure in failures.items():
             self._table.note(f"{name} on {model}: {failure}")
 
@@ -61,7 +84,7 @@ class Standings:
         if self.leads:
             share = "" if len(self.leads) == self._rows else f", {len(self.leads)} of {self._rows}"
             blanks = [""] * len(self._contestants)
-            cells = [*blanks, _cell(self.mean_lead, "-"), *[""] * len(self._yardsticks)]
+            cells = [*blanks, _ratio_cell(self.mean_lead), *[""] * len(self._yardsticks)]
             self._table.row(f"Geometric mean{share}", *cells)
         for note in notes:
             self._table.note(note)

@@ -81,7 +81,8 @@ def _race(
 ) -> tuple[dict[str, Cost], dict[str, str]]:
     """Returns the median costs of those who answered, and the failures of the others."""
     starters: list[tuple[str, Callable[[], Cost]]] = [
-        (peer.title, functools.partial(_start_peer, field, model, peer)) for peer in field.peers
+        (peer.title, functools.partial(_start_peer, field, model, peer))
+        for peer in field.peers_for(model)
     ]
     if tarn:
         # A peer goes before each: after itself, Tarn would find warmer caches than they do.
@@ -111,32 +112,38 @@ def main() -> int:
     lineup.add_arguments(parser)
     parser.add_argument("--packed", action="store_true", help="Tarn opens a packed .tarn file")
     args = parser.parse_args()
-    field = Lineup.parse(args)
+    models = catalog.selected(args)
+    field = Lineup.parse(args, models)
 
-    times = Standings("First answer, ms", field.titles, ["Tarn's load"])
-    as_processes = {}
+    keys = [model.key for model in models]
+    times = Standings("First answer, ms", field.titles, ["Tarn's load"], keys)
+    as_processes: dict[str, dict[str, Cost | None]] = {}
     tarn_failed = False
-    for model in catalog.selected(args):
+    for model in models:
         with tempfile.TemporaryDirectory() as scratch:
-            tarn = field.unchecked_tarn(model) if field.binary else None
-            if tarn and args.packed:
-                tarn = tarn.converted(Path(scratch) / "model.tarn", "--pack")
-            costs, failures = _race(field, model, tarn)
+            try:
+                tarn = field.unchecked_tarn(model) if field.binary else None
+                if tarn and args.packed:
+                    tarn = tarn.converted(Path(scratch) / "model.tarn", "--pack")
+                costs, failures = _race(field, model, tarn)
+            except cli.EngineError as error:
+                costs, failures = {}, {TARN: str(error)}
         figures = {name: cost.ms for name, cost in costs.items()}
         if TARN in costs:
             figures["Tarn's load"] = costs.pop(TARN).load_ms
         times.add(model.key, figures, failures)
         if _WHOLE_PROCESS in costs:
             costs[TARN] = costs.pop(_WHOLE_PROCESS)
-        as_processes[model.key] = costs
+        failed = {TARN if name == _WHOLE_PROCESS else name for name in failures}
+        as_processes[model.key] = dict.fromkeys(failed) | costs
         tarn_failed |= TARN in failures or _WHOLE_PROCESS in failures
     times.finish(field.describe())
 
     for heading, measure in (("First answer, ms", "ms"), ("Peak memory, MiB", "mib")):
         print()
-        standings = Standings(heading, field.titles)
-        for key, costs in as_processes.items():
-            standings.add(key, {name: getattr(c, measure) for name, c in costs.items()}, {})
+        standings = Standings(heading, field.titles, labels=keys)
+        for key, row in as_processes.items():
+            standings.add(key, {name: c and getattr(c, measure) for name, c in row.items()}, {})
         standings.finish("Here Tarn is charged for a whole process, and the peers as before.")
     return int(tarn_failed)
 

@@ -1,9 +1,10 @@
-"""Checks Tarn's answers on zoo models against PyTorch's, or else ONNX Runtime's.
+"""Checks Tarn's answers on zoo models against PyTorch's, ONNX Runtime's or LiteRT's.
 
 Converted to a .tarn file, packed or not, a model must give the very same bits.
 """
 
 import argparse
+import dataclasses
 import sys
 import tempfile
 from pathlib import Path
@@ -57,17 +58,27 @@ def main() -> int:
     if not cases:
         parser.error("none of these models comes in these forms")
     binary = cli.binary(args)
+    unavailable = {}
     for model, form in cases:
-        export.ensure(model, (form,))
+        try:
+            export.ensure(model, (form,))
+        except cli.EngineError as failure:
+            unavailable[model, form] = str(failure)
 
     by_threads = [f"Threads: {n}" for n in args.threads]
-    table = Table("Model", "Allowed", *by_threads, ".tarn", "Packed", first_width=38)
-    failures = 0
-    for model, form in cases:
-        label, folder = f"{model.key}/{form}", model.folder(form)
-        expectation = Expectation.load(folder)
-        checks = [_check(cli.Tarn(binary, folder, n), expectation) for n in args.threads]
-        checks += [_check_converted(cli.Tarn(binary, folder), *flags) for flags in ([], ["--pack"])]
+    headings = ["Allowed", *by_threads, ".tarn", "Packed"]
+    labels = {(model, form): f"{model.key}/{form}" for model, form in cases}
+    table = Table("Model", *headings, first_width=max(map(len, labels.values())))
+    failures = len(unavailable)
+    for (model, form), label in labels.items():
+        if (model, form) in unavailable:
+            table.row(label, *["-"] * len(headings))
+            table.note(f"{label}: no expected answer: {unavailable[model, form]}")
+            continue
+        expectation = Expectation.load(model.folder(form))
+        tarn = cli.Tarn(binary, model.folder(form), file=model.file(form))
+        checks = [_check(dataclasses.replace(tarn, threads=n), expectation) for n in args.threads]
+        checks += [_check_converted(tarn, *flags) for flags in ([], ["--pack"])]
         table.row(label, f"{expectation.tolerance:.1e}", *(cell for cell, _ in checks))
         faults = dict.fromkeys(fault for _, fault in checks if fault)
         for fault in faults:

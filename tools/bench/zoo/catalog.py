@@ -1,21 +1,29 @@
 """Which models the zoo holds, and where their files go.
 
 A `Model` is a network at one input shape. It is stored once for each of its forms, that is, for
-each way to an ONNX file: `<zoo>/<key>/<form>/` holds `model.onnx`, `input.npz` and `expected.npz`.
-A form's folder appears only when it is complete. This module does not import PyTorch.
+each way to a file: `<zoo>/<key>/<form>/` holds `model.onnx` or `model.tflite`, `input.npz` and
+`expected.npz`. A form's folder appears only when it is complete. This module imports nothing but
+the standard library.
 """
 
 import argparse
 import contextlib
 import dataclasses
 import enum
+import hashlib
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 ZOO = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tarn" / "zoo"
+
+
+class Format(enum.StrEnum):
+    ONNX = "onnx"
+    TFLITE = "tflite"
 
 
 class Form(enum.StrEnum):
@@ -26,6 +34,15 @@ class Form(enum.StrEnum):
     QDQ = "qdq"
     QOPERATOR = "qoperator"
     DYNAMIC = "dynamic"
+    TFLITE = "tflite"  # Somebody else's .tflite file, untouched.
+    # A Keras application, through TensorFlow's converter.
+    FLOAT = "float"
+    F16 = "f16"
+    DYNAMIC_RANGE = "dynamic_range"
+    INT8 = "int8"
+
+
+_KERAS_FORMS = (Form.FLOAT, Form.F16, Form.DYNAMIC_RANGE, Form.INT8)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,7 +54,18 @@ class Model:
     batch: int = 1
     forms: tuple[Form, ...] = (Form.DYNAMO, Form.LEGACY)
     legacy_opset: int = 17
-    quantized: bool = False
+    quantized: bool = False  # For ONNX; a .tflite file is asked.
+    pixels: tuple[float, float] = (0, 1)  # Black and white, in a .tflite file's float input.
+    source: Path | None = None  # The user's file, for a model that is not in the catalog.
+
+    @property
+    def format(self) -> Format:
+        return Format.TFLITE if self.forms[0] in (Form.TFLITE, *_KERAS_FORMS) else Format.ONNX
+
+    @property
+    def resizable(self) -> bool:
+        """If not, the file decides the shapes, and `shape` means nothing."""
+        return Form.TFLITE not in self.forms
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -46,13 +74,16 @@ class Model:
     @property
     def key(self) -> str:
         """The name, followed by whatever differs from the catalog's shape."""
-        listed = MODELS[self.name]
+        listed = self if self.source else MODELS[self.name]
         batch = f"-b{self.batch}" if self.batch != listed.batch else ""
         size = f"-s{self.size}" if self.size != listed.size else ""
         return self.name + batch + size
 
     def folder(self, form: Form | None = None) -> Path:
         return ZOO / self.key / (form or self.forms[0])
+
+    def file(self, form: Form | None = None) -> Path:
+        return self.folder(form) / f"model.{self.format}"
 
     def resized(self, batch: int | None = None, size: int | None = None) -> "Model":
         return dataclasses.replace(self, batch=batch or self.batch, size=size or self.size)
@@ -64,6 +95,13 @@ def _speed_only(name: str, size: int = 224) -> Model:
 
 def _quantized(source: str, form: Form) -> Model:
     return Model(f"{source}_{form}", forms=(form,), quantized=True)
+
+
+def _keras(name: str, pixels: tuple[float, float]) -> tuple[Model, ...]:
+    return tuple(
+        Model(f"keras_{name}_{form}", dims=(None, None, 3), forms=(form,), pixels=pixels)
+        for form in _KERAS_FORMS
+    )
 
 
 _FIVE = (
@@ -106,6 +144,16 @@ _INT8 = (
     _quantized("resnet18", Form.QOPERATOR),
     _quantized("vit_small_patch16_224", Form.DYNAMIC),
 )
+_TFLITE = (
+    Model("face_detection_short_range", forms=(Form.TFLITE,), pixels=(-1, 1)),
+    Model("face_detection_full_range_sparse", forms=(Form.TFLITE,), pixels=(-1, 1)),
+    Model("face_landmark", forms=(Form.TFLITE,)),
+    Model("hand_landmark_full", forms=(Form.TFLITE,)),
+    Model("selfie_segmentation", forms=(Form.TFLITE,)),
+    *_keras("mobilenet_v2", pixels=(-1, 1)),
+    *_keras("mobilenet_v3_large", pixels=(0, 255)),
+    *_keras("efficientnet_b0", pixels=(0, 255)),
+)
 _OTHERS = (
     _speed_only("regnet_y_400mf"),
     _speed_only("resnext50_32x4d"),
@@ -136,7 +184,8 @@ _FAMILIES = tuple(
 )
 
 MODELS = {
-    model.name: model for model in (*_TWELVE, *_BREADTH, *_FOREIGN, *_INT8, *_OTHERS, *_FAMILIES)
+    model.name: model
+    for model in (*_TWELVE, *_BREADTH, *_FOREIGN, *_INT8, *_TFLITE, *_OTHERS, *_FAMILIES)
 }
 
 _TEXT = tuple(
@@ -153,6 +202,7 @@ GROUPS = {
     "text": _TEXT,
     "accuracy": (*_TWELVE, *_BREADTH, *_TEXT, *_INT8),
     "int8": (*_INT8, MODELS["minilm_quantized"]),
+    "tflite": _TFLITE,
     "others": _OTHERS,
     "families": _FAMILIES,
 }
@@ -165,11 +215,22 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def _from_file(path: Path) -> Model:
+    """The name includes a digest, so that a changed file never meets a stale answer."""
+    try:
+        digest = hashlib.sha256(path.read_bytes()).hexdigest()[:8]
+    except OSError as error:
+        raise argparse.ArgumentTypeError(f"{path}: {error.strerror}") from None
+    return Model(f"{path.stem}-{digest}", forms=(Form.TFLITE,), source=path.absolute())
+
+
 def _lookup(name: str) -> tuple[Model, ...]:
     if name in GROUPS:
         return GROUPS[name]
     if name in MODELS:
         return (MODELS[name],)
+    if name.endswith(".tflite"):
+        return (_from_file(Path(name)),)
     raise argparse.ArgumentTypeError(
         f"unknown model {name!r}; groups: {', '.join(GROUPS)}; models: {', '.join(MODELS)}"
     )
@@ -183,15 +244,18 @@ def add_arguments(parser: argparse.ArgumentParser, *default: str) -> None:
         type=_lookup,
         default=[_lookup(name) for name in default],
         metavar="MODEL",
-        help=f"models or groups ({', '.join(GROUPS)}); default: {' '.join(default)}",
+        help=f"models, .tflite files or groups ({', '.join(GROUPS)}); default: {' '.join(default)}",
     )
     parser.add_argument("--batch", type=positive, help="another batch size")
     parser.add_argument("--size", type=positive, help="another image side or sequence length")
 
 
 def selected(args: argparse.Namespace) -> list[Model]:
-    models = (model.resized(args.batch, args.size) for group in args.models for model in group)
-    return list(dict.fromkeys(models))
+    models = [model for group in args.models for model in group]
+    fixed = [model.key for model in models if not model.resizable]
+    if fixed and (args.batch or args.size):
+        sys.exit(f"--batch and --size cannot change the shapes of {', '.join(fixed)}")
+    return list(dict.fromkeys(model.resized(args.batch, args.size) for model in models))
 
 
 @contextlib.contextmanager

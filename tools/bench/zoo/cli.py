@@ -77,14 +77,18 @@ class Tarn:
     environment: Mapping[str, str] = dataclasses.field(default_factory=dict)
     file: Path | None = None  # In place of `model.onnx`.
 
+    @property
+    def model(self) -> Path:
+        return self.file or self.folder / "model.onnx"
+
     def command(self, subcommand: str, *flags: object) -> list[str]:
-        model, inputs = self.file or self.folder / "model.onnx", self.folder / "input.npz"
+        model, inputs = self.model, self.folder / "input.npz"
         words = (self.binary, subcommand, model, "-i", inputs, "--threads", self.threads, *flags)
         return [str(word) for word in words]
 
     def converted(self, file: Path, *flags: str) -> "Tarn":
         """The same, on a .tarn file that this writes."""
-        command = [self.binary, "convert", self.folder / "model.onnx", "-o", file, *flags]
+        command = [self.binary, "convert", self.model, "-o", file, *flags]
         output_of([str(word) for word in command], self.environment)
         return dataclasses.replace(self, file=file)
 

@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from tools.bench.zoo import catalog
-from tools.bench.zoo.catalog import Form, Model
+from tools.bench.zoo.catalog import Form, Format, Model
 
 
 def ensure(model: Model, forms: tuple[Form, ...] | None = None) -> None:
@@ -18,6 +18,10 @@ def ensure(model: Model, forms: tuple[Form, ...] | None = None) -> None:
         from tools.bench.zoo import pytorch_export
 
         pytorch_export.write(model, missing)
+    elif model.format == Format.TFLITE:
+        from tools.bench.zoo import tflite
+
+        tflite.write(model)
     else:
         from tools.bench.zoo import foreign
 

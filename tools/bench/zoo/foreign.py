@@ -1,4 +1,4 @@
-"""The zoo's files that PyTorch did not write. Their expected answers are ONNX Runtime's.
+"""The zoo's ONNX files that PyTorch did not write. Their expected answers are ONNX Runtime's.
 
 A quantized model has no single right answer: a last-bit difference in a float tips some value to
 the next step, and that tips more in every later layer. So each gets a `tolerance.json`, measured
@@ -6,7 +6,6 @@ on ONNX Runtime alone: the largest Euclidean distance between its plain run and 
 as right (graph optimizations on, or the float constants nudged by a rounding error), and a margin.
 """
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,12 +16,11 @@ import onnxruntime
 
 from tools.bench.zoo import catalog, tensors
 from tools.bench.zoo.catalog import Form, Model
-from tools.bench.zoo.tensors import Tensors
+from tools.bench.zoo.tensors import Expectation, Tensors
 
 _MINILM = "Xenova/all-MiniLM-L6-v2"
 _NUDGE = 1e-6  # Relative; about what another order of summation does to an f32 dot product.
 _NUDGED_RUNS = 8
-_MARGIN = 1.5  # The largest of a few samples is not the largest possible.
 
 
 def _with_unsigned_weights(model: onnx.ModelProto) -> onnx.ModelProto:
@@ -126,11 +124,11 @@ def write(model: Model) -> None:
         proto = _with_unsigned_weights(onnx.load(stage / "model.onnx"))
         expected = _run(proto, inputs)
         tensors.save(stage / "input.npz", inputs)
-        tensors.save(stage / "expected.npz", expected)
+        expectation = Expectation(expected)
         if model.quantized:
             spread = max(
                 tensors.distance(answer, expected, tensors.EUCLIDEAN)
                 for answer in _equally_right_answers(proto, inputs)
             )
-            tolerance = max(_MARGIN * spread, tensors.Expectation.tolerance)
-            (stage / "tolerance.json").write_text(json.dumps({"euclidean": tolerance}))
+            expectation = Expectation.from_spread(expected, spread)
+        expectation.save(stage)

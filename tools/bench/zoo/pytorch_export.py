@@ -7,11 +7,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from tools.bench.zoo import catalog, networks
+from tools.bench.zoo import catalog, networks, tensors
 from tools.bench.zoo.catalog import Form, Model
-
-# If another input moves the output by less than this share, agreement would prove little.
-_MIN_RESPONSE = 0.01
 
 
 def write(model: Model, forms: list[Form]) -> None:
@@ -22,7 +19,7 @@ def write(model: Model, forms: list[Form]) -> None:
         expected = network(example)
         other = network(networks.sample(model.shape, seed=2))
     response = float((expected - other).abs().max() / expected.abs().max())
-    if not response >= _MIN_RESPONSE:
+    if not response >= tensors.MIN_RESPONSE:
         raise RuntimeError(f"another input moves the output by only {response:.1e} of its largest")
 
     for form in forms:

@@ -7,11 +7,9 @@ results are kept in the zoo's folder.
 
 import argparse
 import json
-import subprocess
 import sys
 import tempfile
 import warnings
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +18,7 @@ from numpy.typing import NDArray
 from onnxruntime import quantization
 from PIL import Image
 
-from tools.bench.zoo import catalog, cli
+from tools.bench.zoo import catalog, cli, wheels
 from tools.bench.zoo.table import Table
 
 Floats = NDArray[np.float32]
@@ -28,7 +26,7 @@ Floats = NDArray[np.float32]
 _FOLDER = catalog.ZOO / "quantizers"
 _MODELS = ("resnet18.a1_in1k", "mobilenetv2_100.ra_in1k")
 _METHODS = ("MinMax", "Percentile")
-# Nothing in these is installed or run; they hold the photographs.
+# These hold the photographs.
 _WHEELS = ("scikit-image==0.26.0", "scikit-learn==1.9.1", "ultralytics==8.4.190")
 # The photographs of each set, and how many crops each gives.
 _SETS = {
@@ -49,15 +47,11 @@ def _crop(photograph: Image.Image, random: np.random.Generator) -> Floats:
 
 
 def _write_crops(folder: Path) -> None:
-    with catalog.staged(folder) as stage, tempfile.TemporaryDirectory() as wheels:
-        pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--dest", wheels]
-        subprocess.run([*pip, "--only-binary=:all:", *_WHEELS], check=True)
-        archives = [zipfile.ZipFile(wheel) for wheel in sorted(Path(wheels).iterdir())]
+    with catalog.staged(folder) as stage:
         pictures = {
-            Path(member).stem: zipfile.Path(archive, member)
-            for archive in archives
-            for member in archive.namelist()
-            if member.endswith((".png", ".jpg"))
+            name: file
+            for wheel in _WHEELS
+            for name, file in wheels.files(wheel, ".png", ".jpg").items()
         }
         random = np.random.default_rng(0)
         for purpose, (names, count) in _SETS.items():

@@ -14,6 +14,10 @@ Tensors = dict[str, npt.NDArray[Any]]
 LARGEST = math.inf  # The norm for float models: the largest magnitude.
 EUCLIDEAN = 2.0  # The norm for quantized ones, whose single values are noisy by nature.
 
+# If another input moves the output by less than this share, agreement would prove little.
+MIN_RESPONSE = 0.01
+_MARGIN = 1.5  # The largest of a few samples is not the largest possible.
+
 
 def load(path: Path) -> Tensors:
     with np.load(path) as archive:
@@ -48,12 +52,28 @@ class Expectation:
     tolerance: float = 2e-4
 
     @staticmethod
+    def from_spread(outputs: Tensors, spread: float) -> "Expectation":
+        """For a quantized model whose right answers were seen to lie `spread` apart.
+
+        Integer outputs may always be off by one step.
+        """
+        stepped = {name: y + 1.0 if y.dtype.kind in "iu" else y for name, y in outputs.items()}
+        one_step = distance(stepped, outputs, EUCLIDEAN)
+        tolerance = max(_MARGIN * spread, one_step, Expectation.tolerance)
+        return Expectation(outputs, EUCLIDEAN, tolerance)
+
+    @staticmethod
     def load(folder: Path) -> "Expectation":
         outputs = load(folder / "expected.npz")
         own = folder / "tolerance.json"
         if not own.exists():
             return Expectation(outputs)
         return Expectation(outputs, EUCLIDEAN, json.loads(own.read_text())["euclidean"])
+
+    def save(self, folder: Path) -> None:
+        save(folder / "expected.npz", self.outputs)
+        if self.norm == EUCLIDEAN:
+            (folder / "tolerance.json").write_text(json.dumps({"euclidean": self.tolerance}))
 
     def error(self, actual: Tensors) -> float:
         return distance(actual, self.outputs, self.norm)
