@@ -30,14 +30,14 @@ class PoolBands final : public BandKernel {
                      : simd::pooling::Reducer::kSum)) {
     const Axis& x = problem.axes[2];
     limits_ = {problem.axes[1].output, x.output};
-    for (int64_t column = 0; column < x.output; ++column) {
+    for (int64_t column = 0; column < x.output;) {
       const Taps taps = x.TapsOf(column);
-      if (taps.count == x.window && !runs_.empty() &&
-          runs_.back().taps.count == x.window) {
-        ++runs_.back().columns.end;
-      } else {
-        runs_.push_back({{column, column + 1}, taps});
-      }
+      const int64_t alike = taps.count == x.window
+                                ? (x.input - x.window - taps.first) / x.stride
+                                : 0;
+      const int64_t end = std::min(column + 1 + alike, x.output);
+      runs_.push_back({{column, end}, taps});
+      column = end;
     }
   }
 
