@@ -77,7 +77,7 @@ absl::StatusOr<Vars> SpreadToShape(TfliteNode& node, const Options& options,
   TARN_ASSIGN_OR_RETURN(
       Var * y,
       Spread({node, /*input=*/2, /*weights=*/1, /*bias=*/3}, op, perm));
-  TARN_ASSIGN_OR_RETURN(const Vars activated,
+  TARN_ASSIGN_OR_RETURN(Vars activated,
                         WithActivation(node, options.activation(), y));
   if (IsStatic(sizes)) return activated;
 

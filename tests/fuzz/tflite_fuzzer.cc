@@ -163,24 +163,26 @@ bool CanBeRepacked(const std::string& bytes) {
   return true;
 }
 
+size_t MutateFile(uint8_t* data, size_t size, size_t max_size, unsigned seed) {
+  Dice dice(seed);
+  std::string bytes(reinterpret_cast<const char*>(data), size);
+  if (dice.OneIn(3) || !CanBeRepacked(bytes)) {
+    // Options and sparse formats are reached in place.
+    dice.ChangeOneElement(dice.OneOf({DType::kI32, DType::kI8}), bytes);
+    if (dice.OneIn(4)) MutateBytes(bytes);
+    return Deliver(bytes, data, max_size);
+  }
+  const std::unique_ptr<tflite::ModelT> model = UnpackTflite(bytes);
+  Mutate(*model, dice);
+  return Deliver(PackTflite(*model), data, max_size);
+}
+
 }  // namespace
 }  // namespace tarn::test
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size,
                                           size_t max_size, unsigned seed) {
-  using namespace tarn::test;
-  Dice dice(seed);
-  std::string bytes(reinterpret_cast<const char*>(data), size);
-  if (dice.OneIn(3) || !CanBeRepacked(bytes)) {
-    // Options and sparse formats are reached in place.
-    dice.ChangeOneElement(dice.OneOf({tarn::DType::kI32, tarn::DType::kI8}),
-                          bytes);
-    if (dice.OneIn(4)) MutateBytes(bytes);
-    return Deliver(bytes, data, max_size);
-  }
-  const std::unique_ptr<tarn::tflite::ModelT> model = UnpackTflite(bytes);
-  Mutate(*model, dice);
-  return Deliver(PackTflite(*model), data, max_size);
+  return tarn::test::MutateFile(data, size, max_size, seed);
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -39,10 +39,10 @@ struct ImportedTflite {
   std::map<std::string, std::string> foreign_inputs = {};
 };
 
-// The graph's large constants are views of `file`. Errors do not name it. A
-// refusal lists every obstacle.
+// The graph's large constants are views of `bytes`. Errors do not name the
+// file. A refusal lists every obstacle.
 absl::StatusOr<ImportedTflite> ImportTflite(
-    std::shared_ptr<Buffer> file, const TfliteOperators& operators,
+    std::shared_ptr<Buffer> bytes, const TfliteOperators& operators,
     const TfliteImportOptions& options = {});
 
 }  // namespace tarn

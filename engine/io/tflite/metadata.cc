@@ -85,7 +85,7 @@ absl::Status ReadLabels(const tflite::SubGraphMetadata& stated,
       }
       const absl::string_view name = tflite::Text(entry->name());
       auto labels = SplitLabels(FindArchivedFile(file.bytes()->chars(), name));
-      if (labels.ok()) metadata.labels = *std::move(labels);
+      if (labels.ok()) metadata.labels = std::move(*labels);
       return WithContext(
           labels.status(),
           absl::StrCat("the label file ", Quote(name), " is ignored"));

@@ -100,10 +100,10 @@ absl::StatusOr<int64_t> ReadLevel(const tflite::DimensionMetadata& stated,
 
 // The leaves are numbered as the values are stored.
 void Scatter(absl::Span<const Level> levels, int64_t node, int64_t offset,
-             const char* values, Tensor& dense) {
+             absl::string_view values, Tensor& dense) {
   if (levels.empty()) {
     const int64_t size = SizeOf(dense.dtype());
-    std::memcpy(dense.mutable_data() + offset * size, values + node * size,
+    std::memcpy(dense.mutable_data() + offset * size, &values[node * size],
                 size);
     return;
   }
@@ -139,7 +139,7 @@ absl::Status Densify(const tflite::SparsityParameters& format,
   if (nodes * SizeOf(dense.dtype()) > std::ssize(values)) {
     return Malformed("it has fewer values than places");
   }
-  Scatter(levels, 0, 0, values.data(), dense);
+  Scatter(levels, 0, 0, values, dense);
   return absl::OkStatus();
 }
 
