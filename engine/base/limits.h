@@ -27,6 +27,9 @@ struct Limits {
   // A plan's arena, inputs and outputs together, and the work of one run.
   int64_t max_plan_bytes = int64_t{16} << 30;
   int64_t max_plan_flops = 50'000'000'000'000;
+
+  // The trips of all loops in one run.
+  int64_t max_loop_trips = 10'000'000;
 };
 
 // For those who set limits by name.
@@ -42,6 +45,7 @@ inline constexpr NamedLimit kNamedLimits[] = {
     {"max_folded_flops", &Limits::max_folded_flops},
     {"max_plan_bytes", &Limits::max_plan_bytes},
     {"max_plan_flops", &Limits::max_plan_flops},
+    {"max_loop_trips", &Limits::max_loop_trips},
 };
 static_assert(sizeof(kNamedLimits) / sizeof(NamedLimit) ==
               sizeof(Limits) / sizeof(int64_t));

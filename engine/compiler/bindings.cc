@@ -9,8 +9,9 @@
 #include "absl/strings/str_join.h"
 #include "engine/base/quote.h"
 #include "engine/base/status.h"
-#include "engine/graph/data_dependence.h"
-#include "engine/graph/obstacles.h"
+#include "engine/compiler/bounds.h"
+#include "engine/compiler/rebuild.h"
+#include "engine/graph/loop.h"
 
 namespace tarn {
 namespace {
@@ -51,10 +52,43 @@ class InputShapes {
         if (size != nullptr && !IsOpen(*size)) dim = *size;
       }
     }
+    TARN_RETURN_IF_ERROR(ReopenBounded(bindings));
     return descs_;
   }
 
  private:
+  absl::Status ReopenBounded(const Bindings& bindings) {
+    std::set<std::string> names;
+    for (size_t i = 0; i < descs_.size() && !bindings.max_dims.empty(); ++i) {
+      const Var* input = graph_.inputs()[i];
+      const Dims declared = input->desc.shape.value_or(Dims());
+      for (size_t axis = 0; axis < declared.size(); ++axis) {
+        if (!IsOpen(declared[axis])) continue;
+        const std::string name = NameOfInputBound(graph_, input, axis);
+        names.insert(name);
+        if (bindings.max_dims.contains(name) && !bindings.dims.contains(name)) {
+          (*descs_[i].shape)[axis] = declared[axis];
+        }
+      }
+    }
+    for (const auto& [name, bound] : bindings.max_dims) {
+      if (bound < 0 || bound > kMaxElements) {
+        return Invalid("the bound of ", Quote(name), " cannot be ", bound);
+      }
+      // A node's sizes come and go with the bindings, and with rewrites.
+      const size_t colon = name.rfind(':');
+      if (names.contains(name) ||
+          (colon != std::string::npos &&
+           !index_of_.contains(name.substr(0, colon)))) {
+        continue;
+      }
+      return Invalid("no open dimension is named ", Quote(name),
+                     "; the inputs have ",
+                     QuoteAll(std::vector(names.begin(), names.end())));
+    }
+    return absl::OkStatus();
+  }
+
   int64_t* SizeOfNamed(int64_t dim) {
     if (!IsOpen(dim)) return nullptr;
     const auto index = static_cast<size_t>(DimNameIndex(dim));
@@ -115,109 +149,56 @@ class InputShapes {
   absl::flat_hash_map<absl::string_view, size_t> index_of_;
 };
 
-// What becomes of an input whose value goes into the graph.
-enum class BoundInputs : uint8_t { kStay, kGo };
-
-// Applies every node of `source` again, on new inputs.
-absl::StatusOr<Graph> Rebuild(const Graph& source, Descs inputs,
-                              const std::map<std::string, Tensor>& values,
-                              BoundInputs bound_inputs,
-                              GraphBuilder::Folding folding) {
-  Graph graph(source.limits());
-  GraphBuilder builder(graph, folding);
-  for (const std::string& name : source.dim_names()) builder.Dim(name);
-
-  Vars twins(source.var_count());
-  const auto twin_of = [&](const Var* var) {
-    Var*& twin = twins[var->id];
-    if (twin == nullptr) {
-      twin = builder.Constant(*var->desc.value);
-      twin->name = var->name;
-    }
-    return twin;
-  };
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    const Var* input = source.inputs()[i];
-    const auto value = values.find(input->name);
-    if (value == values.end() || bound_inputs == BoundInputs::kStay) {
-      twins[input->id] = builder.Input(input->name, inputs[i]);
-    }
-    if (value != values.end()) {
-      twins[input->id] = builder.Constant(value->second);
-      if (bound_inputs == BoundInputs::kGo)
-        twins[input->id]->name = input->name;
-    }
-  }
-  TARN_RETURN_IF_ERROR(builder.status());
-
-  std::vector<size_t> uses_seen(source.var_count());
-  Vars operands;
-  for (const Node& node : source.nodes()) {
-    operands.clear();
-    for (const Var* input : node.inputs) operands.push_back(twin_of(input));
-    builder.SetOrigin(node.origin);
-    const int first_new_var = graph.var_count();
-    const absl::StatusOr<Vars> results = builder.ApplyAll(node.op, operands);
-    if (!results.ok()) {
-      return WithContext(results.status(), Describe(node.origin));
-    }
-    for (size_t i = 0; i < node.outputs.size(); ++i) {
-      Var* twin = (*results)[i];
-      if (twin->id >= first_new_var) {
-        twin->name = node.outputs[i]->name;
-      } else if (twin->is_constant()) {
-        twin = builder.Constant(*twin->desc.value);  // Its own, to release.
-      }
-      twins[node.outputs[i]->id] = twin;
-    }
-    // A chain of folds holds two of its links at a time, not all.
-    for (const Var* input : node.inputs) {
-      Var* twin = twins[input->id];
-      if (++uses_seen[input->id] == input->uses.size() && !input->is_output() &&
-          twin->is_constant() && !twin->is_used()) {
-        twin->desc.value.reset();
-      }
-    }
-  }
-  for (const GraphOutput& output : source.outputs()) {
-    builder.Output(output.name, twin_of(output.var));
-  }
-  // A file may name a dimension that inference cannot, such as min(512,
-  // length). Such names are hints, so a graph that goes on to be rewritten gets
-  // none.
-  if (folding == GraphBuilder::Folding::kKeepNodes) {
-    for (const Var& var : source.vars()) {
-      Var* twin = twins[var.id];
-      if (twin != nullptr && twin->desc.shape && var.desc.shape) {
-        AdoptDimNames(*var.desc.shape, *twin->desc.shape);
-      }
-    }
-  }
-  return graph;
+// A larger input is data: a plan for one value of it would serve no other.
+bool CanBindValue(const Var* input) {
+  return input->desc.is_static() &&
+         ElementCount(*input->desc.shape) <= kMaxCarriedElements;
 }
 
-// The nodes that know their inputs' shapes, and still not their outputs'.
-std::vector<const Node*> StuckNodes(const Graph& graph) {
-  std::vector<const Node*> stuck;
+// By var: whether it follows by shape arithmetic from inputs that can be bound.
+// What passes through weights is data too, however small its inputs are.
+std::vector<bool> FindBindable(const Graph& graph,
+                               const std::set<std::string>& any_size) {
+  constexpr int64_t kFewestWeights = 4096;
+  std::vector<bool> is_bindable(graph.var_count());
+  for (const Var* input : graph.inputs()) {
+    is_bindable[input->id] =
+        CanBindValue(input) || any_size.contains(input->name);
+  }
   for (const Node& node : graph.nodes()) {
-    if (!node.validated &&
-        std::all_of(node.inputs.begin(), node.inputs.end(),
-                    [](const Var* input) { return input->desc.is_static(); })) {
-      stuck.push_back(&node);
-    }
+    const bool follows =
+        node.validated &&
+        std::ranges::all_of(node.inputs, [&](const Var* x) -> bool {
+          return x->desc.value ? x->desc.value->size() < kFewestWeights
+                               : is_bindable[x->id];
+        });
+    for (const Var* output : node.outputs) is_bindable[output->id] = follows;
   }
-  return stuck;
+  return is_bindable;
 }
 
-// The graph inputs from which the values that stuck nodes wait for derive.
-std::vector<const Var*> AwaitedInputs(const Graph& graph) {
+// The inputs whose values would give some node the sizes that it waits for.
+std::vector<const Var*> AwaitedInputs(const Graph& graph,
+                                      const std::set<std::string>& any_size) {
+  const auto is_static = [](const Var* var) { return var->desc.is_static(); };
+  const std::vector<bool> is_bindable = FindBindable(graph, any_size);
   std::vector<const Var*> pending;
-  for (const Node* node : StuckNodes(graph)) {
-    const auto inferred = node->op.InferOutputAttrsFallible(node->InputDescs());
-    if (!inferred.ok()) continue;
+  for (const Node& node : graph.nodes()) {
+    if (node.validated ||
+        std::ranges::none_of(node.inputs, [&](const Var* x) -> bool {
+          return is_bindable[x->id];
+        })) {
+      continue;
+    }
+    const auto inferred = node.op.InferOutputAttrsFallible(node.InputDescs());
+    // A loop hides its sizes until it is planned.
+    if (!inferred.ok() || (!std::ranges::all_of(node.inputs, is_static) &&
+                           node.op.As<LoopEnd>() == nullptr))
+      continue;
     for (const int index : inferred->wanted_values) {
-      if (index < std::ssize(node->inputs)) {
-        pending.push_back(node->inputs[index]);
+      if (index < std::ssize(node.inputs) &&
+          is_bindable[node.inputs[index]->id]) {
+        pending.push_back(node.inputs[index]);
       }
     }
   }
@@ -230,41 +211,12 @@ std::vector<const Var*> AwaitedInputs(const Graph& graph) {
     seen[var->id] = true;
     if (var->producer == nullptr) {
       awaited.push_back(var);
-    } else if (var->producer->validated) {
+    } else {
       const Vars& inputs = var->producer->inputs;
       pending.insert(pending.end(), inputs.begin(), inputs.end());
     }
   }
   return awaited;
-}
-
-// A larger input is data: a plan for one value of it would serve no other.
-bool CanBindValue(const Var* input) {
-  return input->desc.is_static() &&
-         ElementCount(*input->desc.shape) <= kMaxCarriedElements;
-}
-
-Obstacles ObstaclesInData(const Graph& graph) {
-  const DataDependence dependence(graph);
-  Obstacles obstacles;
-  for (const Node& node : graph.nodes()) {
-    if (const Node* culprit = dependence.CulpritAt(node)) {
-      obstacles.AddNode(culprit->origin, dependence.ReasonFor(*culprit));
-    }
-  }
-  return obstacles;
-}
-
-absl::Status RefuseStuckNodes(const Graph& graph) {
-  Obstacles obstacles = ObstaclesInData(graph);
-  if (obstacles.count() > 0) return Unsupported(obstacles.Message());
-  // No data is to blame, so constant folding gave up on a value.
-  for (const Node* node : StuckNodes(graph)) {
-    obstacles.AddNode(node->origin,
-                      "it needs a value that takes too much memory or work to "
-                      "compute before the run");
-  }
-  return Unsupported(obstacles.Message());
 }
 
 }  // namespace
@@ -276,13 +228,12 @@ absl::StatusOr<BoundGraph> Bind(const Graph& graph, const Bindings& bindings,
                         InputShapes(graph).Resolve(bindings));
   BoundGraph bound;
   for (;;) {
-    TARN_ASSIGN_OR_RETURN(bound.graph, Rebuild(graph, inputs, bound.values,
-                                               BoundInputs::kStay, folding));
+    TARN_ASSIGN_OR_RETURN(bound.graph,
+                          Rebuild(graph, {folding, inputs, bound.values}));
     const size_t bound_before = bound.values.size();
-    for (const Var* input : AwaitedInputs(bound.graph)) {
+    for (const Var* input : AwaitedInputs(bound.graph, any_size)) {
       const auto given = bindings.values.find(input->name);
       if (given == bindings.values.end()) continue;
-      if (!CanBindValue(input) && !any_size.contains(input->name)) continue;
       // The caller may go on to change its own tensor.
       const Tensor& value = given->second;
       TARN_ASSIGN_OR_RETURN(bound.values[input->name],
@@ -296,41 +247,35 @@ absl::StatusOr<BoundGraph> Bind(const Graph& graph, const Bindings& bindings,
 absl::StatusOr<Graph> FixInputs(const Graph& graph,
                                 const std::map<std::string, Tensor>& constants,
                                 GraphBuilder::Folding folding) {
-  std::vector<TensorDesc> inputs;
-  for (const Var* input : graph.inputs()) inputs.push_back(input->desc);
-  return Rebuild(graph, inputs, constants, BoundInputs::kGo, folding);
+  return Rebuild(
+      graph, {.folding = folding, .values = constants, .keeps_inputs = false});
 }
 
-std::vector<std::string> MissingValues(const Graph& graph) {
+std::vector<std::string> InputsThatDecideShapes(const Graph& graph) {
   std::vector<std::string> names;
-  for (const Var* input : AwaitedInputs(graph)) {
-    if (!CanBindValue(input)) return {};
+  for (const Var* input : AwaitedInputs(graph, {}))
     names.push_back(input->name);
-  }
-  if (!names.empty() && ObstaclesInData(graph).count() > 0) return {};
   return names;
 }
 
-absl::Status CheckFullyBound(const Graph& graph) {
+absl::Status CheckInputsAreBounded(const Graph& graph,
+                                   const Bindings& bindings) {
   std::vector<std::string> open;
   for (const Var* input : graph.inputs()) {
-    if (input->desc.is_static()) continue;
+    const std::optional<Dims>& shape = input->desc.shape;
+    bool is_bounded = shape.has_value();
+    for (size_t axis = 0; is_bounded && axis < shape->size(); ++axis) {
+      is_bounded =
+          !IsOpen((*shape)[axis]) ||
+          bindings.max_dims.contains(NameOfInputBound(graph, input, axis));
+    }
+    if (is_bounded) continue;
     open.push_back(absl::StrCat("input ", Quote(input->name), " is ",
                                 ToString(input->desc, graph.dim_names())));
   }
-  if (!open.empty()) {
-    // Nobody should bind them only to meet these next.
-    const Obstacles obstacles = ObstaclesInData(graph);
-    return Invalid(obstacles.Message(), obstacles.count() > 0 ? "\nAlso, " : "",
-                   absl::StrJoin(open, ", "),
-                   "; bind the open dimensions, or give the inputs");
-  }
-  if (StuckNodes(graph).empty()) return absl::OkStatus();
-
-  const std::vector<std::string> names = MissingValues(graph);
-  if (names.empty()) return RefuseStuckNodes(graph);
-  return Invalid("shapes depend on the value of input ", QuoteAll(names),
-                 ", which must be given when planning");
+  if (open.empty()) return absl::OkStatus();
+  return Invalid(absl::StrJoin(open, ", "),
+                 "; bind the open dimensions, bound them, or give the inputs");
 }
 
 }  // namespace tarn

@@ -32,6 +32,11 @@ struct Bindings {
   // Tensors, by input name. Each binds its shape, and its value too if some
   // shape depends on that (a Reshape's target, say).
   std::map<std::string, Tensor> values = {};
+  // Sizes that stay open, and the most that each may be in a run. An input's
+  // dimension goes by its name, or else as "INPUT:AXIS", and stays open
+  // whatever `shapes` and `values` say. A size that the model computes is
+  // "NODE:AXIS".
+  std::map<std::string, int64_t> max_dims = {};
 };
 
 struct BoundGraph {
@@ -51,12 +56,13 @@ absl::StatusOr<Graph> FixInputs(const Graph& graph,
                                 const std::map<std::string, Tensor>& constants,
                                 GraphBuilder::Folding folding);
 
-// The inputs whose values some shape waits for. None if one of them is too
-// large to be bound, since no value would then help.
-std::vector<std::string> MissingValues(const Graph& graph);
+// The small inputs whose values would make some size static, if they were
+// bound.
+std::vector<std::string> InputsThatDecideShapes(const Graph& graph);
 
-// Passes if every shape is static; else says all that is missing.
-absl::Status CheckFullyBound(const Graph& graph);
+// Passes if every dimension of every input has a size or a bound.
+absl::Status CheckInputsAreBounded(const Graph& graph,
+                                   const Bindings& bindings);
 
 }  // namespace tarn
 

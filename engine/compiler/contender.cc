@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "engine/compiler/catalog.h"
+#include "engine/compiler/hook_kernel.h"
 
 namespace tarn {
 namespace {
@@ -43,7 +44,11 @@ Contest MatchCandidates(const KernelQuery& query,
                         const Surroundings& surroundings) {
   Contest contest;
   for (const KernelCandidate& candidate : query.catalog.KernelsOf(query.op)) {
-    absl::StatusOr<KernelMatch> match = candidate.match(query);
+    const bool is_asked = !query.is_bounded || candidate.takes_bounded ||
+                          candidate.prepare == PrepareHook;
+    absl::StatusOr<KernelMatch> match =
+        is_asked ? candidate.match(query)
+                 : Decline("sizes vary from run to run");
     if (!match.ok()) {
       contest.declined.push_back(
           absl::StrCat(candidate.name, ": ", match.status().message()));

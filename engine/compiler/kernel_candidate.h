@@ -43,6 +43,12 @@ struct Operand {
   // In Prepare: it lies in the arena, so its address is fixed for a session and
   // kAlignment bytes past its end may be read.
   bool in_arena = false;
+
+  // Empty for a static operand. Otherwise `dims` are its largest, and these are
+  // the same but open where a size varies; see size_names.h.
+  Dims open_dims = {};
+  bool is_bounded() const { return !open_dims.empty(); }
+  const Dims& exact_dims() const { return is_bounded() ? open_dims : dims; }
 };
 
 // A validated node, at least one of whose outputs has elements. It lasts only
@@ -53,6 +59,8 @@ struct KernelQuery {
   const Catalog& catalog;  // For a kernel that is made of others.
   std::vector<Operand> inputs;
   std::vector<Operand> outputs;
+  // Some sizes are known only in the run, or must be checked there.
+  bool is_bounded = false;
 };
 
 // The layout in which a kernel wants one operand.
@@ -134,6 +142,10 @@ struct KernelCandidate {
   // How it computes a few rows of an image at a time, if it can. To the engine
   // this is opaque; see ops/band/band_kernel.h.
   const BandForm* band_form = nullptr;
+
+  // Whether it is asked about a bounded query. One that runs the operator's own
+  // hook always is. Every bounded operand must be dense, and so must a view.
+  bool takes_bounded = false;
 };
 
 }  // namespace tarn

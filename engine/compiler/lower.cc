@@ -1,5 +1,7 @@
 #include "engine/compiler/lower.h"
 
+#include <atomic>
+#include <map>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -8,6 +10,7 @@
 #include "engine/base/status.h"
 #include "engine/compiler/hook_kernel.h"
 #include "engine/compiler/plan_limits.h"
+#include "engine/compiler/size_rule.h"
 #include "engine/graph/printer.h"
 #include "engine/memory/arena_planner.h"
 
@@ -31,17 +34,24 @@ class CopyKernel final : public Kernel {
 
 class Lowering {
  public:
-  Lowering(Schedule schedule, const Catalog& catalog, const Target& target,
-           WeightCache& weights)
-      : schedule_(std::move(schedule)),
+  Lowering(const Bounds& bounds, Schedule schedule, const Catalog& catalog,
+           const Target& target, WeightCache& weights)
+      : bounds_(bounds),
+        schedule_(std::move(schedule)),
         catalog_(catalog),
         target_(target),
         weights_(weights),
         constant_index_(schedule_.values.size(), -1) {}
 
-  absl::StatusOr<Plan> Run(const Limits& limits) && {
+  absl::StatusOr<Plan> Run(const Graph& graph) && {
+    const Limits& limits = graph.limits();
+    static std::atomic<uint64_t> plans_made = 0;
+    plan_.serial = ++plans_made;
     plan_.isa = target_.isa;
     plan_.dot = target_.dot;
+    plan_.arm_count = schedule_.arm_count;
+    plan_.max_loop_trips = limits.max_loop_trips;
+    PairLoops();
     TARN_RETURN_IF_ERROR(PlaceInArena());
     TARN_RETURN_IF_ERROR(CheckMemory(limits));
     plan_.constants.emplace_back();  // Null, for operands that were consumed.
@@ -55,10 +65,41 @@ class Lowering {
       TARN_RETURN_IF_ERROR(WithContext(LowerStep(scheduled, step), step.where));
     }
     TARN_RETURN_IF_ERROR(CheckMemory(limits));  // Now with the scratch.
+    for (const Var* input : graph.inputs())
+      plan_.inputs.push_back(PortOf(input->name, input));
+    for (const auto& [name, var] : graph.outputs())
+      plan_.outputs.push_back(PortOf(name, var));
     return std::move(plan_);
   }
 
  private:
+  int ShapeIndex(const Var* var) {
+    if (var->desc.is_static()) return kStaticShape;
+    const auto [entry, is_new] =
+        shape_index_.try_emplace(var, plan_.shapes.size());
+    if (is_new) plan_.shapes.push_back(bounds_.ShapeOf(var));
+    return entry->second;
+  }
+
+  Port PortOf(const std::string& name, const Var* var) {
+    return {.name = name,
+            .dtype = var->desc.dtype,
+            .dims = *bounds_.Largest(var).shape,
+            .shape = ShapeIndex(var)};
+  }
+
+  void PairLoops() {
+    std::vector<int> beginnings;
+    for (int now = 0; now < std::ssize(schedule_.steps); ++now) {
+      Flow& flow = schedule_.steps[now].flow;
+      if (flow.kind == Flow::Kind::kLoopBegin) beginnings.push_back(now);
+      if (flow.kind != Flow::Kind::kLoopEnd) continue;
+      flow.partner = beginnings.back();
+      schedule_.steps[flow.partner].flow.partner = now;
+      beginnings.pop_back();
+    }
+  }
+
   absl::Status PlaceInArena() {
     std::vector<Block> blocks(schedule_.values.size());  // By owner.
     Checked total = 0;
@@ -67,14 +108,29 @@ class Lowering {
       const Value& value = schedule_.values[owner];
       if (value.region != Region::kArena) return;
       if (blocks[owner].size == 0) {
-        blocks[owner] = {RoundUp(value.operand.bytes(), kAlignment), now};
+        blocks[owner] = {RoundUp(value.operand.bytes(), kAlignment), now, now,
+                         value.operand.is_bounded()};
         total = total + blocks[owner].size;
       }
       blocks[owner].last_step = now;
     };
     for (int now = 0; now < std::ssize(schedule_.steps); ++now) {
-      for (const ValueId id : schedule_.steps[now].inputs) touch(id, now);
-      for (const ValueId id : schedule_.steps[now].outputs) touch(id, now);
+      const ScheduledStep& step = schedule_.steps[now];
+      for (const ValueId id : step.inputs) touch(id, now);
+      for (const ValueId id : step.outputs) touch(id, now);
+      if (step.flow.kind == Flow::Kind::kLoopBegin) {
+        // Each trip adds to the loop's results.
+        for (const ValueId id : schedule_.steps[step.flow.partner].outputs)
+          touch(id, now);
+      }
+      if (step.flow.kind != Flow::Kind::kLoopEnd) continue;
+      // What the body reads from before the loop must last for every trip.
+      for (int inner = step.flow.partner + 1; inner < now; ++inner) {
+        for (const ValueId id : schedule_.steps[inner].inputs) {
+          if (blocks[schedule_.Owner(id)].first_step <= step.flow.partner)
+            touch(id, now);
+        }
+      }
     }
     if (!(total * 4).value()) {
       return Invalid("the model's tensors take more than 2^61 bytes");
@@ -118,9 +174,10 @@ class Lowering {
     const ValueId owner_id = schedule_.Owner(id);
     const Value& owner = schedule_.values[owner_id];
     const Value& value = schedule_.values[id];
-    Placement placement{owner.region,       owner.port,
-                        value.offset,       value.operand.dtype,
-                        value.operand.dims, value.operand.strides};
+    Placement placement{owner.region,         owner.port,
+                        value.offset,         value.operand.dtype,
+                        value.operand.dims,   value.operand.strides,
+                        ShapeIndex(value.var)};
     if (owner.region == Region::kArena) {
       placement.offset += arena_.offsets[owner_id];
     } else if (owner.region == Region::kConstant && !consumed) {
@@ -167,6 +224,8 @@ class Lowering {
         step.bytes += ElementCount(placement.dims) * SizeOf(placement.dtype);
       }
     }
+    step.flow = scheduled.flow;
+    step.arms = std::move(scheduled.arms);
     if (scheduled.is_copy) {
       step.op = step.op_with_parameters = "Copy";
       step.kernel = "relayout";
@@ -174,45 +233,63 @@ class Lowering {
       return absl::OkStatus();
     }
 
-    const Op& op = scheduled.node->op;
-    TARN_ASSIGN_OR_RETURN(
-        const Inferred inferred,
-        op.InferOutputAttrsFallible(scheduled.node->InputDescs()));
+    const Node& node = *scheduled.node;
+    const Op& op = node.op;
     step.op = std::string(op.name());
     step.op_with_parameters = ToString(op);
-    step.flops = static_cast<int64_t>(std::min(inferred.flops, 0x1p62));
-    step.declined = std::move(scheduled.declined);
-    if (scheduled.candidate == nullptr) {
-      step.kernel = "plain";
-      step.code = MakeHookKernel(op, inferred.scratch_size);
+    if (step.flow.kind != Flow::Kind::kNone) {
+      step.kernel = "flow";
       return absl::OkStatus();
     }
-    step.kernel = std::string(scheduled.candidate->name);
+    const bool is_bounded = HasRunTimeSizes(node);
     TARN_ASSIGN_OR_RETURN(
-        step.code, scheduled.candidate->prepare(
-                       {op, target_, catalog_, Operands(scheduled.inputs),
-                        Operands(scheduled.outputs)},
-                       weights_));
+        const Inferred inferred,
+        op.InferOutputAttrsFallible(bounds_.IsConsistent(node)
+                                        ? bounds_.LargestInputs(node)
+                                        : node.InputDescs()));
+    step.flops = static_cast<int64_t>(std::min(inferred.flops, 0x1p62));
+    step.is_random = inferred.is_random;
+    step.declined = std::move(scheduled.declined);
+    if (is_bounded) step.size_rule = MakeSizeRule(node, bounds_);
+
+    const KernelCandidate* candidate = scheduled.candidate;
+    step.kernel = std::string(candidate == nullptr ? "plain" : candidate->name);
+    if (candidate == nullptr ||
+        (is_bounded && candidate->prepare == PrepareHook)) {
+      step.takes_inferred_scratch = is_bounded;
+      step.code = MakeHookKernel(
+          op, is_bounded ? BoundScratch(node, bounds_) : inferred.scratch_size);
+      return absl::OkStatus();
+    }
+    if (!match.view_offsets.empty()) return absl::OkStatus();
+    TARN_ASSIGN_OR_RETURN(
+        step.code,
+        candidate->prepare({op, target_, catalog_, Operands(scheduled.inputs),
+                            Operands(scheduled.outputs), is_bounded},
+                           weights_));
     step.stages = step.code->stages();
     return absl::OkStatus();
   }
 
+  const Bounds& bounds_;
   Schedule schedule_;
   const Catalog& catalog_;
   const Target& target_;
   WeightCache& weights_;
   std::vector<int> constant_index_;  // By owner.
+  std::map<const Var*, int> shape_index_;
   ArenaLayout arena_;
   Plan plan_;
 };
 
 }  // namespace
 
-absl::StatusOr<Plan> Lower(Schedule schedule, const Catalog& catalog,
-                           const Target& target, const Limits& limits,
-                           WeightCache& weights) {
+absl::StatusOr<Plan> Lower(const Graph& graph, const Bounds& bounds,
+                           Schedule schedule, const Catalog& catalog,
+                           const Target& target, WeightCache& weights) {
   absl::StatusOr<Plan> plan =
-      Lowering(std::move(schedule), catalog, target, weights).Run(limits);
+      Lowering(bounds, std::move(schedule), catalog, target, weights)
+          .Run(graph);
   // After a failure too, or the next plan would count this one's requests.
   const int64_t packed_bytes = weights.FinishPlan();
   if (plan.ok()) plan->weight_bytes += packed_bytes;

@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "engine/base/limits.h"
+#include "engine/compiler/bounds.h"
 #include "engine/compiler/catalog.h"
 #include "engine/compiler/schedule.h"
 #include "engine/compiler/weight_cache.h"
@@ -13,10 +14,10 @@
 
 namespace tarn {
 
-// Fills in all of the plan but its inputs and outputs.
-absl::StatusOr<Plan> Lower(Schedule schedule, const Catalog& catalog,
-                           const Target& target, const Limits& limits,
-                           WeightCache& weights);
+// `schedule` is that of `graph`.
+absl::StatusOr<Plan> Lower(const Graph& graph, const Bounds& bounds,
+                           Schedule schedule, const Catalog& catalog,
+                           const Target& target, WeightCache& weights);
 
 }  // namespace tarn
 

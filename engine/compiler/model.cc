@@ -7,8 +7,10 @@
 
 #include "engine/base/fork.h"
 #include "engine/base/status.h"
+#include "engine/compiler/arrange_flow.h"
 #include "engine/compiler/catalog.h"
 #include "engine/compiler/lower.h"
+#include "engine/compiler/open_sizes.h"
 #include "engine/compiler/plan_limits.h"
 #include "engine/compiler/replace_defaults.h"
 #include "engine/compiler/select_kernels.h"
@@ -44,15 +46,28 @@ absl::StatusOr<Target> TargetOf(const PlanOptions& options) {
   return *options.target;
 }
 
-Schedule Select(const Graph& graph, const Catalog& catalog,
-                const Target& target, const PlanOptions& options) {
+Schedule Select(const Graph& graph, const Bounds& bounds,
+                const Catalog& catalog, const Target& target,
+                const PlanOptions& options) {
   if (options.tuning_cache == nullptr && !options.tune) {
-    return SelectKernels(graph, catalog, target);
+    return SelectKernels(graph, catalog, target, {.bounds = &bounds});
   }
   TuningCache for_this_plan("");
   Tuner tuner(options.tuning_cache ? *options.tuning_cache : for_this_plan,
               options.threads, options.tune ? SteadySeconds : TrialClock());
-  return SelectKernels(graph, catalog, target, {.tuner = &tuner});
+  return SelectKernels(graph, catalog, target,
+                       {.tuner = &tuner, .bounds = &bounds});
+}
+
+// Checks that a plan of `graph` would be within the limits, at its bounds.
+absl::Status BoundOpenSizes(Graph& graph, const MaxDims& max_dims) {
+  if (!std::ranges::all_of(graph.nodes(), &Node::validated) ||
+      std::ranges::any_of(graph.inputs(),
+                          [](const Var* x) { return !x->desc.is_static(); })) {
+    TARN_ASSIGN_OR_RETURN(graph, SettleOpenSizes(graph));
+  }
+  TARN_ASSIGN_OR_RETURN(const Bounds bounds, Bounds::Find(graph, max_dims));
+  return CheckWithinLimits(graph, bounds);
 }
 
 bool HasBytes(const Graph& graph) {
@@ -90,10 +105,14 @@ struct Model::State {
                                         const Bindings& bindings,
                                         Folding folding) const;
 
-  // Adds the default shape of each open input that `bindings` do not name.
-  Bindings WithDefaultShapes(Bindings bindings) const;
-  // The graph that the rewrites of a plan start from.
-  absl::StatusOr<BoundGraph> BindFully(const Bindings& bindings) const;
+  // Adds the file's own bounds, and the default shape of each open input, where
+  // `bindings` do not name them.
+  Bindings WithDefaults(Bindings bindings) const;
+  // The graph that the rewrites of a plan start from. `bindings` include the
+  // defaults. `deciding` gets the inputs whose values would make sizes static.
+  absl::StatusOr<BoundGraph> BindFully(
+      const Bindings& bindings,
+      std::vector<std::string>* deciding = nullptr) const;
 
   absl::StatusOr<Plan> MakePlan(const Bindings& bindings,
                                 const PlanOptions& options, WeightCache& cache);
@@ -156,17 +175,11 @@ absl::StatusOr<std::shared_ptr<const Plan>> Model::MakePlan(
 
 absl::StatusOr<std::vector<std::string>> Model::RehearsePlan(
     const Bindings& bindings) const {
-  TARN_ASSIGN_OR_RETURN(BoundGraph bound,
-                        state_->BindInputs(state_->simplified,
-                                           state_->WithDefaultShapes(bindings),
-                                           Folding::kFoldConstants));
-  bound.graph.RemoveDeadCode();
-  std::vector<std::string> missing = MissingValues(bound.graph);
-  if (missing.empty()) {
-    TARN_RETURN_IF_ERROR(CheckFullyBound(bound.graph));
-    TARN_RETURN_IF_ERROR(CheckWithinLimits(bound.graph));
-  }
-  return missing;
+  std::vector<std::string> deciding;
+  absl::Status status =
+      state_->BindFully(state_->WithDefaults(bindings), &deciding).status();
+  if (!status.ok() && deciding.empty()) return status;
+  return deciding;
 }
 
 absl::Status Model::Pack(const Bindings& bindings, const Target& target,
@@ -184,14 +197,18 @@ absl::Status Model::Survey(const Bindings& bindings, const Target& target,
   }
   use.rewrites.insert(state_->simplified_by.begin(),
                       state_->simplified_by.end());
-  TARN_ASSIGN_OR_RETURN(BoundGraph bound, state_->BindFully(bindings));
+  const Bindings all = state_->WithDefaults(bindings);
+  TARN_ASSIGN_OR_RETURN(BoundGraph bound, state_->BindFully(all));
   for (const Stage stage : kStages) {
     TARN_RETURN_IF_ERROR(ApplyRewrites(
         state_->catalog, target, stage, bound.graph,
         {.fired = [&](const Rewrite& r) { use.rewrites.insert(r.name); }}));
     // The last stage joins steps into ones that run their kernels unseen.
     if (stage >= Stage::kCombine) {
-      SelectKernels(bound.graph, state_->catalog, target, {.use = &use});
+      TARN_ASSIGN_OR_RETURN(const Bounds bounds,
+                            Bounds::Find(bound.graph, all.max_dims));
+      SelectKernels(bound.graph, state_->catalog, target,
+                    {.use = &use, .bounds = &bounds});
     }
   }
   return absl::OkStatus();
@@ -207,7 +224,9 @@ absl::StatusOr<BoundGraph> Model::State::BindInputs(const Graph& usual,
   return Bind(replaced->graph, replaced->bindings, folding, replaced->inputs);
 }
 
-Bindings Model::State::WithDefaultShapes(Bindings bindings) const {
+Bindings Model::State::WithDefaults(Bindings bindings) const {
+  bindings.max_dims.insert(extras.metadata.max_dims.begin(),
+                           extras.metadata.max_dims.end());
   const std::map<std::string, Dims>& defaults = extras.metadata.default_shapes;
   for (const Var* input : original.inputs()) {
     const auto shape = defaults.find(input->name);
@@ -220,14 +239,18 @@ Bindings Model::State::WithDefaultShapes(Bindings bindings) const {
 }
 
 absl::StatusOr<BoundGraph> Model::State::BindFully(
-    const Bindings& bindings) const {
-  TARN_ASSIGN_OR_RETURN(BoundGraph bound,
-                        BindInputs(simplified, WithDefaultShapes(bindings),
-                                   Folding::kFoldConstants));
+    const Bindings& bindings, std::vector<std::string>* deciding) const {
+  TARN_ASSIGN_OR_RETURN(BoundGraph bound, BindInputs(simplified, bindings,
+                                                     Folding::kFoldConstants));
   bound.graph.RemoveDeadCode();
-  TARN_RETURN_IF_ERROR(CheckFullyBound(bound.graph));
-  TARN_RETURN_IF_ERROR(CheckWithinLimits(bound.graph));
-  return bound;
+  TARN_RETURN_IF_ERROR(CheckInputsAreBounded(bound.graph, bindings));
+  absl::Status status = BoundOpenSizes(bound.graph, bindings.max_dims);
+  if (status.ok() && deciding == nullptr) return bound;
+  const std::vector<std::string> names = InputsThatDecideShapes(bound.graph);
+  if (deciding != nullptr) *deciding = names;
+  if (status.ok()) return bound;
+  if (names.empty()) return status;
+  return WithContext(status, "without the value of input " + Quote(names[0]));
 }
 
 absl::StatusOr<Plan> Model::State::MakePlan(const Bindings& bindings,
@@ -235,27 +258,25 @@ absl::StatusOr<Plan> Model::State::MakePlan(const Bindings& bindings,
                                             WeightCache& cache) {
   const ScopedDelayForks delay;  // A child may want to plan too.
   TARN_ASSIGN_OR_RETURN(const Target target, TargetOf(options));
-  TARN_ASSIGN_OR_RETURN(BoundGraph bound, BindFully(bindings));
+  const Bindings all = WithDefaults(bindings);
+  TARN_ASSIGN_OR_RETURN(BoundGraph bound, BindFully(all));
   Graph& graph = bound.graph;
   for (const Stage stage : kStages) {
     TARN_RETURN_IF_ERROR(ApplyRewrites(catalog, target, stage, graph));
   }
 
-  Schedule schedule = Select(graph, catalog, target, options);
+  TARN_ASSIGN_OR_RETURN(const Bounds bounds, Bounds::Find(graph, all.max_dims));
+  Schedule schedule = Select(graph, bounds, catalog, target, options);
+  TARN_RETURN_IF_ERROR(ArrangeFlow(graph, schedule));
   ShareStorage(schedule);
   const std::scoped_lock lock(weights_mutex);
-  TARN_ASSIGN_OR_RETURN(Plan plan, Lower(std::move(schedule), catalog, target,
-                                         graph.limits(), cache));
-
-  for (const Var* input : graph.inputs()) {
-    plan.inputs.push_back({input->name, input->desc.dtype, *input->desc.shape});
-    if (const auto value = bound.values.find(input->name);
+  TARN_ASSIGN_OR_RETURN(Plan plan, Lower(graph, bounds, std::move(schedule),
+                                         catalog, target, cache));
+  for (Port& input : plan.inputs) {
+    if (const auto value = bound.values.find(input.name);
         value != bound.values.end()) {
-      plan.inputs.back().bound_value = value->second;
+      input.bound_value = value->second;
     }
-  }
-  for (const auto& [name, var] : graph.outputs()) {
-    plan.outputs.push_back({name, var->desc.dtype, *var->desc.shape});
   }
   return plan;
 }

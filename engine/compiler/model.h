@@ -84,8 +84,8 @@ class Model {
       const Bindings& bindings = {}, const PlanOptions& options = {}) const;
 
   // Goes as far as MakePlan does before it rewrites the graph, so it chooses no
-  // kernel and packs no weight. Gives MakePlan's error, or else the inputs
-  // whose values it would still ask for.
+  // kernel and packs no weight. Gives MakePlan's error, or else the small
+  // inputs whose values would make some size static.
   absl::StatusOr<std::vector<std::string>> RehearsePlan(
       const Bindings& bindings) const;
 

@@ -7,6 +7,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "engine/base/limits.h"
+#include "engine/compiler/bounds.h"
 #include "engine/graph/graph.h"
 
 namespace tarn {
@@ -17,7 +18,7 @@ absl::Status CheckPlanBytes(absl::string_view what, double bytes,
 
 // Checks each tensor and the work of a fully bound graph. It comes before any
 // kernel looks at a size, and can still name the node to blame.
-absl::Status CheckWithinLimits(const Graph& graph);
+absl::Status CheckWithinLimits(const Graph& graph, const Bounds& bounds);
 
 }  // namespace tarn
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/base/status.h"
+#include "engine/compiler/bounds.h"
 #include "engine/compiler/catalog.h"
 #include "engine/graph/verifier.h"
 
@@ -40,6 +41,14 @@ absl::Status CheckReplacement(const Node& node, VarsView replacement) {
   return absl::OkStatus();
 }
 
+bool IsNearOpenSizes(const Node& node) {
+  return HasRunTimeSizes(node) ||
+         std::ranges::any_of(node.inputs, [](const Var* input) {
+           return input->producer != nullptr &&
+                  HasRunTimeSizes(*input->producer);
+         });
+}
+
 class Driver {
  public:
   Driver(Graph& graph, const Catalog& catalog, const Target& target,
@@ -58,8 +67,13 @@ class Driver {
       pending_.pop_back();
       if (node == nullptr) continue;
       builder_.InsertBefore(*node);
+      const bool is_open = graph_.names_open_sizes() && IsNearOpenSizes(*node);
       for (const Rewrite& rewrite : builder_.catalog().rewrites) {
-        if (rewrite.stage > stage) continue;
+        if (rewrite.stage > stage ||
+            (is_open && rewrite.stage >= Stage::kFuse &&
+             !rewrite.takes_open_sizes)) {
+          continue;
+        }
         const int first_new_var = graph_.var_count();
         const bool fired = Try(rewrite, *node);
         QueueOrRemove(first_new_var);
@@ -76,6 +90,7 @@ class Driver {
  private:
   // Returns whether the rewrite fired. If so, `node` is gone.
   bool Try(const Rewrite& rewrite, Node& node) {
+    const int first_new_var = graph_.var_count();
     const Vars replacement = rewrite.apply(node, builder_);
     absl::Status status = builder_.status();
     if (status.ok() && replacement.empty()) return false;
@@ -89,7 +104,13 @@ class Driver {
     }
     for (size_t i = 0; i < replacement.size(); ++i) {
       Var* old = node.outputs[i];
-      if (old->is_used()) graph_.ReplaceUses(old, replacement[i]);
+      if (!old->is_used()) continue;
+      // Later shapes are spelled in the old one's codes.
+      if (graph_.names_open_sizes() && replacement[i]->id >= first_new_var &&
+          !replacement[i]->desc.is_static() && old->desc.shape) {
+        replacement[i]->desc.shape = old->desc.shape;
+      }
+      graph_.ReplaceUses(old, replacement[i]);
     }
     graph_.RemoveIfDead(&node);
     return true;

@@ -32,7 +32,7 @@ enum class Stage : uint8_t {
   // fold into weights. Runs once when a model loads, where shapes may be open,
   // and again once they are bound. These ignore the target.
   kSimplify,
-  // Merge neighbours into one step. All shapes are static.
+  // Merge neighbours into one step.
   kFuse,
   // Run what no neighbour took in as few passes over memory as can be.
   kCombine,
@@ -66,6 +66,10 @@ struct Rewrite {
   // One var for each output of `node` (null for an unused one), or none to
   // leave it alone.
   Vars (*apply)(const Node& node, Rewriter& builder);
+  // From kFuse on, a rewrite sees a node with open sizes, or one whose operands
+  // come from such, only if it sets this. Equal shapes are then equal in every
+  // run; see size_names.h.
+  bool takes_open_sizes = false;
 };
 
 // What tests want to know of a stage, and users need not. Either may be empty.

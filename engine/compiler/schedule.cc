@@ -11,8 +11,11 @@ ValueId Schedule::Add(Value value) {
 
 ValueId Schedule::AddCopy(ValueId from, const Dims& strides, const Node* node) {
   const Operand source = values[from].operand;
-  const Operand target{source.dtype, source.dims, strides};
-  const ValueId to = Add({target});
+  const Operand target{.dtype = source.dtype,
+                       .dims = source.dims,
+                       .strides = strides,
+                       .open_dims = source.open_dims};
+  const ValueId to = Add({target, values[from].var});
   steps.push_back(
       {.node = node,
        .is_copy = true,

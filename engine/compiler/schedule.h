@@ -3,6 +3,7 @@
 // layout. It either owns storage or lies within another value.
 //
 //   SelectKernels    makes the schedule: a kernel and layouts for each node
+//   ArrangeFlow      ties the steps to their branches and loops
 //   ShareStorage     puts values within others wherever that saves a copy
 //   Lower            places what is left in the arena, and prepares the kernels
 
@@ -24,6 +25,7 @@ inline constexpr ValueId kNoValue = -1;
 
 struct Value {
   Operand operand;
+  const Var* var = nullptr;
 
   // The value that it lies within, and how many bytes in.
   ValueId base = kNoValue;
@@ -44,6 +46,8 @@ struct ScheduledStep {
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;
   std::vector<std::string> declined;
+  Flow flow = {};  // But for its partner.
+  std::vector<int> arms = {};
 };
 
 struct Schedule {
@@ -58,6 +62,7 @@ struct Schedule {
   std::vector<Value> values;
   std::vector<ScheduledStep> steps;
   std::vector<ValueId> outputs;  // Plain.
+  int arm_count = 0;
 };
 
 }  // namespace tarn

@@ -6,6 +6,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
+#include "engine/compiler/arrange_flow.h"
 #include "engine/compiler/contender.h"
 #include "engine/compiler/plain_operand.h"
 
@@ -61,6 +62,18 @@ void Record(const Op& op, const Contest& contest, const Contender& winner,
   }
 }
 
+// A Guard's result is its operand, wherever that lies.
+KernelMatch MatchGuard(const KernelQuery& query) {
+  const Operand& x = query.inputs[1];
+  const Dims strides =
+      query.outputs[0].is_bounded()
+          ? StridesInOrder(x.dims, AxisOrder(x.dims, x.strides))
+          : x.strides;
+  return {.inputs = {OperandLayout::Plain(query.inputs[0]), {strides}},
+          .outputs = {{strides}},
+          .view_offsets = {0}};
+}
+
 class Selector {
  public:
   Selector(const Graph& graph, const Catalog& catalog, const Target& target,
@@ -69,26 +82,28 @@ class Selector {
         catalog_(catalog),
         target_(target),
         options_(options),
+        bounds_(options.bounds == nullptr ? no_bounds_ : *options.bounds),
         values_of_(graph.var_count()) {}
 
   Schedule Run() && {
     for (int i = 0; i < std::ssize(graph_.inputs()); ++i) {
       const Var* input = graph_.inputs()[i];
-      Define(input, {.operand = PlainOperand(input),
+      Define(input, {.operand = PlainOperand(input, bounds_),
                      .region = Placement::Region::kInput,
                      .port = i});
     }
     for (const Node& node : graph_.nodes()) Select(node);
     for (const GraphOutput& output : graph_.outputs()) {
       const Var* var = output.var;
-      schedule_.outputs.push_back(
-          InLayout(var, PlainStrides(*var->desc.shape), var->producer));
+      schedule_.outputs.push_back(InLayout(
+          var, PlainStrides(*bounds_.Largest(var).shape), var->producer));
     }
     return std::move(schedule_);
   }
 
  private:
   ValueId Define(const Var* var, Value value) {
+    value.var = var;
     return values_of_[var->id].emplace_back(schedule_.Add(std::move(value)));
   }
 
@@ -137,7 +152,7 @@ class Selector {
     }
 
     std::vector<const Contender*> finalists;
-    if (options_.tuner != nullptr) {
+    if (options_.tuner != nullptr && !query.is_bounded) {
       finalists = Finalists(node, *cheapest, contest.contenders);
     }
     const auto [winner, reason] = finalists.size() > 1
@@ -164,17 +179,29 @@ class Selector {
       query.inputs.push_back(schedule_.values[id].operand);
     }
     for (const Var* output : node.outputs) {
-      query.outputs.push_back(PlainOperand(output));
+      query.outputs.push_back(PlainOperand(output, bounds_));
     }
-    if (std::all_of(query.outputs.begin(), query.outputs.end(),
-                    [](const Operand& output) { return output.size() == 0; })) {
+    query.is_bounded = HasRunTimeSizes(node);
+    const auto is_empty = [](const Operand& operand) {
+      return operand.size() == 0;
+    };
+    const bool makes_nothing = std::ranges::all_of(query.outputs, is_empty);
+    if (makes_nothing && !query.is_bounded) {
       for (const Var* output : node.outputs) {
         Define(output, {PlainOperand(output)});
       }
       return;
     }
 
-    ScheduledStep step = PickKernel(node, query);
+    ScheduledStep step = {.node = &node, .flow = {FlowKindOf(node.op)}};
+    if (step.flow.kind == Flow::Kind::kGuard) {
+      step.match = MatchGuard(query);
+    } else if (step.flow.kind != Flow::Kind::kNone || makes_nothing ||
+               !bounds_.IsConsistent(node)) {
+      step.match = KernelMatch::AllPlain(query);
+    } else {
+      step = PickKernel(node, query);
+    }
     const KernelMatch& match = step.match;
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       step.inputs.push_back(
@@ -185,18 +212,21 @@ class Selector {
       Value value{std::move(query.outputs[i])};
       value.operand.strides = match.outputs[i].strides;
       if (is_view && value.operand.size() > 0) {
-        value.base = step.inputs.front();
+        value.base = step.inputs[step.flow.kind == Flow::Kind::kGuard ? 1 : 0];
         value.offset = match.view_offsets[i] * SizeOf(value.operand.dtype);
       }
       step.outputs.push_back(Define(node.outputs[i], std::move(value)));
     }
-    if (!is_view) schedule_.steps.push_back(std::move(step));
+    if (!is_view || query.is_bounded)
+      schedule_.steps.push_back(std::move(step));
   }
 
   const Graph& graph_;
   const Catalog& catalog_;
   const Target& target_;
   SelectionOptions options_;
+  const Bounds no_bounds_;
+  const Bounds& bounds_;
   Schedule schedule_;
   std::vector<absl::InlinedVector<ValueId, 2>> values_of_;  // By var.
 };

@@ -15,12 +15,15 @@
 
 namespace tarn {
 
+class Bounds;
+
 struct SelectionOptions {
-  Tuner* tuner = nullptr;     // Settles the close calls.
-  CatalogUse* use = nullptr;  // Learns of each operator and kernel.
+  Tuner* tuner = nullptr;          // Settles the close calls.
+  CatalogUse* use = nullptr;       // Learns of each operator and kernel.
+  const Bounds* bounds = nullptr;  // Unless every shape is static.
 };
 
-// `graph` must be fully bound, and outlive the schedule.
+// `graph` must outlive the schedule.
 Schedule SelectKernels(const Graph& graph, const Catalog& catalog,
                        const Target& target,
                        const SelectionOptions& options = {});

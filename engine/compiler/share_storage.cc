@@ -4,6 +4,8 @@
 #include <climits>
 #include <vector>
 
+#include "engine/compiler/bounds.h"
+
 namespace tarn {
 namespace {
 
@@ -41,6 +43,7 @@ std::vector<int> SliceAxes(const Schedule& schedule) {
 // Whether `part` can take the strides of `whole`, which joins it along `axis`.
 bool FitsWithin(const Operand& part, int slice_axis, const Operand& whole,
                 int axis) {
+  if (part.is_bounded() || whole.is_bounded()) return false;
   if (SameLayout(part.dims, part.strides, whole.strides)) return true;
   if (slice_axis != axis && slice_axis != kEveryAxis) return false;
   // Only the pitch may change: both are evenly spaced rows along `axis`.
@@ -72,7 +75,7 @@ void ProducePartsInPlace(Schedule& schedule) {
       }
       position += part.operand.dims[axis];
     }
-    if (all_in_place) step->outputs.clear();
+    if (all_in_place && !HasRunTimeSizes(*step->node)) step->outputs.clear();
   }
   std::erase_if(schedule.steps,
                 [](const ScheduledStep& step) { return step.outputs.empty(); });
@@ -91,7 +94,7 @@ bool CanOverwrite(Schedule& schedule, const ScheduledStep& step, ValueId id) {
   const Operand& input = schedule.values[id].operand;
   const Operand& output = schedule.values[step.outputs.front()].operand;
   if (!FillsArenaStorage(schedule, id) || input.dims != output.dims ||
-      input.bytes() != output.bytes() ||
+      input.open_dims != output.open_dims || input.bytes() != output.bytes() ||
       !SameLayout(input.dims, input.strides, output.strides)) {
     return false;
   }
@@ -109,7 +112,12 @@ bool CanOverwrite(Schedule& schedule, const ScheduledStep& step, ValueId id) {
 
 void OverwriteDeadInputs(Schedule& schedule) {
   std::vector<int> last_use(schedule.values.size(), 0);  // By owner.
+  std::vector<int> first_write(schedule.values.size(), INT_MAX);
   for (int now = 0; now < std::ssize(schedule.steps); ++now) {
+    for (const ValueId id : schedule.steps[now].outputs) {
+      int& first = first_write[schedule.Owner(id)];
+      first = std::min(first, now);
+    }
     for (const ValueId id : schedule.steps[now].inputs) {
       last_use[schedule.Owner(id)] = now;
     }
@@ -118,13 +126,19 @@ void OverwriteDeadInputs(Schedule& schedule) {
     last_use[schedule.Owner(id)] = INT_MAX;
   }
 
+  // What was made before a loop is read again in its next trip.
+  std::vector<int> loop_beginnings = {-1};
   for (int now = 0; now < std::ssize(schedule.steps); ++now) {
     const ScheduledStep& step = schedule.steps[now];
+    if (step.flow.kind == Flow::Kind::kLoopBegin)
+      loop_beginnings.push_back(now);
+    if (step.flow.kind == Flow::Kind::kLoopEnd) loop_beginnings.pop_back();
     const ValueId output = step.outputs.front();
     if (!OwnsArenaStorage(schedule.values[output])) continue;
     for (const int index : step.match.in_place_inputs) {
       const ValueId owner = schedule.Owner(step.inputs[index]);
       if (last_use[owner] == now &&
+          first_write[owner] > loop_beginnings.back() &&
           CanOverwrite(schedule, step, step.inputs[index])) {
         schedule.values[output].base = owner;
         last_use[owner] = std::max(now, last_use[output]);

@@ -9,12 +9,10 @@
 #include "engine/base/quote.h"
 #include "engine/base/status.h"
 #include "engine/graph/known_values.h"
+#include "engine/graph/size_names.h"
 
 namespace tarn {
 namespace {
-
-// Far more than any model has, and few enough to search one by one.
-constexpr int64_t kMaxDimNames = 4096;
 
 constexpr int64_t kTensorsPerNode = 4;
 
@@ -135,6 +133,10 @@ absl::StatusOr<Vars> GraphBuilder::AddNode(const Op& op, VarsView inputs) {
   const bool folds = folding_ == Folding::kFoldConstants;
   TARN_RETURN_IF_ERROR(
       ComputeKnownValues(op, descs, /*large_too=*/folds, budget_, inferred));
+  if (std::optional<Dims>& shape = inferred.outputs[0].shape;
+      graph_.names_open_sizes() && inferred.broadcasts && shape) {
+    graph_.size_names_->NameBroadcast(descs, *shape);
+  }
   bool all_known = true;
   for (TensorDesc& desc : inferred.outputs) {
     all_known &= desc.value.has_value();

@@ -69,6 +69,7 @@ class GraphBuilder {
   // that is for the caller, who may have errors of its own to name.
   void SetOrigin(Origin origin) { origin_ = std::move(origin); }
 
+  const Origin& origin() const { return origin_; }
   // New nodes go just before `node` rather than at the end, and share its
   // origin.
   void InsertBefore(const Node& node);

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "engine/base/quote.h"
+#include "engine/graph/size_names.h"
 
 namespace tarn {
 namespace {
@@ -46,7 +47,11 @@ std::vector<TensorDesc> Node::InputDescs() const {
   return descs;
 }
 
+void Graph::NameOpenSizes() { size_names_ = std::make_shared<SizeNames>(); }
+
 Var* Graph::NewVar(TensorDesc desc) {
+  if (size_names_ != nullptr && desc.shape)
+    size_names_->NameAnonymous(*desc.shape);
   vars_.push_back({.id = var_count(), .desc = std::move(desc)});
   return &vars_.back();
 }

@@ -15,6 +15,7 @@
 
 #include <deque>
 #include <list>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,7 @@
 
 namespace tarn {
 
+class SizeNames;
 struct Node;
 
 struct Use {
@@ -100,6 +102,10 @@ class Graph {
   // They hold for this graph, and for all that is made of it.
   const Limits& limits() const { return limits_; }
 
+  // From now on, each new open dimension gets a code; see size_names.h.
+  void NameOpenSizes();
+  bool names_open_sizes() const { return size_names_ != nullptr; }
+
   // Makes all that read `from` read `to`, which must be defined before them.
   void ReplaceUses(Var* from, Var* to);
 
@@ -121,6 +127,7 @@ class Graph {
   Vars inputs_;
   std::vector<GraphOutput> outputs_;
   std::vector<std::string> dim_names_;
+  std::shared_ptr<SizeNames> size_names_;
 };
 
 }  // namespace tarn

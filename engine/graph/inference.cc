@@ -22,13 +22,26 @@ std::string Range(int least, int most) {
 
 }  // namespace
 
-Inferred Inferred::From(Descs inputs, std::vector<TensorDesc> outputs) {
+DescList::DescList() = default;
+DescList::DescList(std::initializer_list<TensorDesc> descs)
+    : DescList(Descs(descs)) {}
+DescList::DescList(Descs descs) : InlinedVector(descs.begin(), descs.end()) {}
+DescList::DescList(const DescList&) = default;
+DescList::DescList(DescList&&) noexcept = default;
+DescList& DescList::operator=(const DescList&) = default;
+DescList& DescList::operator=(DescList&&) noexcept = default;
+DescList::~DescList() = default;
+
+void DescList::push_back(const TensorDesc& desc) {
+  InlinedVector::push_back(desc);
+}
+
+Inferred Inferred::From(Descs inputs, DescList outputs) {
   const bool validated = AllStatic(inputs) && AllStatic(outputs);
   return {.outputs = std::move(outputs), .validated = validated};
 }
 
-Inferred Inferred::Awaiting(std::vector<int> wanted,
-                            std::vector<TensorDesc> outputs) {
+Inferred Inferred::Awaiting(InputIndices wanted, DescList outputs) {
   return {.outputs = std::move(outputs), .wanted_values = std::move(wanted)};
 }
 
@@ -41,9 +54,9 @@ absl::Status CheckInputCount(Descs inputs, int least, int most) {
 
 absl::Status CheckDType(absl::string_view role, const TensorDesc& desc,
                         absl::Span<const DType> allowed) {
+  if (std::ranges::count(allowed, desc.dtype) > 0) return absl::OkStatus();
   std::string names;
   for (size_t i = 0; i < allowed.size(); ++i) {
-    if (desc.dtype == allowed[i]) return absl::OkStatus();
     if (i > 0) names += i + 1 == allowed.size() ? " or " : ", ";
     names += Name(allowed[i]);
   }

@@ -4,14 +4,19 @@
 // little is known, and what is known is kept); descriptors with `validated`
 // true, after which the operator runs without another check.
 //
+// A step whose sizes are known only in the run asks again then, so inference on
+// static shapes must allocate nothing.
+//
 // Public in part: docs/api.md lists the names that must keep working.
 
 #ifndef TARN_ENGINE_GRAPH_INFERENCE_H_
 #define TARN_ENGINE_GRAPH_INFERENCE_H_
 
 #include <cstdint>
+#include <initializer_list>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
@@ -25,23 +30,60 @@ using Descs = absl::Span<const TensorDesc>;
 // Inference carries the values of tensors up to this many elements.
 inline constexpr int64_t kMaxCarriedElements = 64;
 
+// A list that holds a node's usual few in place. Its methods are not inline,
+// since every operator would have a copy of them.
+class DescList : public absl::InlinedVector<TensorDesc, 5> {
+ public:
+  static constexpr int kInPlace = 5;
+
+  DescList();
+  DescList(std::initializer_list<TensorDesc> descs);
+  explicit DescList(Descs descs);
+  DescList(const DescList&);
+  DescList(DescList&&) noexcept;
+  DescList& operator=(const DescList&);
+  DescList& operator=(DescList&&) noexcept;
+  ~DescList();
+
+  void push_back(const TensorDesc& desc);
+
+  // NOLINTNEXTLINE(google-explicit-constructor): public code takes it for one.
+  operator std::vector<TensorDesc>() const { return {begin(), end()}; }
+};
+
+using InputIndices = absl::InlinedVector<int, 4>;
+
 struct Inferred {
+  // What holds of output sizes that wait for a value.
+  enum class Bound : uint8_t {
+    kNone,
+    kInputSizes,     // None exceeds that of input 0 along the same axis.
+    kInputElements,  // The output has as many elements as input 0.
+  };
+
   // Validated if every shape, in and out, is static.
-  static Inferred From(Descs inputs, std::vector<TensorDesc> outputs);
+  static Inferred From(Descs inputs, DescList outputs);
 
   // Not validated, for lack of the values of the inputs at `wanted`.
-  static Inferred Awaiting(std::vector<int> wanted,
-                           std::vector<TensorDesc> outputs);
+  static Inferred Awaiting(InputIndices wanted, DescList outputs);
 
-  std::vector<TensorDesc> outputs;
+  DescList outputs;
   bool validated = false;
 
   // The inputs whose values decide a shape. Those already known may be listed.
-  std::vector<int> wanted_values = {};
+  InputIndices wanted_values = {};
+  Bound bound = Bound::kNone;
 
   // The output's elements are all copies from this many leading inputs (Gather:
   // 1; Concat: all), so partial values may pass through ApplyOnPhysicalTensor.
   int copied_inputs = 0;
+
+  // The output's shape is that of all inputs, broadcast.
+  bool broadcasts = false;
+  // The output lists sizes of the input, whose elements are not read.
+  bool lists_sizes = false;
+  // The output depends on RunArgs::random_key, so it is never a constant.
+  bool is_random = false;
 
   // What ApplyOnPhysicalTensor needs and does, once validated.
   ScratchSize scratch_size = {};

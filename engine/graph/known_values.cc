@@ -90,13 +90,28 @@ absl::Status ComputePartialValue(const Op& op, Descs inputs,
   return absl::OkStatus();
 }
 
+// Runs an operator that only lists sizes on a shape, which may be open.
+absl::Status ComputeSizes(const Op& op, const Dims& shape, TensorDesc& output) {
+  TARN_ASSIGN_OR_RETURN(Tensor sizes,
+                        Tensor::Allocate(DType::kI64, *output.shape));
+  const ThreadPool this_thread;
+  TARN_RETURN_IF_ERROR(op.ApplyOnPhysicalTensor({.inputs = {{.dims = shape}},
+                                                 .outputs = {sizes.view()},
+                                                 .threads = this_thread}));
+  (IsStatic(*sizes.ToInts()) ? output.value : output.partial_value) = sizes;
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status ComputeKnownValues(const Op& op, Descs inputs, bool large_too,
                                 FoldingBudget& budget, Inferred& inferred) {
   const auto has_value = [](const TensorDesc& desc) { return !!desc.value; };
   const Descs outputs = inferred.outputs;
-  if (!inferred.validated ||
+  if (inferred.lists_sizes && inputs[0].shape) {
+    return ComputeSizes(op, *inputs[0].shape, inferred.outputs[0]);
+  }
+  if (!inferred.validated || inferred.is_random ||
       std::all_of(outputs.begin(), outputs.end(), has_value)) {
     return absl::OkStatus();
   }

@@ -46,6 +46,10 @@ absl::Status Preprocessing::Check() const {
     return Invalid("an open side must be from 0 to ", kMaxOpenSide,
                    " pixels, not ", open_side);
   }
+  if (fit > Fit::kStretch)
+    return Invalid("there is no fit ", static_cast<uint32_t>(fit));
+  if (!std::isfinite(white) || white <= 0)
+    return Invalid("white cannot be ", white);
   return absl::OkStatus();
 }
 

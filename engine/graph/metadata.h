@@ -17,6 +17,15 @@
 
 namespace tarn {
 
+// What becomes of a picture whose proportions are not the input's.
+enum class Fit : uint32_t {
+  kCrop,       // It covers the input, which gets its centre.
+  kLetterbox,  // It lies whole in the middle, between grey bars.
+  kStretch,
+};
+
+inline constexpr const char* kFitNames[] = {"crop", "letterbox", "stretch"};
+
 // How a picture becomes an input.
 struct Preprocessing {
   // What torchvision's ImageNet classifiers expect: 256 cropped to 224.
@@ -24,18 +33,24 @@ struct Preprocessing {
 
   // Refuses values that make no sense, such as a deviation of 0.
   absl::Status Check() const;
-  bool normalizes() const { return !mean.empty() || !deviation.empty(); }
+  bool normalizes() const {
+    return !mean.empty() || !deviation.empty() || white != 1;
+  }
 
   bool operator==(const Preprocessing&) const = default;
 
-  // A float input gets (sample / white - mean) / deviation. Each list is empty,
-  // or has one value for all channels or one for each of three.
+  // A float input gets (level - mean) / deviation, with levels from 0 to
+  // `white`. Each list is empty, or has one value for all channels or one for
+  // each of three, in the input's order.
   std::vector<float> mean = {};
   std::vector<float> deviation = {};
   // How much of the resized picture's shorter side the crop keeps.
   double crop_fraction = 1;
   // The size of a side that the model leaves open; 0 is the picture's own.
   int64_t open_side = 0;
+  Fit fit = Fit::kCrop;
+  bool bgr = false;  // Whether the input has blue first.
+  float white = 1;
 };
 
 // What the integers of an input or an output stand for:
@@ -69,6 +84,8 @@ struct Metadata {
   QuantizationByName output_quantization = {};
   // What a plan takes for an input with open dimensions that nothing binds.
   std::map<std::string, Dims> default_shapes = {};
+  // Every plan has these in Bindings::max_dims, unless it has its own.
+  std::map<std::string, int64_t> max_dims = {};
 };
 
 }  // namespace tarn

@@ -6,9 +6,11 @@
 namespace tarn {
 
 absl::StatusOr<Inferred> Op::InferOutputAttrsFallible(Descs inputs) const {
-  TARN_ASSIGN_OR_RETURN(Inferred inferred, held_->Infer(inputs));
-  for (const TensorDesc& output : inferred.outputs) {
-    if (output.shape) TARN_RETURN_IF_ERROR(CheckShape(*output.shape));
+  absl::StatusOr<Inferred> inferred = held_->Infer(inputs);
+  for (size_t i = 0; inferred.ok() && i < inferred->outputs.size(); ++i) {
+    const std::optional<Dims>& shape = inferred->outputs[i].shape;
+    absl::Status status = shape ? CheckShape(*shape) : absl::OkStatus();
+    if (!status.ok()) inferred = std::move(status);
   }
   return inferred;
 }

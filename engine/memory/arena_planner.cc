@@ -183,13 +183,7 @@ int64_t PeakOf(Blocks blocks, absl::Span<const Event> events) {
   return peak;
 }
 
-}  // namespace
-
-int64_t PeakLiveBytes(Blocks blocks) {
-  return PeakOf(blocks, Timeline(blocks));
-}
-
-ArenaLayout PlanArena(Blocks blocks) {
+ArenaLayout PlaceTightly(Blocks blocks) {
   const std::vector<Event> events = Timeline(blocks);
   const int64_t floor = PeakOf(blocks, events);
   ArenaLayout best = PlaceBySweep(blocks, events);
@@ -219,6 +213,53 @@ ArenaLayout PlanArena(Blocks blocks) {
     }
   }
   return best;
+}
+
+// Blocks that take turns start at one address, so that they touch the same
+// pages however little of them is used.
+void AppendInSlots(Blocks blocks, ArenaLayout& layout) {
+  std::vector<int64_t> sizes;
+  std::set<std::pair<int64_t, size_t>> vacant;  // By size.
+  std::vector<size_t> slot_of(blocks.size());
+  for (const Event& event : Timeline(blocks)) {
+    size_t& slot = slot_of[event.block];
+    if (event.ends) {
+      vacant.emplace(sizes[slot], slot);
+      continue;
+    }
+    const int64_t size = blocks[event.block].size;
+    auto fit = vacant.lower_bound({size, 0});
+    if (fit == vacant.end() && !vacant.empty()) --fit;
+    if (fit == vacant.end()) {
+      slot = sizes.size();
+      sizes.push_back(size);
+    } else {
+      slot = vacant.extract(fit).value().second;
+      sizes[slot] = std::max(sizes[slot], size);
+    }
+  }
+  std::vector<int64_t> starts;
+  for (const int64_t size : sizes)
+    starts.push_back(std::exchange(layout.size, layout.size + size));
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    if (blocks[i].size > 0) layout.offsets[i] = starts[slot_of[i]];
+  }
+}
+
+}  // namespace
+
+int64_t PeakLiveBytes(Blocks blocks) {
+  return PeakOf(blocks, Timeline(blocks));
+}
+
+ArenaLayout PlanArena(Blocks blocks) {
+  std::vector<Block> whole(blocks.begin(), blocks.end());
+  std::vector<Block> bounded = whole;
+  for (size_t i = 0; i < blocks.size(); ++i)
+    (blocks[i].is_bounded ? whole : bounded)[i].size = 0;
+  ArenaLayout layout = PlaceTightly(whole);
+  AppendInSlots(bounded, layout);
+  return layout;
 }
 
 }  // namespace tarn

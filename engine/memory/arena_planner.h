@@ -15,6 +15,8 @@ struct Block {
   int64_t size;  // Offsets are sums of sizes, so aligned sizes keep alignment.
   int first_step;
   int last_step;  // Inclusive.
+  // A run may use only its start.
+  bool is_bounded = false;
 };
 
 struct ArenaLayout {

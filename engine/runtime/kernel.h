@@ -4,6 +4,9 @@
 // A kernel allocates nothing while it runs, touches no byte outside its
 // operands (they may be the caller's own buffers), and gives the same bits on
 // any number of threads.
+//
+// One that was prepared for bounded operands may be given smaller ones, which
+// are dense, with their axes in the same order.
 
 #ifndef TARN_ENGINE_RUNTIME_KERNEL_H_
 #define TARN_ENGINE_RUNTIME_KERNEL_H_
@@ -51,6 +54,8 @@ struct RunArgs {
   const ThreadPool& threads;
   std::byte* scratch = nullptr;
   ScratchSize scratch_size = {};
+  // For a random operator: another number each time that one runs.
+  uint64_t random_key = 0;
 };
 
 class Kernel {

@@ -1,24 +1,27 @@
 #include "engine/runtime/session.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cstdint>
 #include <cstring>
 #include <utility>
 
 #include "engine/base/quote.h"
 #include "engine/base/status.h"
+#include "engine/runtime/executor.h"
 #include "engine/tensor/layout.h"
 
 namespace tarn {
 namespace {
 
-using Region = Placement::Region;
-
-absl::Status CheckBuffer(const Port& port, const TensorView& view) {
-  if (view.dtype != port.dtype || view.dims != port.dims) {
+// The executor checks the sizes of an input that `may_shrink`.
+absl::Status CheckBuffer(const Port& port, const TensorView& view,
+                         bool may_shrink) {
+  if (view.dtype != port.dtype || (view.dims != port.dims && !may_shrink)) {
     return Invalid("the plan takes ", ToString(port.dtype, port.dims), ", not ",
                    ToString(view.dtype, view.dims));
+  }
+  if (may_shrink && (!IsStatic(view.dims) || !CheckShape(view.dims).ok())) {
+    return Invalid("no tensor has the shape ", ToString(view.dims));
   }
   if (view.size() == 0) return absl::OkStatus();
   if (view.strides.size() != view.dims.size() ||
@@ -47,7 +50,9 @@ absl::Status CheckBuffers(absl::string_view role, absl::Span<const Port> ports,
                    ports.size() == 1 ? "" : "s", ", but got ", views.size());
   }
   for (size_t i = 0; i < ports.size(); ++i) {
-    if (absl::Status status = CheckBuffer(ports[i], views[i]); !status.ok()) {
+    const bool may_shrink = ports[i].is_bounded() && role == "input";
+    if (absl::Status status = CheckBuffer(ports[i], views[i], may_shrink);
+        !status.ok()) {
       return WithContext(status, absl::StrCat(role, " ", Quote(ports[i].name)));
     }
   }
@@ -55,19 +60,36 @@ absl::Status CheckBuffers(absl::string_view role, absl::Span<const Port> ports,
 }
 
 bool OverlapsAny(const TensorView& view, absl::Span<const TensorView> others) {
-  const auto begin = reinterpret_cast<uintptr_t>(view.data);
-  for (const TensorView& other : others) {
-    const auto other_begin = reinterpret_cast<uintptr_t>(other.data);
-    if (std::max(begin, other_begin) <
-        std::min<uintptr_t>(begin + view.bytes(),
-                            other_begin + other.bytes())) {
-      return true;
-    }
+  return std::ranges::any_of(
+      others, [&](const TensorView& other) { return Overlap(view, other); });
+}
+
+absl::StatusOr<std::shared_ptr<Buffer>> TakeArena(const Plan& plan, int threads,
+                                                  absl::Span<std::byte> lent) {
+  const int64_t bytes = plan.ArenaBytes(threads);
+  if (lent.data() == nullptr) return AllocateArena(plan, bytes);
+  const int64_t needed = Session::BytesToLend(plan, threads);
+  if (std::ssize(lent) < needed) {
+    return Invalid("the arena has ", lent.size(), " bytes, but the plan needs ",
+                   needed, " on ", threads, " thread", threads == 1 ? "" : "s");
   }
-  return false;
+  const auto address = reinterpret_cast<uintptr_t>(lent.data());
+  return Buffer::Borrow(lent.data() + (-address % kAlignment), bytes);
 }
 
 }  // namespace
+
+absl::StatusOr<std::shared_ptr<Buffer>> AllocateArena(const Plan& plan,
+                                                      int64_t bytes) {
+  // Most of a bounded tensor's room is never touched, unless by a huge page.
+  return plan.shapes.empty() ? Buffer::AllocateArena(bytes)
+                             : Buffer::Allocate(bytes);
+}
+
+Session::Session() = default;
+Session::Session(Session&&) noexcept = default;
+Session& Session::operator=(Session&&) noexcept = default;
+Session::~Session() = default;
 
 absl::StatusOr<Session> Session::Create(std::shared_ptr<const Plan> plan,
                                         const SessionOptions& options) {
@@ -87,16 +109,11 @@ absl::StatusOr<Session> Session::Create(std::shared_ptr<const Plan> plan,
     TARN_ASSIGN_OR_RETURN(session.threads_,
                           ThreadPool::Create(options.threads));
   }
-  TARN_RETURN_IF_ERROR(session.TakeArena(options.arena));
-  session.cancelled_ = options.cancelled;
-
-  session.steps_.reserve(session.plan_->steps.size());
-  for (const Step& step : session.plan_->steps) {
-    BoundStep& bound = session.steps_.emplace_back();
-    session.Bind(step.inputs, bound.inputs);
-    session.Bind(step.outputs, bound.outputs);
-    bound.scratch_size = step.code->scratch_size();
-  }
+  TARN_ASSIGN_OR_RETURN(
+      session.arena_,
+      TakeArena(*session.plan_, session.threads_->size(), options.arena));
+  session.executor_ = std::make_unique<Executor>(
+      *session.plan_, session.arena_->data(), *session.threads_, options);
   return session;
 }
 
@@ -105,58 +122,42 @@ int64_t Session::BytesToLend(const Plan& plan, int threads) {
   return plan.ArenaBytes(threads) + 2 * kAlignment;
 }
 
-absl::Status Session::TakeArena(absl::Span<std::byte> lent) {
-  const int64_t bytes = plan_->ArenaBytes(threads_->size());
-  if (lent.data() == nullptr) {
-    TARN_ASSIGN_OR_RETURN(arena_, Buffer::AllocateArena(bytes));
-    return absl::OkStatus();
-  }
-  const int64_t needed = BytesToLend(*plan_, threads_->size());
-  if (std::ssize(lent) < needed) {
-    return Invalid("the arena has ", lent.size(), " bytes, but the plan needs ",
-                   needed, " on ", threads_->size(), " thread",
-                   threads_->size() == 1 ? "" : "s");
-  }
-  const auto address = reinterpret_cast<uintptr_t>(lent.data());
-  arena_ = Buffer::Borrow(lent.data() + (-address % kAlignment), bytes);
-  return absl::OkStatus();
+void Session::Reseed(uint64_t seed, uint64_t number) {
+  executor_->Reseed(seed, number);
 }
 
-void Session::Bind(const std::vector<Placement>& placements,
-                   std::vector<TensorView>& views) {
-  views.reserve(placements.size());  // `external_` points into it.
-  for (const Placement& placement : placements) {
-    views.push_back({placement.dtype, placement.dims, placement.strides});
-    TensorView& view = views.back();
-    if (placement.region == Region::kArena) {
-      view.data = arena_->data() + placement.offset;
-    } else if (placement.region == Region::kConstant) {
-      const std::byte* constant = plan_->constants[placement.index].data();
-      view.data = const_cast<std::byte*>(constant) + placement.offset;
-    } else {
-      external_.push_back({&placement, &view});
-    }
-  }
+const Dims& Session::ShapeOf(const Placement& operand) const {
+  return executor_->ShapeOf(operand);
 }
 
-absl::Status Session::RunStep(size_t index) {
-  const Step& step = plan_->steps[index];
-  const BoundStep& bound = steps_[index];
-  if (cancelled_ != nullptr && cancelled_->load(std::memory_order_relaxed)) {
-    return absl::CancelledError("the run was cancelled");
-  }
-  return WithContext(
-      step.code->Run({.inputs = bound.inputs,
-                      .outputs = bound.outputs,
-                      .threads = *threads_,
-                      .scratch = arena_->data() + plan_->tensor_bytes,
-                      .scratch_size = bound.scratch_size}),
-      step.where);
+const std::optional<ExceededBound>& Session::exceeded_bound() const {
+  return executor_->exceeded_bound();
 }
 
 absl::Status Session::Run(absl::Span<const TensorView> inputs,
                           absl::Span<const TensorView> outputs,
                           absl::Span<double> step_seconds) {
+  for (const Port& port : plan_->outputs) {
+    if (!port.is_bounded()) continue;
+    return Invalid(
+        "the shape of output ", Quote(port.name),
+        " is known only after a run; use the call that reports shapes");
+  }
+  return RunBounded(inputs, outputs, {}, step_seconds);
+}
+
+absl::Status Session::RunBounded(absl::Span<const TensorView> inputs,
+                                 absl::Span<const TensorView> outputs,
+                                 absl::Span<Dims> shapes,
+                                 absl::Span<double> step_seconds) {
+  executor_->ForgetExceededBound();
+  if (shapes.size() != plan_->outputs.size() &&
+      (!shapes.empty() ||
+       std::ranges::any_of(plan_->outputs, &Port::is_bounded))) {
+    return Invalid("the plan has ", plan_->outputs.size(),
+                   " outputs, but there is room for ", shapes.size(),
+                   " shapes");
+  }
   TARN_RETURN_IF_ERROR(CheckBuffers("input", plan_->inputs, inputs));
   TARN_RETURN_IF_ERROR(CheckBuffers("output", plan_->outputs, outputs));
   for (size_t i = 0; i < outputs.size(); ++i) {
@@ -166,34 +167,18 @@ absl::Status Session::Run(absl::Span<const TensorView> inputs,
                      " overlaps another buffer");
     }
   }
-  if (!step_seconds.empty() && step_seconds.size() != steps_.size()) {
-    return Invalid("the plan has ", steps_.size(), " steps to time, not ",
+  if (!step_seconds.empty() && step_seconds.size() != plan_->steps.size()) {
+    return Invalid("the plan has ", plan_->steps.size(), " steps to time, not ",
                    step_seconds.size());
   }
 
-  for (const auto& [placement, view] : external_) {
-    const auto& buffers =
-        placement->region == Region::kInput ? inputs : outputs;
-    view->data = buffers[placement->index].as<std::byte>() + placement->offset;
-  }
+  TARN_RETURN_IF_ERROR(executor_->Attach(inputs, outputs));
   absl::Status status;
-  threads_->Hold([&] { status = RunSteps(step_seconds); });
-  return status;
-}
-
-absl::Status Session::RunSteps(absl::Span<double> step_seconds) {
-  using Clock = std::chrono::steady_clock;
-  for (size_t i = 0; i < steps_.size(); ++i) {
-    if (step_seconds.empty()) {
-      TARN_RETURN_IF_ERROR(RunStep(i));
-      continue;
-    }
-    const Clock::time_point start = Clock::now();
-    TARN_RETURN_IF_ERROR(RunStep(i));
-    step_seconds[i] =
-        std::chrono::duration<double>(Clock::now() - start).count();
+  threads_->Hold([&] { status = executor_->Run(step_seconds); });
+  for (size_t i = 0; status.ok() && i < shapes.size(); ++i) {
+    shapes[i] = executor_->ShapeOf(plan_->outputs[i]);
   }
-  return absl::OkStatus();
+  return status;
 }
 
 absl::StatusOr<std::vector<Tensor>> Session::Run(
@@ -211,7 +196,17 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(
                           Tensor::Allocate(port.dtype, port.dims));
     output_views.push_back(outputs.back().view());
   }
-  TARN_RETURN_IF_ERROR(Run(input_views, output_views));
+  std::vector<Dims> shapes(outputs.size());
+  TARN_RETURN_IF_ERROR(
+      RunBounded(input_views, output_views, absl::MakeSpan(shapes)));
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (shapes[i] == outputs[i].dims()) continue;
+    // A copy, so that a caller who keeps results does not keep their room.
+    const TensorView view =
+        TensorView::Plain(outputs[i].dtype(), shapes[i], outputs[i].data());
+    TARN_ASSIGN_OR_RETURN(outputs[i], Tensor::Copy(view.dtype, view.dims,
+                                                   view.data, view.bytes()));
+  }
   return outputs;
 }
 

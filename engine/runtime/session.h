@@ -9,6 +9,8 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -29,7 +31,24 @@ struct SessionOptions {
   // While this is true, runs stop before their next step, with kCancelled. Any
   // thread may set it. It must outlive the session.
   const std::atomic<bool>* cancelled = nullptr;
+
+  // For random operators. Sessions of one seed make the same series of runs.
+  uint64_t seed = 0;
 };
+
+// A size that did not fit. A plan with `needed` under this name in
+// Bindings::max_dims gets further.
+struct ExceededBound {
+  std::string name;
+  int64_t bound = 0;
+  int64_t needed = 0;
+};
+
+// Memory that suits the arena of `plan`.
+absl::StatusOr<std::shared_ptr<Buffer>> AllocateArena(const Plan& plan,
+                                                      int64_t bytes);
+
+class Executor;
 
 class Session {
  public:
@@ -42,41 +61,44 @@ class Session {
   const Plan& plan() const { return *plan_; }
 
   // Runs on the caller's plain buffers, given in the order of the plan's inputs
-  // and outputs. No output may overlap another buffer. Allocates nothing.
-  // `step_seconds`, if not empty, receives the time of each step.
+  // and outputs. A bounded input may be smaller than its port. No output may
+  // overlap another buffer. Allocates nothing. `step_seconds`, if not empty,
+  // receives the time of each step.
   absl::Status Run(absl::Span<const TensorView> inputs,
                    absl::Span<const TensorView> outputs,
                    absl::Span<double> step_seconds = {});
 
-  // The same, into new tensors.
+  // The same for a plan that has bounded outputs, which Run refuses. Their
+  // buffers have the largest shapes. The results lie densely at their starts,
+  // and `shapes` receives the shape of each.
+  absl::Status RunBounded(absl::Span<const TensorView> inputs,
+                          absl::Span<const TensorView> outputs,
+                          absl::Span<Dims> shapes,
+                          absl::Span<double> step_seconds = {});
+
+  // Runs any plan, into new tensors of their actual shapes.
   absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> inputs);
 
+  // The next run draws the random numbers of run `number` under `seed`.
+  void Reseed(uint64_t seed, uint64_t number = 0);
+
+  // The shape that an operand of one of the plan's steps had in the last run.
+  const Dims& ShapeOf(const Placement& operand) const;
+
+  // Set if the last run failed with kOutOfRange.
+  const std::optional<ExceededBound>& exceeded_bound() const;
+
+  Session(Session&&) noexcept;
+  Session& operator=(Session&&) noexcept;
+  ~Session();
+
  private:
-  struct BoundStep {
-    std::vector<TensorView> inputs;
-    std::vector<TensorView> outputs;
-    ScratchSize scratch_size;
-  };
-
-  // An operand in a buffer of the caller's, which may move between runs.
-  struct ExternalOperand {
-    const Placement* placement;
-    TensorView* view;
-  };
-
-  Session() = default;
-  absl::Status TakeArena(absl::Span<std::byte> lent);
-  void Bind(const std::vector<Placement>& placements,
-            std::vector<TensorView>& views);
-  absl::Status RunStep(size_t index);
-  absl::Status RunSteps(absl::Span<double> step_seconds);
+  Session();
 
   std::shared_ptr<const Plan> plan_;
   std::shared_ptr<ThreadPool> threads_;
   std::shared_ptr<Buffer> arena_;
-  const std::atomic<bool>* cancelled_ = nullptr;
-  std::vector<BoundStep> steps_;
-  std::vector<ExternalOperand> external_;
+  std::unique_ptr<Executor> executor_;
 };
 
 }  // namespace tarn

@@ -91,4 +91,13 @@ std::string ToString(DimsView dims, absl::Span<const std::string> dim_names) {
   return text + "]";
 }
 
+std::string ToStringWithBounds(DimsView largest, DimsView open) {
+  std::string text = "[";
+  for (size_t axis = 0; axis < largest.size(); ++axis) {
+    absl::StrAppend(&text, axis == 0 ? "" : ",", IsOpen(open[axis]) ? "<=" : "",
+                    largest[axis]);
+  }
+  return text + "]";
+}
+
 }  // namespace tarn

@@ -68,6 +68,9 @@ absl::StatusOr<int> NormalizeAxis(int64_t axis, int64_t rank);
 std::string ToString(DimsView dims,
                      absl::Span<const std::string> dim_names = {});
 
+// "[<=300,6]": `largest`, marked where `open` has an open dimension.
+std::string ToStringWithBounds(DimsView largest, DimsView open);
+
 }  // namespace tarn
 
 #endif  // TARN_ENGINE_TENSOR_SHAPE_H_

@@ -1,5 +1,6 @@
 #include "engine/tensor/tensor.h"
 
+#include <algorithm>
 #include <cstring>
 #include <type_traits>
 #include <utility>
@@ -31,6 +32,13 @@ T LoadUnaligned(const std::byte* data, int64_t index) {
 TensorView TensorView::Plain(DType dtype, DimsView dims, const void* data) {
   return {dtype, Dims(dims.begin(), dims.end()), PlainStrides(dims),
           const_cast<void*>(data)};
+}
+
+bool Overlap(const TensorView& a, const TensorView& b) {
+  const auto first = reinterpret_cast<uintptr_t>(a.data);
+  const auto second = reinterpret_cast<uintptr_t>(b.data);
+  return std::max(first, second) <
+         std::min<uintptr_t>(first + a.bytes(), second + b.bytes());
 }
 
 Tensor::Tensor() = default;
@@ -77,6 +85,14 @@ absl::StatusOr<Tensor> Tensor::Within(std::shared_ptr<Buffer> buffer,
   tensor.dims_.assign(dims.begin(), dims.end());
   tensor.data_ = buffer->data() + offset;
   tensor.buffer_ = std::move(buffer);
+  return tensor;
+}
+
+Tensor Tensor::Borrow(const TensorView& view) {
+  Tensor tensor;
+  tensor.dtype_ = view.dtype;
+  tensor.dims_ = view.dims;
+  tensor.data_ = view.data;
   return tensor;
 }
 

@@ -38,6 +38,9 @@ struct TensorView {
   void* data = nullptr;  // The element whose indices are all 0.
 };
 
+// Whether two dense views share a byte.
+bool Overlap(const TensorView& a, const TensorView& b);
+
 class Tensor {
  public:
   // An f32 tensor of shape [0].
@@ -64,6 +67,9 @@ class Tensor {
   static absl::StatusOr<Tensor> Within(std::shared_ptr<Buffer> buffer,
                                        int64_t offset, DType dtype,
                                        DimsView dims);
+
+  // The elements of a plain view, which must outlive it. Allocates nothing.
+  static Tensor Borrow(const TensorView& view);
 
   DType dtype() const { return dtype_; }
   const Dims& dims() const { return dims_; }

@@ -1,14 +1,16 @@
-// The operators that stand for a branch.
+// The operators that stand for a branch or a loop.
 
 #ifndef TARN_OPS_CONTROL_FAMILY_H_
 #define TARN_OPS_CONTROL_FAMILY_H_
 
 #include "engine/compiler/catalog_parts.h"
-#include "ops/control/branch.h"
+#include "engine/graph/branch.h"
+#include "engine/graph/loop.h"
 
 namespace tarn {
 
-using ControlFamily = Parts<OperatorParts<Guard>, OperatorParts<Choose>>;
+using ControlFamily = Parts<OperatorParts<Guard>, OperatorParts<Choose>,
+                            OperatorParts<LoopBegin>, OperatorParts<LoopEnd>>;
 
 }  // namespace tarn
 

@@ -226,6 +226,11 @@ void EncodeMetadata(const Metadata& metadata, format::Metadata& stored) {
     shape.set_input(input);
     shape.mutable_dims()->Add(dims.begin(), dims.end());
   }
+  for (const auto& [name, bound] : metadata.max_dims) {
+    format::Metadata::MaxDim& entry = *stored.add_max_dims();
+    entry.set_name(name);
+    entry.set_bound(bound);
+  }
   if (!metadata.preprocessing) return;
   const Preprocessing& from = *metadata.preprocessing;
   format::Metadata::Preprocessing& to = *stored.mutable_preprocessing();
@@ -233,6 +238,9 @@ void EncodeMetadata(const Metadata& metadata, format::Metadata& stored) {
   to.mutable_deviation()->Add(from.deviation.begin(), from.deviation.end());
   to.set_crop_fraction(from.crop_fraction);
   to.set_open_side(from.open_side);
+  if (from.fit != Fit::kCrop) to.set_fit(static_cast<uint32_t>(from.fit));
+  if (from.bgr) to.set_bgr(true);
+  if (from.white != 1) to.set_white(from.white);
 }
 
 absl::StatusOr<Metadata> DecodeMetadata(const format::Metadata& stored) {
@@ -249,13 +257,19 @@ absl::StatusOr<Metadata> DecodeMetadata(const format::Metadata& stored) {
     metadata.default_shapes[shape.input()].assign(shape.dims().begin(),
                                                   shape.dims().end());
   }
+  for (const format::Metadata::MaxDim& entry : stored.max_dims()) {
+    metadata.max_dims[entry.name()] = entry.bound();
+  }
   if (!stored.has_preprocessing()) return metadata;
   const format::Metadata::Preprocessing& from = stored.preprocessing();
   metadata.preprocessing = {
       .mean = {from.mean().begin(), from.mean().end()},
       .deviation = {from.deviation().begin(), from.deviation().end()},
       .crop_fraction = from.crop_fraction(),
-      .open_side = from.open_side()};
+      .open_side = from.open_side(),
+      .fit = static_cast<Fit>(from.fit()),
+      .bgr = from.bgr(),
+      .white = from.white()};
   TARN_RETURN_IF_ERROR(
       WithContext(metadata.preprocessing->Check(), "the preprocessing"));
   return metadata;

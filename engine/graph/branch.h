@@ -1,12 +1,12 @@
-// A branch that is decided when the graph is planned, not when it is built.
+// A branch lies flat in the graph. Both arms read their inputs through Guard,
+// and Choose joins their results.
 //
-// Both arms lie in the graph. They read their inputs through Guard, and Choose
-// joins their results. Once the condition is known the arm that is taken
-// connects straight through, and the other, whose shapes need make no sense,
-// is dead code.
+// If the condition is known when planning, the arm that is taken connects
+// straight through, and the other, whose shapes need make no sense, is dead
+// code. Otherwise a run skips the steps that depend on a closed Guard.
 
-#ifndef TARN_OPS_CONTROL_BRANCH_H_
-#define TARN_OPS_CONTROL_BRANCH_H_
+#ifndef TARN_ENGINE_GRAPH_BRANCH_H_
+#define TARN_ENGINE_GRAPH_BRANCH_H_
 
 #include "engine/graph/op.h"
 
@@ -17,7 +17,10 @@ namespace tarn {
 struct Guard {
   static constexpr absl::string_view kName = "Guard";
 
-  void Fields(FieldVisitor& visit) { visit("taken_if", taken_if); }
+  void Fields(FieldVisitor& visit) {
+    visit("taken_if", taken_if);
+    visit("shows_sizes", shows_sizes);
+  }
   bool operator==(const Guard&) const = default;
 
   absl::StatusOr<Inferred> InferOutputAttrsFallible(Descs inputs) const;
@@ -26,6 +29,8 @@ struct Guard {
   absl::Status ApplyOnPhysicalTensor(const RunArgs& args) const;
 
   bool taken_if = true;
+  // The planner sets this where it finds that the arm takes x's sizes.
+  bool shows_sizes = false;
 };
 
 // (condition, a, b) gives a if the condition is true, else b. Unlike a Where,
@@ -44,4 +49,4 @@ struct Choose {
 
 }  // namespace tarn
 
-#endif  // TARN_OPS_CONTROL_BRANCH_H_
+#endif  // TARN_ENGINE_GRAPH_BRANCH_H_

@@ -1,4 +1,4 @@
-#include "ops/control/branch.h"
+#include "engine/graph/branch.h"
 
 #include <algorithm>
 #include <optional>
@@ -41,7 +41,8 @@ absl::StatusOr<Inferred> Guard::InferOutputAttrsFallible(Descs inputs) const {
   if (decision == taken_if) return PassOn(inputs, 1);
   TensorDesc hidden = {inputs[1].dtype};
   if (!decision && inputs[1].shape) {
-    hidden.shape = Dims(inputs[1].shape->size(), kOpenDim);
+    hidden.shape =
+        shows_sizes ? inputs[1].shape : Dims(inputs[1].shape->size(), kOpenDim);
   }
   return Inferred::Awaiting({0}, {hidden});
 }
