@@ -43,6 +43,12 @@ bool IsIgnorable(absl::string_view name) {
 
 }  // namespace
 
+const onnx::Attribute* FindAttribute(const OnnxAttributes& attributes,
+                                     absl::string_view name) {
+  const auto found = std::ranges::find(attributes, name, &OnnxAttribute::name);
+  return found == attributes.end() ? nullptr : found->value;
+}
+
 OnnxAttributes ResolveAttributes(const onnx::Node& node,
                                  const OnnxAttributes& of_call) {
   OnnxAttributes attributes;

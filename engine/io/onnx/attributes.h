@@ -41,6 +41,10 @@ using OnnxAttributes = std::vector<OnnxAttribute>;
 OnnxAttributes ResolveAttributes(const onnx::Node& node,
                                  const OnnxAttributes& of_call);
 
+// Null if there is none.
+const onnx::Attribute* FindAttribute(const OnnxAttributes& attributes,
+                                     absl::string_view name);
+
 class ParsedOnnxNode final : public OnnxNode {
  public:
   struct Parts {

@@ -7,6 +7,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "engine/base/quote.h"
 #include "engine/base/status.h"
+#include "engine/io/onnx/sequences.h"
 #include "engine/io/onnx/unsupported.h"
 
 namespace tarn {
@@ -33,17 +34,6 @@ const onnx::Graph* FindBranch(const onnx::Node& node, bool taken_if) {
   return nullptr;
 }
 
-template <class List>
-absl::StatusOr<OnnxValueList> LookupAll(OnnxValues& values, const List& names,
-                                        OnnxScope& scope) {
-  OnnxValueList list;
-  list.reserve(names.size());
-  for (const absl::string_view name : names) {
-    TARN_ASSIGN_OR_RETURN(list.emplace_back(), values.Lookup(name, scope));
-  }
-  return list;
-}
-
 }  // namespace
 
 OnnxFrame OnnxFrame::OfMainGraph(const onnx::Model& model) {
@@ -57,15 +47,29 @@ absl::Status OnnxExpander::Expand(const onnx::Node& node,
                                   const OnnxFrame& frame, OnnxScope& scope) {
   mapping_refused_ = false;
   builder_.SetOrigin(OriginOf(node));
-  if (IsStandard(node, "SequenceAt")) return PickFromSequence(node, scope);
-  TARN_ASSIGN_OR_RETURN(const OnnxValueList inputs,
-                        LookupAll(values_, node.input(), scope));
+  if (IsSequenceOperator(node)) {
+    return ExpandSequenceNode(
+        node, ResolveAttributes(node, frame.call_attributes), values_, scope);
+  }
+  if (IsStandard(node, "SplitToSequence"))
+    return ExpandSplit(node, frame, scope);
+  if (IsStandard(node, "SequenceMap")) return ExpandMap(node, frame, scope);
+  if (IsStandard(node, "Loop")) return ExpandLoop(node, frame, scope);
+  if (IsStandard(node, "Identity") && node.input_size() == 1 &&
+      node.output_size() == 1) {
+    TARN_ASSIGN_OR_RETURN(const auto sequence,
+                          values_.FindSequence(node.input(0), scope));
+    if (sequence) {
+      scope.sequences[node.output(0)] = *sequence;
+      return absl::OkStatus();
+    }
+  }
+  TARN_ASSIGN_OR_RETURN(
+      const OnnxValueList inputs,
+      values_.LookupAll({node.input().begin(), node.input().end()}, scope));
   TARN_ASSIGN_OR_RETURN(const OnnxValueList outputs,
                         Apply(node, inputs, frame, scope));
-  if (IsStandard(node, "SplitToSequence") && node.output_size() == 1) {
-    scope.sequences[node.output(0)] = outputs;
-    return absl::OkStatus();
-  }
+
   for (int i = 0; i < node.output_size(); ++i) {
     const std::string& name = node.output(i);
     if (!name.empty() && (i >= std::ssize(outputs) || outputs[i] == nullptr)) {
@@ -79,29 +83,78 @@ absl::Status OnnxExpander::Expand(const onnx::Node& node,
   return absl::OkStatus();
 }
 
-absl::Status OnnxExpander::PickFromSequence(const onnx::Node& node,
-                                            OnnxScope& scope) {
-  if (node.input_size() != 2 || node.output_size() != 1) {
-    return Invalid("it needs a sequence, a position and one output");
+absl::Status OnnxExpander::ExpandSplit(const onnx::Node& node,
+                                       const OnnxFrame& frame,
+                                       OnnxScope& scope) {
+  if (node.output_size() != 1) return Invalid("it must have one output");
+  TARN_ASSIGN_OR_RETURN(
+      const OnnxValueList inputs,
+      values_.LookupAll({node.input().begin(), node.input().end()}, scope));
+  absl::StatusOr<OnnxValueList> items = Apply(node, inputs, frame, scope);
+  if (items.ok()) {
+    scope.sequences[node.output(0)] = {*std::move(items)};
+    return absl::OkStatus();
   }
-  const auto sequence = scope.sequences.find(node.input(0));
-  if (sequence == scope.sequences.end()) {
-    return Unsupported(
-        "the sequence must come from a SplitToSequence of the same graph");
+  // The number of parts is open, but single slices all have one shape.
+  if (!absl::IsUnimplemented(items.status()) || inputs.size() != 1)
+    return items.status();
+  std::vector<OnnxValues::IntAttribute> attributes;
+  for (const char* name : {"axis", "keepdims"}) {
+    const auto* given =
+        FindAttribute(ResolveAttributes(node, frame.call_attributes), name);
+    if (given != nullptr) attributes.push_back({name, given->i()});
   }
-  TARN_ASSIGN_OR_RETURN(const OnnxValue* position,
-                        values_.Lookup(node.input(1), scope));
-  if (position == nullptr || !position->any()->desc.value) {
-    return Unsupported("the position must be known on loading");
+  TARN_ASSIGN_OR_RETURN(OnnxValue * stack,
+                        values_.ApplyImplied("Slices", inputs, attributes));
+  scope.sequences[node.output(0)] = {.stack = stack};
+  return absl::OkStatus();
+}
+
+// The body is inlined once for each item.
+absl::Status OnnxExpander::ExpandMap(const onnx::Node& node,
+                                     const OnnxFrame& frame, OnnxScope& scope) {
+  const onnx::Attribute* body =
+      FindAttribute(ResolveAttributes(node, frame.call_attributes), "body");
+  if (body == nullptr || node.input_size() == 0 ||
+      body->g().input_size() != node.input_size() ||
+      body->g().output_size() != node.output_size()) {
+    return Invalid(
+        "it needs a sequence, and a body with as many inputs and outputs as it "
+        "has");
   }
-  TARN_ASSIGN_OR_RETURN(const Dims at, position->any()->desc.value->ToInts());
-  const int64_t count = std::ssize(sequence->second);
-  if (at.size() != 1 || at[0] < -count || at[0] >= count) {
-    return Invalid("a sequence of ", count, " has no position ", ToString(at));
+  std::vector<std::optional<OnnxSequence>> inputs(node.input_size());
+  for (int i = 0; i < node.input_size(); ++i) {
+    TARN_ASSIGN_OR_RETURN(inputs[i],
+                          values_.FindSequence(node.input(i), scope));
+    if (inputs[i] ? inputs[i]->stack != nullptr || inputs[i]->continues >= 0 ||
+                        inputs[i]->items.size() != inputs[0]->items.size()
+                  : i == 0) {
+      return Unsupported(
+          "its sequences must have one length, which is known on loading");
+    }
   }
-  return OnnxValues::Define(node.output(0),
-                            sequence->second[at[0] < 0 ? at[0] + count : at[0]],
-                            scope);
+  std::vector<OnnxSequence> outputs(node.output_size());
+  for (size_t item = 0; item < inputs[0]->items.size(); ++item) {
+    OnnxScope inner = {.outer = &scope};
+    for (int i = 0; i < node.input_size(); ++i) {
+      TARN_ASSIGN_OR_RETURN(OnnxValue * value,
+                            inputs[i] ? inputs[i]->items[item]
+                                      : values_.Lookup(node.input(i), scope));
+      TARN_RETURN_IF_ERROR(
+          OnnxValues::Define(body->g().input(i).name(), value, inner));
+    }
+    inlined_nodes_ += body->g().node_size() + 1;
+    TARN_RETURN_IF_ERROR(ExpandGraph(body->g(), frame, inner));
+    TARN_ASSIGN_OR_RETURN(const OnnxValueList results,
+                          values_.LookupAll(OutputNames(body->g()), inner));
+    if (std::ranges::count(results, nullptr) > 0)
+      return Invalid("its body leaves out an output");
+    for (size_t i = 0; i < results.size(); ++i)
+      outputs[i].items.push_back(results[i]);
+  }
+  for (int i = 0; i < node.output_size(); ++i)
+    scope.sequences[node.output(i)] = outputs[i];
+  return absl::OkStatus();
 }
 
 absl::StatusOr<OnnxValueList> OnnxExpander::Apply(const onnx::Node& node,
@@ -109,6 +162,7 @@ absl::StatusOr<OnnxValueList> OnnxExpander::Apply(const onnx::Node& node,
                                                   const OnnxFrame& frame,
                                                   OnnxScope& scope) {
   if (IsStandard(node, "If")) return InlineIf(node, inputs, frame, scope);
+  if (IsStandard(node, "Scan")) return InlineScan(node, inputs, frame, scope);
   OnnxAttributes attributes = ResolveAttributes(node, frame.call_attributes);
   if (const onnx::Function* function = operators_.FindFunction(node)) {
     return InlineCall(*function, inputs,
@@ -116,7 +170,7 @@ absl::StatusOr<OnnxValueList> OnnxExpander::Apply(const onnx::Node& node,
                        std::move(attributes)});
   }
   const OnnxMapping* mapping = operators_.FindMapping(node);
-  if (mapping == nullptr) return UnsupportedOperator(node);
+  if (mapping == nullptr) return UnsupportedOperator();
   const auto opset = frame.opsets.find(mapping->domain);
   if (opset == frame.opsets.end()) {
     return Invalid("the model imports no opset for the domain ",
@@ -155,7 +209,9 @@ absl::StatusOr<OnnxValueList> OnnxExpander::InlineCall(
     OnnxValue* input = i < std::ssize(inputs) ? inputs[i] : nullptr;
     TARN_RETURN_IF_ERROR(OnnxValues::Define(function.input(i), input, scope));
   }
-  return InlineBody(function.node(), OutputNames(function), frame, scope);
+  const OnnxNames results = OutputNames(function);
+  TARN_RETURN_IF_ERROR(ExpandBody(function.node(), results, frame, scope));
+  return values_.LookupAll(results, scope);
 }
 
 absl::StatusOr<OnnxValueList> OnnxExpander::InlineIf(
@@ -197,16 +253,27 @@ absl::StatusOr<OnnxValueList> OnnxExpander::InlineBranch(const onnx::Node& node,
     return Invalid("it needs two branches with ", node.output_size(),
                    " outputs each");
   }
-  // A branch within a function is inlined as often as the function.
-  if (depth_ > 0) inlined_nodes_ += branch->node_size();
-  TARN_RETURN_IF_ERROR(values_.DefineInitializers(*branch, scope));
-  return InlineBody(branch->node(), OutputNames(*branch), frame, scope);
+  TARN_RETURN_IF_ERROR(ExpandGraph(*branch, frame, scope));
+  return values_.LookupAll(OutputNames(*branch), scope);
 }
 
-absl::StatusOr<OnnxValueList> OnnxExpander::InlineBody(const OnnxNodes& nodes,
-                                                       const OnnxNames& results,
-                                                       const OnnxFrame& frame,
-                                                       OnnxScope& scope) {
+absl::Status OnnxExpander::ExpandGraph(const onnx::Graph& graph,
+                                       const OnnxFrame& frame,
+                                       OnnxScope& scope) {
+  // A graph within a function is inlined as often as the function.
+  if (depth_ > 0) inlined_nodes_ += graph.node_size();
+  if (inlined_nodes_ > limits_.max_nodes) {
+    return PastLimit("max_nodes", "the inner graphs expand to more than ",
+                     limits_.max_nodes, " nodes");
+  }
+  TARN_RETURN_IF_ERROR(values_.DefineInitializers(graph, scope));
+  return ExpandBody(graph.node(), OutputNames(graph), frame, scope);
+}
+
+absl::Status OnnxExpander::ExpandBody(const OnnxNodes& nodes,
+                                      const OnnxNames& results,
+                                      const OnnxFrame& frame,
+                                      OnnxScope& scope) {
   // This also ends a recursive function.
   if (depth_ >= limits_.max_call_depth) {
     return PastLimit("max_call_depth",
@@ -220,7 +287,7 @@ absl::StatusOr<OnnxValueList> OnnxExpander::InlineBody(const OnnxNodes& nodes,
     const absl::Status status = Expand(*node, frame, scope);
     if (!status.ok()) return WithContext(status, Describe(OriginOf(*node)));
   }
-  return LookupAll(values_, results, scope);
+  return absl::OkStatus();
 }
 
 }  // namespace tarn

@@ -1,12 +1,8 @@
 // Turns one node of an ONNX model into Tarn's: through its mapping, or by
-// inlining the function or the branches that it stands for.
+// inlining the function, the branches or the body that it stands for.
 //
-// An If whose condition is known gives way to its branch. Otherwise both
-// branches are inlined, between two operators that the mappings supply in the
-// domain kTarnOnnxDomain, and that vanish once the condition is known:
-//
-//   Guard(condition, x), with the attribute taken_if: x as a branch sees it.
-//   Choose(condition, then_result, else_result).
+// An If whose condition is known gives way to its branch. Otherwise both are
+// inlined, as engine/graph/branch.h describes; for loops, see loop.h there.
 
 #ifndef TARN_ENGINE_IO_ONNX_EXPANDER_H_
 #define TARN_ENGINE_IO_ONNX_EXPANDER_H_
@@ -15,6 +11,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "engine/base/limits.h"
 #include "engine/graph/builder.h"
@@ -56,7 +53,34 @@ class OnnxExpander {
   }
 
  private:
-  absl::Status PickFromSequence(const onnx::Node& node, OnnxScope& scope);
+  // What one trip of a loop gives: the next carried values, and then items.
+  struct Trip {
+    Var* goes_on;
+    OnnxValueList results = {};
+  };
+  using LoopBody = absl::FunctionRef<absl::StatusOr<Trip>(
+      OnnxValue* number, const OnnxValueList& carried)>;
+
+  // These are in loops.cc.
+  absl::StatusOr<OnnxValueList> Repeat(const Origin& origin, Var* most_trips,
+                                       Var* starts,
+                                       const OnnxValueList& initial,
+                                       LoopBody body);
+  absl::Status ExpandLoop(const onnx::Node& node, const OnnxFrame& frame,
+                          OnnxScope& scope);
+  absl::StatusOr<OnnxValueList> InlineScan(const onnx::Node& node,
+                                           OnnxValueList inputs,
+                                           const OnnxFrame& frame,
+                                           OnnxScope& scope);
+  absl::StatusOr<OnnxValueList> InlineOneScan(const onnx::Node& node,
+                                              const OnnxValueList& inputs,
+                                              const OnnxFrame& frame,
+                                              OnnxScope& scope);
+
+  absl::Status ExpandSplit(const onnx::Node& node, const OnnxFrame& frame,
+                           OnnxScope& scope);
+  absl::Status ExpandMap(const onnx::Node& node, const OnnxFrame& frame,
+                         OnnxScope& scope);
   absl::StatusOr<OnnxValueList> Apply(const onnx::Node& node,
                                       const OnnxValueList& inputs,
                                       const OnnxFrame& frame, OnnxScope& scope);
@@ -71,11 +95,12 @@ class OnnxExpander {
                                              const OnnxFrame& frame,
                                              OnnxScope scope);
 
-  // Expands what `results` need of `nodes`, and gives their values.
-  absl::StatusOr<OnnxValueList> InlineBody(const OnnxNodes& nodes,
-                                           const OnnxNames& results,
-                                           const OnnxFrame& frame,
-                                           OnnxScope& scope);
+  // Expands what `results` need of `nodes`.
+  absl::Status ExpandBody(const OnnxNodes& nodes, const OnnxNames& results,
+                          const OnnxFrame& frame, OnnxScope& scope);
+  // The same for a graph's outputs. `scope` has its inputs.
+  absl::Status ExpandGraph(const onnx::Graph& graph, const OnnxFrame& frame,
+                           OnnxScope& scope);
 
   const OnnxOperators& operators_;
   const Limits& limits_;

@@ -10,7 +10,6 @@
 #include "absl/container/flat_hash_set.h"
 #include "engine/base/quote.h"
 #include "engine/base/status.h"
-#include "engine/graph/data_dependence.h"
 #include "engine/graph/obstacles.h"
 #include "engine/io/onnx/defaults.h"
 #include "engine/io/onnx/expander.h"
@@ -150,11 +149,7 @@ class Importer {
   }
 
   void AddNodeObstacles(MissingOperators& missing, Obstacles& obstacles) const {
-    const DataDependence dependence(result_.graph);
     for (const Node& node : result_.graph.nodes()) {
-      if (const Node* culprit = dependence.CulpritAt(node)) {
-        obstacles.AddNode(culprit->origin, dependence.ReasonFor(*culprit));
-      }
       const auto replaced = replaced_.find(&node);
       if (replaced == replaced_.end()) continue;
       const std::string& reason = node.op.As<StandIn>()->reason;
@@ -249,9 +244,10 @@ class Importer {
   absl::Status ImportLeniently(const onnx::Node& node, const Wanted& outputs) {
     const bool reads_guess = stand_ins_->InheritGuess(node);
     if (!operators_.Knows(node)) {
-      return Replace(node, UnsupportedOperator(node), /*by_mapping=*/false);
+      return Replace(node, UnsupportedOperator(), /*by_mapping=*/false);
     }
-    if (IsStandard(node, "SplitToSequence") &&
+    if ((IsStandard(node, "SplitToSequence") ||
+         IsStandard(node, "SequenceConstruct")) &&
         outputs.contains(node.output(0))) {
       return Replace(node,
                      Unsupported("a sequence cannot be an output of the model"),

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/base/status.h"
+#include "engine/io/onnx/sequences.h"
 
 namespace tarn {
 namespace {
@@ -64,8 +65,10 @@ OnnxOperators::OnnxOperators(const onnx::Model& model,
 }
 
 bool OnnxOperators::Knows(const onnx::Node& node) const {
-  return IsStandard(node, "If") || IsStandard(node, "SequenceAt") ||
-         FindFunction(node) != nullptr || FindMapping(node) != nullptr;
+  return IsStandard(node, "If") || IsStandard(node, "Loop") ||
+         IsStandard(node, "Scan") || IsStandard(node, "SequenceMap") ||
+         IsSequenceOperator(node) || FindFunction(node) != nullptr ||
+         FindMapping(node) != nullptr;
 }
 
 const onnx::Function* OnnxOperators::FindFunction(

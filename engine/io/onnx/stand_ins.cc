@@ -196,7 +196,7 @@ absl::StatusOr<Vars> OnnxStandIns::Operands(const onnx::Node& node) {
   for (const absl::string_view name : names) {
     if (const auto sequence = scope_.sequences.find(name);
         sequence != scope_.sequences.end()) {
-      for (const OnnxValue* part : sequence->second) {
+      for (const OnnxValue* part : sequence->second.items) {
         if (part != nullptr) operands.push_back(part->any());
       }
       continue;

@@ -11,22 +11,6 @@ namespace {
 
 constexpr absl::string_view kMissing = "the operator is not supported";
 
-// Why an operator does not suit an engine that plans everything ahead.
-absl::string_view Reason(absl::string_view name) {
-  if (name == "Loop" || name == "Scan" || name == "SequenceMap") {
-    return ": a loop cannot be planned; export it unrolled";
-  }
-  if (name == "NonZero" || name == "NonMaxSuppression" || name == "Unique" ||
-      name == "Compress") {
-    return ": the size of its output depends on the data";
-  }
-  if (absl::StartsWith(name, "Random") || name == "Bernoulli" ||
-      name == "Multinomial") {
-    return ": its output is random; pass the numbers in as an input";
-  }
-  return "";
-}
-
 std::vector<const onnx::Graph*> LiveSubgraphs(
     const onnx::Node& node,
     const absl::flat_hash_set<const onnx::Graph*>& taken) {
@@ -42,9 +26,7 @@ std::vector<const onnx::Graph*> LiveSubgraphs(
 
 }  // namespace
 
-absl::Status UnsupportedOperator(const onnx::Node& node) {
-  return Unsupported(kMissing, Reason(QualifiedName(node)));
-}
+absl::Status UnsupportedOperator() { return Unsupported(kMissing); }
 
 bool BlamesMissingOperator(absl::string_view reason) {
   return absl::StrContains(reason, kMissing);
@@ -69,7 +51,7 @@ void MissingOperators::Survey(const onnx::Node& node, Obstacles& obstacles) {
     } else if (!operators_.Knows(next)) {
       found_any_ = true;
       obstacles.AddNode({OriginOf(next).name, QualifiedName(next)},
-                        UnsupportedOperator(next).message());
+                        UnsupportedOperator().message());
     }
   }
 }

@@ -14,7 +14,7 @@
 namespace tarn {
 
 // Says that the node's operator is missing, and any deeper reason.
-absl::Status UnsupportedOperator(const onnx::Node& node);
+absl::Status UnsupportedOperator();
 
 // Whether `reason` is that, perhaps of a node within a call or a branch.
 bool BlamesMissingOperator(absl::string_view reason);

@@ -4,6 +4,7 @@
 
 #include "engine/base/quote.h"
 #include "engine/base/status.h"
+#include "engine/graph/branch.h"
 #include "engine/io/stand_in.h"
 
 namespace tarn {
@@ -31,6 +32,10 @@ OnnxValue* OnnxValues::AddAs(DType dtype, Var* var) {
   value.dtype = dtype;
   (var->desc.dtype == dtype ? value.exact : value.wide) = var;
   return &value;
+}
+
+OnnxValue* OnnxValues::AddNumber(int64_t number) {
+  return Add(builder_.Constant(Tensor::Of<int64_t>({}, {number})));
 }
 
 absl::Status OnnxValues::Define(absl::string_view name, OnnxValue* value,
@@ -90,9 +95,7 @@ absl::StatusOr<OnnxValue*> OnnxValues::Lookup(absl::string_view name,
     return value;
   }
   if (scope.sequences.contains(name)) {
-    return Unsupported(
-        Quote(name),
-        " is a sequence, which only a SequenceAt of the same graph may read");
+    return Unsupported(Quote(name), " is a sequence, where a tensor is needed");
   }
   if (scope.outer == nullptr) {
     return Invalid("no input, initializer or node gives the tensor ",
@@ -106,6 +109,52 @@ absl::StatusOr<OnnxValue*> OnnxValues::Lookup(absl::string_view name,
   }
   TARN_ASSIGN_OR_RETURN(value, Guard(*value, scope));
   return scope.names[name] = value;
+}
+
+absl::StatusOr<OnnxValueList> OnnxValues::LookupAll(
+    const std::vector<absl::string_view>& names, OnnxScope& scope) {
+  OnnxValueList list;
+  list.reserve(names.size());
+  for (const absl::string_view name : names) {
+    TARN_ASSIGN_OR_RETURN(list.emplace_back(), Lookup(name, scope));
+  }
+  return list;
+}
+
+absl::StatusOr<std::optional<OnnxSequence>> OnnxValues::FindSequence(
+    absl::string_view name, OnnxScope& scope) {
+  if (const auto own = scope.sequences.find(name); own != scope.sequences.end())
+    return own->second;
+  if (scope.outer == nullptr || scope.names.contains(name)) return std::nullopt;
+  TARN_ASSIGN_OR_RETURN(std::optional<OnnxSequence> sequence,
+                        FindSequence(name, *scope.outer));
+  if (!sequence || scope.condition == nullptr) return sequence;
+  for (OnnxValue*& item : sequence->items) {
+    TARN_ASSIGN_OR_RETURN(item, Guard(*item, scope));
+  }
+  if (sequence->stack != nullptr) {
+    TARN_ASSIGN_OR_RETURN(sequence->stack, Guard(*sequence->stack, scope));
+  }
+  return scope.sequences[name] = *sequence;
+}
+
+absl::Status OnnxValues::AppendWide(const OnnxValueList& values, Vars& vars) {
+  for (OnnxValue* value : values) {
+    if (value == nullptr) return Invalid("a tensor that it needs is left out");
+    TARN_ASSIGN_OR_RETURN(vars.emplace_back(), Wide(*value));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<OnnxValue*> OnnxValues::ApplyImplied(
+    const char* op_type, const OnnxValueList& inputs,
+    absl::Span<const IntAttribute> attributes) {
+  if (inputs.empty()) return Invalid("the sequence is empty");
+  Vars vars;
+  TARN_RETURN_IF_ERROR(AppendWide(inputs, vars));
+  TARN_ASSIGN_OR_RETURN(Var * var, ApplyToVars(op_type, vars, attributes));
+  return var->desc.dtype == vars[0]->desc.dtype ? AddAs(inputs[0]->dtype, var)
+                                                : Add(var);
 }
 
 absl::StatusOr<OnnxValueList> OnnxValues::Apply(const OnnxMapping& mapping,
@@ -139,11 +188,11 @@ absl::StatusOr<OnnxValueList> OnnxValues::Apply(const OnnxMapping& mapping,
 
 absl::StatusOr<OnnxValue*> OnnxValues::Guard(OnnxValue& value,
                                              const OnnxScope& branch) {
-  TARN_ASSIGN_OR_RETURN(Var * var,
-                        ApplyImplied(kTarnOnnxDomain, "Guard",
-                                     {branch.condition->any(), value.any()},
-                                     {{"taken_if", branch.taken_if ? 1 : 0}}));
-  return AddAs(value.dtype, var);
+  TARN_ASSIGN_OR_RETURN(
+      const Vars guarded,
+      builder_.ApplyAll(tarn::Guard{branch.taken_if},
+                        {branch.condition->any(), value.any()}));
+  return AddAs(value.dtype, guarded[0]);
 }
 
 absl::StatusOr<OnnxValue*> OnnxValues::Choose(OnnxValue* condition,
@@ -151,11 +200,10 @@ absl::StatusOr<OnnxValue*> OnnxValues::Choose(OnnxValue* condition,
                                               OnnxValue* if_false) {
   if (if_true == nullptr || if_false == nullptr) return nullptr;
   Vars inputs = {condition->any()};
-  TARN_ASSIGN_OR_RETURN(inputs.emplace_back(), Wide(*if_true));
-  TARN_ASSIGN_OR_RETURN(inputs.emplace_back(), Wide(*if_false));
-  TARN_ASSIGN_OR_RETURN(
-      Var * var, ApplyImplied(kTarnOnnxDomain, "Choose", inputs, std::nullopt));
-  return AddAs(if_true->dtype, var);
+  TARN_RETURN_IF_ERROR(AppendWide({if_true, if_false}, inputs));
+  TARN_ASSIGN_OR_RETURN(const Vars chosen,
+                        builder_.ApplyAll(tarn::Choose{}, inputs));
+  return AddAs(if_true->dtype, chosen[0]);
 }
 
 absl::StatusOr<Var*> OnnxValues::Exact(OnnxValue& value) {
@@ -174,21 +222,22 @@ absl::StatusOr<Var*> OnnxValues::Wide(OnnxValue& value) {
 }
 
 absl::StatusOr<Var*> OnnxValues::Cast(Var* var, DType to) {
-  return ApplyImplied("", "Cast", {var}, {{"to", OnnxNumberOf(to)}});
+  return ApplyToVars("Cast", {var}, {{"to", OnnxNumberOf(to)}});
 }
 
-absl::StatusOr<Var*> OnnxValues::ApplyImplied(
-    absl::string_view domain, const char* op_type, Vars inputs,
-    std::optional<IntAttribute> attribute) {
-  const OnnxMapping* mapping = operators_.FindMapping(domain, op_type);
+absl::StatusOr<Var*> OnnxValues::ApplyToVars(
+    const char* op_type, Vars inputs,
+    absl::Span<const IntAttribute> attributes) {
+  const OnnxMapping* mapping = operators_.FindMapping(kTarnOnnxDomain, op_type);
+  if (mapping == nullptr) mapping = operators_.FindMapping("", op_type);
   if (mapping == nullptr) return Unsupported("it needs the operator ", op_type);
   onnx::Node node;
   node.set_op_type(op_type);
   node.add_output("result");
-  if (attribute) {
+  for (const auto& [name, value] : attributes) {
     onnx::Attribute& added = *node.add_attribute();
-    added.set_name(attribute->name);
-    added.set_i(attribute->value);
+    added.set_name(name);
+    added.set_i(value);
   }
   ParsedOnnxNode parsed({node, kImpliedOpset, std::move(inputs),
                          ResolveAttributes(node, {}), builder_, tensors_});

@@ -45,6 +45,15 @@ struct OnnxValue {
 // Null stands for an optional tensor that is left out.
 using OnnxValueList = std::vector<OnnxValue*>;
 
+// A sequence is no tensor, but a list of them that ends with the import.
+struct OnnxSequence {
+  OnnxValueList items = {};
+  // Those that follow, of one shape and of any number, along its first axis.
+  OnnxValue* stack = nullptr;
+  // In a loop's body: `items` follow those of this carried sequence.
+  int continues = -1;
+};
+
 // The names of one graph or function body.
 struct OnnxScope {
   absl::flat_hash_map<absl::string_view, OnnxValue*> names;
@@ -56,8 +65,7 @@ struct OnnxScope {
   OnnxValue* condition = nullptr;
   bool taken_if = false;
 
-  // A sequence is no tensor, but a list of them that ends with the import.
-  absl::flat_hash_map<absl::string_view, OnnxValueList> sequences = {};
+  absl::flat_hash_map<absl::string_view, OnnxSequence> sequences = {};
 };
 
 class OnnxValues {
@@ -66,12 +74,35 @@ class OnnxValues {
              const OnnxOperators& operators)
       : builder_(builder), tensors_(tensors), operators_(operators) {}
 
+  struct IntAttribute {
+    const char* name;
+    int64_t value;
+  };
+
   OnnxValue* Add(Var* var);
+  // Adds a value of type `dtype`, which `var` has or is the wide form of.
+  OnnxValue* AddAs(DType dtype, Var* var);
+  OnnxValue* AddNumber(int64_t number);
   absl::Status DefineInitializers(const onnx::Graph& graph, OnnxScope& scope);
   static absl::Status Define(absl::string_view name, OnnxValue* value,
                              OnnxScope& scope);
   // A tensor of unknown type is a failed precondition.
   absl::StatusOr<OnnxValue*> Lookup(absl::string_view name, OnnxScope& scope);
+
+  absl::StatusOr<OnnxValueList> LookupAll(
+      const std::vector<absl::string_view>& names, OnnxScope& scope);
+  // Nothing if the name is not a sequence's.
+  absl::StatusOr<std::optional<OnnxSequence>> FindSequence(
+      absl::string_view name, OnnxScope& scope);
+
+  // Applies an operator that the model implies, but does not spell out: one of
+  // kTarnOnnxDomain, or else a standard one.
+  absl::StatusOr<OnnxValue*> ApplyImplied(
+      const char* op_type, const OnnxValueList& inputs,
+      absl::Span<const IntAttribute> attributes = {});
+
+  // Appends the vars to compute with.
+  absl::Status AppendWide(const OnnxValueList& values, Vars& vars);
 
   absl::StatusOr<OnnxValueList> Apply(const OnnxMapping& mapping,
                                       const onnx::Node& node, int64_t opset,
@@ -86,11 +117,6 @@ class OnnxValues {
   absl::StatusOr<Var*> Exact(OnnxValue& value);
 
  private:
-  struct IntAttribute {
-    const char* name;
-    int64_t value;
-  };
-
   // The var to compute with.
   absl::StatusOr<Var*> Wide(OnnxValue& value);
 
@@ -98,13 +124,8 @@ class OnnxValues {
   absl::StatusOr<OnnxValue*> Guard(OnnxValue& value, const OnnxScope& branch);
   absl::StatusOr<Var*> Cast(Var* var, DType to);
 
-  // Applies an operator that the model implies, but does not spell out.
-  absl::StatusOr<Var*> ApplyImplied(absl::string_view domain,
-                                    const char* op_type, Vars inputs,
-                                    std::optional<IntAttribute> attribute);
-
-  // Adds a value of type `dtype`, which `var` has or is the wide form of.
-  OnnxValue* AddAs(DType dtype, Var* var);
+  absl::StatusOr<Var*> ApplyToVars(const char* op_type, Vars inputs,
+                                   absl::Span<const IntAttribute> attributes);
 
   GraphBuilder& builder_;
   OnnxTensorReader& tensors_;

@@ -32,12 +32,7 @@ std::string NameOfOperator(const tflite::OperatorCode& code) {
 
 absl::Status MissingOperator(absl::string_view name) {
   absl::string_view reason;
-  if (name == "IF" || name == "WHILE") {
-    reason = ": control flow cannot be planned";
-  } else if (name == "WHERE" || name == "UNIQUE" ||
-             absl::StartsWith(name, "NON_MAX_SUPPRESSION")) {
-    reason = ": the size of its output depends on the data";
-  } else if (absl::StartsWith(name, "Flex")) {
+  if (absl::StartsWith(name, "Flex")) {
     reason = ": it needs TensorFlow; convert with builtin operators alone";
   }
   return Unsupported("the operator is not supported", reason);
@@ -126,58 +121,14 @@ absl::Status TfliteSubgraph::ImportNode(const tflite::Operator& op) {
 absl::Status TfliteSubgraph::Map(const tflite::Operator& op,
                                  absl::string_view name, const Operands& inputs,
                                  const Operands& outputs) {
-  const auto* composite = op.builtin_options_2_as_CompositeOptions();
-  if (name == "STABLEHLO_COMPOSITE" && composite != nullptr) {
-    return Inline(*composite, inputs, outputs);
-  }
+  if (name == "STABLEHLO_COMPOSITE" || name == "IF" || name == "WHILE")
+    return Inline(op, inputs, outputs);
   const auto mapping = import_.mappings.find(name);
   if (mapping == import_.mappings.end()) return MissingOperator(name);
   TARN_ASSIGN_OR_RETURN(const absl::string_view options,
                         import_.file.CustomOptions(op));
   return TfliteNode(op, options, inputs, outputs, values_)
       .Import(*mapping->second);
-}
-
-absl::Status TfliteSubgraph::Inline(const tflite::CompositeOptions& composite,
-                                    const Operands& inputs,
-                                    const Operands& outputs) {
-  const int64_t max_depth = import_.file.limits().max_call_depth;
-  if (depth_ >= max_depth) {
-    return PastLimit("max_call_depth", "composites are nested more than ",
-                     max_depth, " deep");
-  }
-  TARN_ASSIGN_OR_RETURN(
-      const tflite::SubGraph* body,
-      tflite::Entry(import_.file.model().subgraphs(),
-                    composite.decomposition_subgraph_index(), "subgraph"));
-  if (tflite::Length(body->inputs()) != std::ssize(inputs) ||
-      tflite::Length(body->outputs()) != std::ssize(outputs)) {
-    return Invalid("its operands do not match those of its decomposition");
-  }
-  TARN_RETURN_IF_ERROR(
-      import_.file.SpendEntries(tflite::Length(body->tensors())));
-  TfliteSubgraph inner(*body, import_, depth_ + 1);
-  const auto pass = [](TfliteValue* from, TfliteValues& from_values,
-                       TfliteValue& to, TfliteValues& to_values) {
-    if (from == nullptr || !from->is_defined() || from->type.is_complex ||
-        to.type.is_complex) {
-      return Unsupported("an operand is left out, or of an unsupported type");
-    }
-    return to_values.Define(to, from_values.Stored(*from), false);
-  };
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    TARN_ASSIGN_OR_RETURN(TfliteValue * parameter,
-                          inner.values_.Declared(body->inputs()->Get(i)));
-    TARN_RETURN_IF_ERROR(pass(inputs[i], values_, *parameter, inner.values_));
-  }
-  const Dims results = tflite::ToInts(body->outputs());
-  TARN_RETURN_IF_ERROR(inner.ImportNodes(results));
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    TARN_ASSIGN_OR_RETURN(TfliteValue * result,
-                          inner.values_.Defined(results[i]));
-    TARN_RETURN_IF_ERROR(pass(result, inner.values_, *outputs[i], values_));
-  }
-  return absl::OkStatus();
 }
 
 absl::Status TfliteSubgraph::Replace(const Origin& origin,

@@ -53,8 +53,14 @@ class TfliteSubgraph {
   absl::Status ImportNode(const tflite::Operator& op);
   absl::Status Map(const tflite::Operator& op, absl::string_view name,
                    const Operands& inputs, const Operands& outputs);
-  absl::Status Inline(const tflite::CompositeOptions& composite,
-                      const Operands& inputs, const Operands& outputs);
+  // These five are in calls.cc. They pass stored elements, in the file's order.
+  absl::Status Inline(const tflite::Operator& op, const Operands& inputs,
+                      const Operands& outputs);
+  absl::StatusOr<Vars> Call(int64_t subgraph, const Vars& arguments);
+  absl::StatusOr<Var*> Test(int64_t subgraph, const Vars& arguments);
+  absl::StatusOr<Vars> Branch(const tflite::IfOptions& options, Vars arguments);
+  absl::StatusOr<Vars> Repeat(const tflite::WhileOptions& options,
+                              const Vars& initial);
   absl::Status Replace(const Origin& origin, const absl::Status& failure,
                        const Operands& inputs, const Operands& outputs);
 
