@@ -3,6 +3,7 @@
 #include "ops/attention/onnx.h"
 #include "ops/control/onnx.h"
 #include "ops/convolution/onnx.h"
+#include "ops/detection/onnx.h"
 #include "ops/einsum/onnx.h"
 #include "ops/elementwise/onnx.h"
 #include "ops/indexing/onnx.h"
@@ -11,6 +12,7 @@
 #include "ops/normalization/onnx.h"
 #include "ops/pooling/onnx.h"
 #include "ops/quantization/onnx.h"
+#include "ops/random/onnx.h"
 #include "ops/recurrent/onnx.h"
 #include "ops/reduction/onnx.h"
 #include "ops/resampling/onnx.h"
@@ -25,6 +27,7 @@ std::vector<OnnxMapping> BuiltinOnnxMappings() {
            AttentionOnnxMappings(),
            ControlOnnxMappings(),
            ConvolutionOnnxMappings(),
+           DetectionOnnxMappings(),
            EinsumOnnxMappings(),
            ElementwiseOnnxMappings(),
            IndexingOnnxMappings(),
@@ -40,6 +43,7 @@ std::vector<OnnxMapping> BuiltinOnnxMappings() {
            NormalizationOnnxMappings(),
            PoolingOnnxMappings(),
            QuantizationOnnxMappings(),
+           RandomOnnxMappings(),
            RecurrentOnnxMappings(),
            ReductionOnnxMappings(),
            ResamplingOnnxMappings(),

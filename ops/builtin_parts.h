@@ -16,6 +16,7 @@
 #include "ops/normalization/family.h"
 #include "ops/pooling/family.h"
 #include "ops/quantization/family.h"
+#include "ops/random/family.h"
 #include "ops/recurrent/family.h"
 #include "ops/reduction/family.h"
 #include "ops/resampling/family.h"
@@ -29,7 +30,7 @@ using BuiltinParts =
     Parts<AttentionFamily, ChainFamily, ControlFamily, ConvolutionFamily,
           DetectionFamily, EinsumFamily, ElementwiseFamily, IndexingFamily,
           MatMulFamily, MovementFamily, NormalizationFamily, PoolingFamily,
-          QuantizationFamily, RecurrentFamily, ReductionFamily,
+          QuantizationFamily, RandomFamily, RecurrentFamily, ReductionFamily,
           ResamplingFamily, SignalFamily, TransposedConvolutionFamily,
           BuiltinRewrites>;
 

@@ -185,7 +185,9 @@ absl::StatusOr<Inferred> Attention::InferOutputAttrsFallible(
   }
   if (has_position()) {
     const TensorDesc& position = inputs[position_index()];
-    const bool may_be_shared = CheckDims("", position, {1}).ok();
+    const bool may_be_shared =
+        !position.shape ||
+        std::ranges::equal(*position.shape, Dims{1}, MayEqual);
     TARN_RETURN_IF_ERROR(
         CheckCounts("the position", position, may_be_shared ? 1 : q[0]));
   }
@@ -193,7 +195,7 @@ absl::StatusOr<Inferred> Attention::InferOutputAttrsFallible(
     TARN_RETURN_IF_ERROR(
         CheckCounts("the key counts", inputs[key_counts_index()], q[0]));
   }
-  std::vector<TensorDesc> outputs = {{dtype, Dims{q[0], q[1], q[2], v[3]}}};
+  DescList outputs = {{dtype, Dims{q[0], q[1], q[2], v[3]}}};
   if (scores != Scores::kNone) outputs.push_back({dtype, score_dims});
   Inferred inferred = Inferred::From(inputs, std::move(outputs));
   if (inferred.validated) {

@@ -205,6 +205,7 @@ constexpr OnnxMapping kAttentionMappings[] = {
      .max_inputs = 7,
      .import = ImportAttention,
      .limits = "no f64; the softmax is always computed in f32"},
+    {"LinearAttention", 3, 6, ImportLinearAttention},
     {"RotaryEmbedding", 3, 4, ImportRotaryEmbedding},
 };
 

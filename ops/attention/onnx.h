@@ -6,6 +6,8 @@
 
 namespace tarn {
 
+absl::StatusOr<Vars> ImportLinearAttention(OnnxNode& node);
+
 absl::Span<const OnnxMapping> AttentionOnnxMappings();
 absl::Span<const OnnxMapping> MicrosoftAttentionMappings();
 

@@ -7,8 +7,8 @@
 #include <cstdint>
 
 #include "absl/functional/function_ref.h"
+#include "engine/graph/branch.h"
 #include "engine/graph/builder.h"
-#include "ops/control/branch.h"
 #include "ops/elementwise/elemwise.h"
 #include "ops/movement/shape.h"
 

@@ -5,10 +5,12 @@
 
 #include "engine/compiler/catalog_parts.h"
 #include "ops/detection/select_detections.h"
+#include "ops/detection/suppress_overlaps.h"
 
 namespace tarn {
 
-using DetectionFamily = Parts<OperatorParts<SelectDetections>>;
+using DetectionFamily =
+    Parts<OperatorParts<SelectDetections>, OperatorParts<SuppressOverlaps>>;
 
 }  // namespace tarn
 

@@ -14,8 +14,8 @@ namespace {
 // Keeps every index in 32 bits, and exact as a float.
 constexpr int64_t kMaxCount = 1 << 24;
 
-// The scratch holds candidates, of boxes or of a box's classes, and then those
-// that are kept.
+// The scratch holds candidates, of boxes or of a box's classes, then those
+// that are kept, and then Suppress's own.
 struct DetectionSizes {
   DetectionSizes(const SelectDetections& op, DimsView scores)
       : boxes(scores[0]),
@@ -83,8 +83,11 @@ class Selector {
       const float score = score_of(box);
       if (score >= op_.min_score) candidates_[count++] = {score, label, box};
     }
-    return Suppress(boxes_, {candidates_, count}, op_.max_overlap,
-                    {kept, static_cast<size_t>(sizes_.kept_at_once)});
+    return Suppress(
+        boxes_, {candidates_, count}, op_.max_overlap,
+        {kept, static_cast<size_t>(sizes_.kept_at_once)},
+        reinterpret_cast<float*>(candidates_ + sizes_.candidates +
+                                 op_.max_detections + sizes_.kept_at_once));
   }
 
   void WriteBestClasses(int32_t box, int64_t first_row) const {
@@ -145,7 +148,8 @@ absl::StatusOr<Inferred> SelectDetections::InferOutputAttrsFallible(
   }
   inferred.scratch_size.shared =
       (sizes.candidates + max_detections + sizes.kept_at_once) *
-      int64_t{sizeof(Detection)};
+          int64_t{sizeof(Detection)} +
+      SuppressionScratchBytes(sizes.kept_at_once);
   // At worst every box is compared with every kept one.
   inferred.flops = static_cast<double>(sizes.boxes) *
                    static_cast<double>(max_per_class > 0 ? sizes.classes : 1) *

@@ -3,22 +3,12 @@
 #include <algorithm>
 #include <tuple>
 
+#include "engine/base/arithmetic.h"
+#include "ops/simd/detection/overlap.h"
+
 namespace tarn {
-namespace {
 
-float Area(const Box& box) {
-  return (box.bottom - box.top) * (box.right - box.left);
-}
-
-float Overlap(const Box& a, const Box& b) {
-  if (Area(a) <= 0 || Area(b) <= 0) return 0;
-  const float height = std::min(a.bottom, b.bottom) - std::max(a.top, b.top);
-  const float width = std::min(a.right, b.right) - std::max(a.left, b.left);
-  const float shared = std::max(height, 0.0F) * std::max(width, 0.0F);
-  return shared / (Area(a) + Area(b) - shared);
-}
-
-}  // namespace
+using simd::kBoxesPerBlock;
 
 bool Detection::Precedes(const Detection& other) const {
   return std::tie(other.score, label, box) <
@@ -26,25 +16,34 @@ bool Detection::Precedes(const Detection& other) const {
 }
 
 int64_t Suppress(const Box* boxes, absl::Span<Detection> candidates,
-                 float max_overlap, absl::Span<Detection> kept) {
+                 float max_overlap, absl::Span<Detection> kept,
+                 float* scratch) {
   // Most candidates are never reached, so a heap beats a sort.
   const auto follows = [](const Detection& a, const Detection& b) {
     return b.Precedes(a);
   };
   std::make_heap(candidates.begin(), candidates.end(), follows);
-  size_t count = 0;
-  while (count < kept.size() && !candidates.empty()) {
+  int64_t count = 0;
+  while (count < std::ssize(kept) && !candidates.empty()) {
     std::pop_heap(candidates.begin(), candidates.end(), follows);
     const Detection best = candidates.back();
     candidates.remove_suffix(1);
-    if (std::none_of(
-            kept.begin(), kept.begin() + count, [&](const Detection& d) {
-              return Overlap(boxes[d.box], boxes[best.box]) > max_overlap;
-            })) {
-      kept[count++] = best;
-    }
+    const Box& box = boxes[best.box];
+    const float sides[] = {box.top, box.left, box.bottom, box.right};
+    if (simd::OverlapsAny(sides, scratch, CeilDiv(count, kBoxesPerBlock),
+                          max_overlap))
+      continue;
+    float* block = scratch + count / kBoxesPerBlock * 4 * kBoxesPerBlock;
+    if (count % kBoxesPerBlock == 0) std::fill_n(block, 4 * kBoxesPerBlock, 0);
+    for (int side = 0; side < 4; ++side)
+      block[side * kBoxesPerBlock + count % kBoxesPerBlock] = sides[side];
+    kept[count++] = best;
   }
-  return static_cast<int64_t>(count);
+  return count;
+}
+
+int64_t SuppressionScratchBytes(int64_t kept) {
+  return RoundUp(kept, kBoxesPerBlock) * int64_t{sizeof(Box)};
 }
 
 }  // namespace tarn

@@ -29,7 +29,10 @@ struct Detection {
 // with every kept one is at most `max_overlap`, until `kept` is full. Returns
 // how many it kept. A box without an area overlaps none.
 int64_t Suppress(const Box* boxes, absl::Span<Detection> candidates,
-                 float max_overlap, absl::Span<Detection> kept);
+                 float max_overlap, absl::Span<Detection> kept, float* scratch);
+
+// Of Suppress, for keeping so many.
+int64_t SuppressionScratchBytes(int64_t kept);
 
 }  // namespace tarn
 

@@ -5,11 +5,18 @@
 
 #include "engine/base/status.h"
 #include "ops/detection/select_detections.h"
+#include "ops/detection/suppress_overlaps.h"
 #include "ops/elementwise/formula.h"
+#include "ops/indexing/find.h"
+#include "ops/indexing/gather.h"
+#include "ops/indexing/range.h"
+#include "ops/indexing/scatter.h"
 #include "ops/movement/concat.h"
+#include "ops/movement/expand.h"
 #include "ops/movement/regroup.h"
 #include "ops/movement/slice.h"
 #include "ops/movement/squeeze.h"
+#include "ops/movement/unsqueeze.h"
 
 namespace tarn {
 namespace {
@@ -90,7 +97,48 @@ absl::StatusOr<Vars> ImportDetectionPostProcess(TfliteNode& node) {
   return lists;
 }
 
+// The indices, for V5 their scores, and the count. The lists have their
+// greatest length, with zeros past the count.
+template <bool kGivesScores>
+absl::StatusOr<Vars> ImportNonMaxSuppression(TfliteNode& node) {
+  if (kGivesScores) {
+    const std::optional<Tensor>& sigma = node.input(5)->desc.value;
+    if (!sigma || sigma->size() != 1 || sigma->DoubleAt(0) != 0)
+      return Unsupported("soft suppression is not supported");
+  }
+  GraphBuilder& builder = node.builder();
+  const auto with_axes = [&](int i, DimsView axes) {
+    return builder.Apply(Unsqueeze{}, {node.input(i), builder.Ints(axes)});
+  };
+  const Formula most = Formula(builder, node.ints(2)).Then(Regroup{});
+  TARN_ASSIGN_OR_RETURN(
+      const Vars found,
+      builder.ApplyAll(SuppressOverlaps{},
+                       {with_axes(0, {0}), with_axes(1, {0, 1}), most,
+                        node.input(3), node.input(4)}));
+  const Formula kept =
+      Columns(builder, FoundPart(builder, found[0], found[1]), 2, 3)
+          .Then(Regroup{});
+  const Formula count = Formula(builder, found[1]).Then(Squeeze{});
+  Var* places = builder.Apply(Range{}, {builder.Scalar(DType::kI64, 0), count,
+                                        builder.Scalar(DType::kI64, 1)});
+  const auto padded = [&](Var* list) {
+    Var* zeros =
+        builder.Apply(Expand{}, {builder.Scalar(list->desc.dtype, 0), most});
+    return builder.Apply(Scatter{.mode = IndexMode::kElements},
+                         {zeros, places, list});
+  };
+  Vars lists = {padded(kept.To(DType::kI32))};
+  if (kGivesScores)
+    lists.push_back(padded(builder.Apply(Gather{0}, {node.input(1), kept})));
+  lists.push_back(count.To(DType::kI32));
+  return lists;
+}
+
 constexpr TfliteMapping kDetectionMappings[] = {
+    {"NON_MAX_SUPPRESSION_V4", 5, 5, ImportNonMaxSuppression<false>},
+    {"NON_MAX_SUPPRESSION_V5", 6, 6, ImportNonMaxSuppression<true>,
+     TfliteMapping::Complex::kRefused, "no soft suppression"},
     {"TFLite_Detection_PostProcess", 3, 3, ImportDetectionPostProcess},
 };
 

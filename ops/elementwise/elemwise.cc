@@ -124,6 +124,7 @@ absl::StatusOr<Inferred> Elemwise::InferOutputAttrsFallible(
         Tensor::Copy(DType::kBool, shape, falses.data(), std::ssize(falses)));
   }
   Inferred inferred = Inferred::From(inputs, {output});
+  inferred.broadcasts = true;
   if (mode == Mode::kWhere) inferred.copied_inputs = traits.arity;
   return inferred;
 }

@@ -36,7 +36,9 @@ struct Elemwise {
     kReciprocal,
     kSqrt,
     kExp,
+    kExpm1,  // exp(x) - 1.
     kLog,
+    kLog1p,  // log(1 + x).
     kErf,
     kSin,
     kCos,

@@ -126,8 +126,7 @@ absl::StatusOr<Inferred> FusedElemwise::InferOutputAttrsFallible(
   }
   TensorDesc result;
   for (const Step& step : steps) {
-    std::vector<TensorDesc> operands;
-    operands.reserve(step.operands.size());
+    DescList operands;
     for (const int index : step.operands) {
       if (index >= std::ssize(inputs)) {
         return Invalid("a step reads input ", index, " of ", inputs.size());
@@ -138,7 +137,9 @@ absl::StatusOr<Inferred> FusedElemwise::InferOutputAttrsFallible(
                           step.op.InferOutputAttrsFallible(operands));
     result = inferred.outputs[0];
   }
-  return Inferred::From(inputs, {result});
+  Inferred inferred = Inferred::From(inputs, {result});
+  inferred.broadcasts = true;
+  return inferred;
 }
 
 void FusedElemwise::ApplyOnBlock(const ElementBlock& block) const {

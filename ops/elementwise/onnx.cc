@@ -188,17 +188,24 @@ Result ImportCelu(OnnxNode& node) {
   return Vars{x.Then(kRelu) + curve};
 }
 
-Result ImportSwish(OnnxNode& node) {
+Formula Swish(OnnxNode& node) {
   const Formula x(node.builder(), node.input(0));
   const float alpha = node.Float("alpha", 1);
-  if (alpha == 1) return Apply(node, {kSilu});
-  return Vars{x * (x * alpha).Then(kSigmoid)};
+  return alpha == 1 ? x.Then(kSilu) : x * (x * alpha).Then(kSigmoid);
 }
 
-Result ImportGelu(OnnxNode& node) {
+Formula Gelu(OnnxNode& node) {
   enum class Form : uint8_t { kExact, kWithTanh };
   const Form form = node.Choice("approximate", Form::kExact, {"none", "tanh"});
-  return Apply(node, {form == Form::kExact ? kGelu : kGeluTanh});
+  return Formula(node.builder(), node.input(0))
+      .Then(form == Form::kExact ? kGelu : kGeluTanh);
+}
+
+// A second input makes it a gated linear unit.
+template <Formula (*kActivate)(OnnxNode&)>
+Result ImportGate(OnnxNode& node) {
+  const Formula gate = kActivate(node);
+  return Vars{node.input(1) == nullptr ? gate : gate * node.input(1)};
 }
 
 Result CastTo(OnnxNode& node, DType to) {
@@ -251,8 +258,10 @@ constexpr OnnxMapping kElementwiseMappings[] = {
     {"Equal", 2, 2, ImportBinary<kEqual>},
     {"Erf", 1, 1, Import<kErf>},
     {"Exp", 1, 1, Import<kExp>},
+    {"Expm1", 1, 1, Import<kExpm1>},
     {"Floor", 1, 1, Import<kFloor>},
-    {"Gelu", 1, 1, ImportGelu},
+    {"GeGLU", 2, 2, ImportGate<Gelu>},
+    {"Gelu", 1, 1, ImportGate<Gelu>},
     {"Greater", 2, 2, ImportBinary<kGreater>},
     {"GreaterOrEqual", 2, 2, Import<kGreaterEqual>},
     {"HardSigmoid", 1, 1, ImportHardSigmoid},
@@ -263,6 +272,7 @@ constexpr OnnxMapping kElementwiseMappings[] = {
     {"Less", 2, 2, ImportBinary<kLess>},
     {"LessOrEqual", 2, 2, Import<kLessEqual>},
     {"Log", 1, 1, Import<kLog>},
+    {"Log1p", 1, 1, Import<kLog1p>},
     {"Max", 1, kAnyCount, ImportVariadic<kMax>},
     {"Mean", 1, kAnyCount, ImportMean},
     {"Min", 1, kAnyCount, ImportVariadic<kMin>},
@@ -288,7 +298,8 @@ constexpr OnnxMapping kElementwiseMappings[] = {
     {"Sqrt", 1, 1, Import<kSqrt>},
     {"Sub", 2, 2, ImportBinary<kSub>},
     {"Sum", 1, kAnyCount, ImportVariadic<kAdd>},
-    {"Swish", 1, 1, ImportSwish},
+    {"SwiGLU", 2, 2, ImportGate<Swish>},
+    {"Swish", 1, 1, ImportGate<Swish>},
     {"Tan", 1, 1, Import<kTan>},
     {"Tanh", 1, 1, Import<kTanh>},
     {"ThresholdedRelu", 1, 1, ImportThresholdedRelu},

@@ -4,6 +4,7 @@
 #define TARN_OPS_INDEXING_FAMILY_H_
 
 #include "engine/compiler/catalog_parts.h"
+#include "ops/indexing/find.h"
 #include "ops/indexing/fold.h"
 #include "ops/indexing/gather.h"
 #include "ops/indexing/kernels.h"
@@ -17,7 +18,8 @@
 namespace tarn {
 
 using IndexingFamily =
-    Parts<OperatorParts<Fold>, OperatorParts<Gather, kGatherKernel>,
+    Parts<OperatorParts<FindNonZero>, OperatorParts<FindUnique>,
+          OperatorParts<Fold>, OperatorParts<Gather, kGatherKernel>,
           OperatorParts<OneHot>, OperatorParts<Overwrite, kUpdateKernel>,
           OperatorParts<Range>, OperatorParts<ReverseSequence>,
           OperatorParts<Scatter, kUpdateKernel>, OperatorParts<Triangle>>;

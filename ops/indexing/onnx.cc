@@ -1,9 +1,11 @@
 #include "ops/indexing/onnx.h"
 
+#include <algorithm>
 #include <cstdint>
 
 #include "engine/base/status.h"
 #include "ops/elementwise/formula.h"
+#include "ops/indexing/find.h"
 #include "ops/indexing/fold.h"
 #include "ops/indexing/gather.h"
 #include "ops/indexing/one_hot.h"
@@ -13,8 +15,11 @@
 #include "ops/indexing/scatter.h"
 #include "ops/indexing/triangle.h"
 #include "ops/movement/expand.h"
+#include "ops/movement/int_list.h"
 #include "ops/movement/onnx_operands.h"
+#include "ops/movement/regroup.h"
 #include "ops/movement/shape.h"
+#include "ops/movement/transpose.h"
 
 namespace tarn {
 namespace {
@@ -87,6 +92,38 @@ absl::StatusOr<Vars> ImportScatter(OnnxNode& node) {
       node.inputs());
 }
 
+absl::StatusOr<Vars> ImportNonZero(OnnxNode& node) {
+  return node.builder().ApplyAll(
+      Transpose{{1, 0}}, {NonZeroPositions(node.builder(), node.input(0))});
+}
+
+// The input along its axis, or flattened if the node states none.
+Var* AlongAxis(OnnxNode& node) {
+  return node.Has("axis") ? node.input(0)
+                          : node.builder().Apply(Regroup{}, {node.input(0)});
+}
+
+absl::StatusOr<Vars> ImportCompress(OnnxNode& node) {
+  GraphBuilder& builder = node.builder();
+  TARN_RETURN_IF_ERROR(CheckRank("the condition", node.input(1)->desc, 1, 1));
+  Var* chosen =
+      builder.Apply(Regroup{}, {NonZeroPositions(builder, node.input(1))});
+  return builder.ApplyAll(Gather{node.Int("axis", 0)},
+                          {AlongAxis(node), chosen});
+}
+
+absl::StatusOr<Vars> ImportUnique(OnnxNode& node) {
+  GraphBuilder& builder = node.builder();
+  Var* x = AlongAxis(node);
+  const int64_t axis = node.Int("axis", 0);
+  TARN_ASSIGN_OR_RETURN(
+      const Vars found,
+      builder.ApplyAll(FindUnique{node.Int("sorted", 1) != 0, axis}, {x}));
+  Var* firsts = FoundPart(builder, found[0], found[3]);
+  return Vars{builder.Apply(Gather{axis}, {x, firsts}), firsts, found[2],
+              FoundPart(builder, found[1], found[3])};
+}
+
 absl::StatusOr<Vars> ImportOneHot(OnnxNode& node) {
   GraphBuilder& builder = node.builder();
   Var* indices = Formula(builder, node.input(0)).To(DType::kI64);
@@ -129,10 +166,12 @@ absl::StatusOr<Vars> ImportTrilu(OnnxNode& node) {
 constexpr OnnxMapping kIndexingMappings[] = {
     {"Col2Im", 3, 3, ImportCol2Im, "", false,
      "no f64 or integers; up to 3 spatial axes"},
+    {"Compress", 2, 2, ImportCompress},
     {"EyeLike", 1, 1, ImportEyeLike},
     {"Gather", 2, 2, ImportGather<IndexMode::kSlices>},
     {"GatherElements", 2, 2, ImportGather<IndexMode::kElements>},
     {"GatherND", 2, 2, ImportGather<IndexMode::kTuples>},
+    {"NonZero", 1, 1, ImportNonZero},
     {"OneHot", 3, 3, ImportOneHot, "", /*takes_half=*/true},
     {"Range", 3, 3, ImportRange},
     {"ReverseSequence", 2, 2, ImportReverseSequence},
@@ -141,6 +180,7 @@ constexpr OnnxMapping kIndexingMappings[] = {
     {"ScatterND", 3, 3, ImportScatter<IndexMode::kTuples>},
     {"TensorScatter", 2, 3, ImportTensorScatter},
     {"Trilu", 1, 2, ImportTrilu},
+    {"Unique", 1, 1, ImportUnique},
 };
 
 }  // namespace

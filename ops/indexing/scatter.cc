@@ -58,7 +58,9 @@ absl::Status Scatter::ApplyOnPhysicalTensor(const RunArgs& args) const {
       for (const int64_t offset : offsets) {
         const T* from = updates.as<T>() + length * run++;
         T* to = y.as<T>() + offset;
-        if (reduction == Reduction::kNone) {
+        if (reduction == Reduction::kNone && length == 1) {
+          std::memcpy(to, from, sizeof(T));  // One move, and no call.
+        } else if (reduction == Reduction::kNone) {
           std::memcpy(to, from, length * sizeof(T));
         } else if constexpr (std::is_arithmetic_v<T>) {
           for (int64_t i = 0; i < length; ++i) {

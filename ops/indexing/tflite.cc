@@ -6,6 +6,7 @@
 #include "engine/base/status.h"
 #include "ops/elementwise/bit_cast.h"
 #include "ops/elementwise/formula.h"
+#include "ops/indexing/find.h"
 #include "ops/indexing/gather.h"
 #include "ops/indexing/one_hot.h"
 #include "ops/indexing/range.h"
@@ -204,6 +205,23 @@ absl::StatusOr<Vars> ImportReverseSequence(TfliteNode& node) {
       {node.stored(0), node.ints(1)});
 }
 
+absl::StatusOr<Vars> ImportWhere(TfliteNode& node) {
+  return Vars{NonZeroPositions(node.builder(), node.input(0))};
+}
+
+absl::StatusOr<Vars> ImportUnique(TfliteNode& node) {
+  TARN_RETURN_IF_ERROR(node.CheckRank(0, 1, 1));
+  if (node.output_count() != 2)
+    return Invalid("it must have 2 outputs, not ", node.output_count());
+  GraphBuilder& builder = node.builder();
+  Var* x = node.stored(0);
+  TARN_ASSIGN_OR_RETURN(const Vars found,
+                        builder.ApplyAll(FindUnique{.sorted = false}, {x}));
+  return Vars{
+      builder.Apply(Gather{0}, {x, FoundPart(builder, found[0], found[3])}),
+      Formula(builder, found[2]).To(node.output_type(1).dtype)};
+}
+
 constexpr TfliteMapping kIndexingMappings[] = {
     {"DYNAMIC_UPDATE_SLICE", 3, 3, ImportDynamicUpdateSlice},
     {"EMBEDDING_LOOKUP", 2, 2, ImportEmbeddingLookup},
@@ -213,6 +231,7 @@ constexpr TfliteMapping kIndexingMappings[] = {
     {"RANGE", 3, 3, ImportRange},
     {"REVERSE_SEQUENCE", 2, 2, ImportReverseSequence},
     {"SCATTER_ND", 3, 3, ImportScatterNd},
+    {"UNIQUE", 1, 1, ImportUnique},
     {"UNSORTED_SEGMENT_MAX", 3, 3,
      ImportUnsortedSegments<Scatter::Reduction::kMax>},
     {"UNSORTED_SEGMENT_MIN", 3, 3,
@@ -221,6 +240,7 @@ constexpr TfliteMapping kIndexingMappings[] = {
      ImportUnsortedSegments<Scatter::Reduction::kMul>},
     {"UNSORTED_SEGMENT_SUM", 3, 3,
      ImportUnsortedSegments<Scatter::Reduction::kAdd>},
+    {"WHERE", 1, 1, ImportWhere},
 };
 
 }  // namespace

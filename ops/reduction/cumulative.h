@@ -1,4 +1,5 @@
-// (x, axis): the running sum or product along an axis. Integers wrap around.
+// (x, axis): the running sum or product along an axis, or the logarithm of
+// the running sum of exponentials. Integers wrap around.
 
 #ifndef TARN_OPS_REDUCTION_CUMULATIVE_H_
 #define TARN_OPS_REDUCTION_CUMULATIVE_H_
@@ -12,8 +13,8 @@ namespace tarn {
 struct Cumulative {
   static constexpr absl::string_view kName = "Cumulative";
 
-  enum class Mode : uint8_t { kSum, kProduct };
-  static constexpr const char* kModeNames[] = {"sum", "product"};
+  enum class Mode : uint8_t { kSum, kProduct, kLogSumExp };
+  static constexpr const char* kModeNames[] = {"sum", "product", "log_sum_exp"};
 
   void Fields(FieldVisitor& visit) {
     visit("mode", mode, kModeNames);

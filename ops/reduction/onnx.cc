@@ -53,11 +53,18 @@ absl::StatusOr<Vars> ImportCumulative(OnnxNode& node) {
       node.inputs());
 }
 
+absl::StatusOr<Vars> ImportLogCumSumExp(OnnxNode& node) {
+  return node.builder().ApplyAll(
+      Cumulative{.mode = Cumulative::Mode::kLogSumExp},
+      {node.input(0), node.builder().Ints({node.Int("axis", 0)})});
+}
+
 constexpr OnnxMapping kReductionMappings[] = {
     {"ArgMax", 1, 1, ImportArgReduce<ArgReduce::Mode::kMax>},
     {"ArgMin", 1, 1, ImportArgReduce<ArgReduce::Mode::kMin>},
     {"CumProd", 2, 2, ImportCumulative<Cumulative::Mode::kProduct>},
     {"CumSum", 2, 2, ImportCumulative<Cumulative::Mode::kSum>},
+    {"LogCumSumExp", 1, 1, ImportLogCumSumExp},
     {"ReduceL1", 1, 2, ImportReduce<Reduce::Mode::kL1>},
     {"ReduceL2", 1, 2, ImportReduce<Reduce::Mode::kL2>},
     {"ReduceLogSum", 1, 2, ImportReduce<Reduce::Mode::kLogSum>},

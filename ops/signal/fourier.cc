@@ -13,7 +13,8 @@ constexpr int64_t kMaxLength = 1 << 24;
 constexpr int64_t kGrain = 4096;
 
 int64_t DefaultLength(const Fourier& op, int64_t size) {
-  return op.inverse && op.one_sided && !IsOpen(size) ? 2 * (size - 1) : size;
+  if (!op.inverse || !op.one_sided) return size;
+  return IsOpen(size) ? kOpenDim : 2 * (size - 1);
 }
 
 // One sequence of a tensor: elements `stride` numbers apart, of `parts` each.

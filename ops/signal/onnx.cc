@@ -6,8 +6,10 @@
 #include "ops/composite/if_rank.h"
 #include "ops/elementwise/cast.h"
 #include "ops/elementwise/elemwise.h"
+#include "ops/elementwise/formula.h"
 #include "ops/indexing/range.h"
 #include "ops/movement/shape.h"
+#include "ops/movement/slice.h"
 #include "ops/movement/unsqueeze.h"
 #include "ops/signal/fourier.h"
 #include "ops/signal/frames.h"
@@ -93,6 +95,50 @@ absl::StatusOr<Vars> ImportBlackman(OnnxNode& node) {
   return CosineWindow(node, {0.42, -0.5, 0.08});
 }
 
+// Triangles whose corners are evenly spaced in mels, rounded down to whole
+// bins.
+absl::StatusOr<Vars> ImportMelWeightMatrix(OnnxNode& node) {
+  TARN_ASSIGN_OR_RETURN(const DType dtype,
+                        DTypeFromOnnx(node.Int("output_datatype", 1)));
+  GraphBuilder& builder = node.builder();
+  const auto input = [&](int i) {
+    return Formula(builder, node.input(i)).To(DType::kF64);
+  };
+  const auto count_to = [&](Var* end) {
+    return Formula(builder,
+                   builder.Apply(Range{}, {builder.Scalar(DType::kF64, 0), end,
+                                           builder.Scalar(DType::kF64, 1)}));
+  };
+  // Mels, but for a constant factor.
+  const auto pitch = [&](int i) {
+    return (input(i) / 700 + 1).Then(Mode::kLog);
+  };
+  const Formula corner_count = input(0) + 2;
+  const Formula pitches =
+      count_to(corner_count) * ((pitch(4) - pitch(3)) / corner_count) +
+      pitch(3);
+  const Formula corners =
+      ((pitches.Then(Mode::kExp) - 1) * 700 * (input(1) + 1) / input(2))
+          .Then(Mode::kFloor);
+  const auto some = [&](int64_t begin, int64_t end) {
+    return Formula(builder,
+                   builder.Apply(Slice{}, {corners, builder.Ints({begin}),
+                                           builder.Ints({end})}));
+  };
+  const Formula peaks = some(1, -1);
+  const Formula bins(
+      builder, builder.Apply(Unsqueeze{},
+                             {count_to((input(1) / 2).Then(Mode::kFloor) + 1),
+                              builder.Ints({1})}));
+  const Formula before =
+      (peaks - bins) / (peaks - some(0, -2)).With(Mode::kMax, 1.0);
+  const Formula after =
+      (bins - peaks) / (some(2, INT64_MAX) - peaks).With(Mode::kMax, 1.0);
+  return Vars{(before.With(Mode::kMax, after) * -1 + 1)
+                  .With(Mode::kMax, 0.0)
+                  .To(dtype)};
+}
+
 constexpr absl::string_view kLengthLimits =
     "up to 2^24 points; slow for a large prime factor";
 
@@ -110,6 +156,7 @@ constexpr OnnxMapping kSignalMappings[] = {
     {"HannWindow", 1, 1, ImportHann},
     {"HammingWindow", 1, 1, ImportHamming},
     {"BlackmanWindow", 1, 1, ImportBlackman},
+    {"MelWeightMatrix", 5, 5, ImportMelWeightMatrix},
 };
 
 }  // namespace
