@@ -28,14 +28,30 @@ IndexRange Piece(IndexRange whole, int64_t index, int64_t count,
                    whole.begin + granules * (index + 1) / count * granule)};
 }
 
+BandLimits BandLimits::Narrowed(int64_t width) const {
+  BandLimits narrowed = *this;
+  if (width >= columns) return narrowed;
+  narrowed.columns = width;
+  if (if_narrower == IfNarrower::kOneRow) narrowed.rows = 1;
+  if (if_narrower == IfNarrower::kMoreRows) {
+    const int64_t granules = CeilDiv(rows, granule) * (columns / granule);
+    narrowed.rows =
+        std::max(rows, granules / CeilDiv(width, granule) * granule);
+  }
+  return narrowed;
+}
+
 void BandKernel::Run(const Band& band) const {
-  const int64_t down = CeilDiv(band.rows.size(), limits_.rows);
-  const int64_t across = CeilDiv(band.columns.size(), limits_.columns);
+  const BandLimits limits = band.windows == nullptr
+                                ? limits_
+                                : limits_.Narrowed((*band.windows)[2].output);
+  const int64_t down = CeilDiv(band.rows.size(), limits.rows);
+  const int64_t across = CeilDiv(band.columns.size(), limits.columns);
   Band piece = band;
   for (int64_t i = 0; i < down; ++i) {
-    piece.rows = Piece(band.rows, i, down, limits_.granule);
+    piece.rows = Piece(band.rows, i, down, limits.granule);
     for (int64_t j = 0; j < across; ++j) {
-      piece.columns = Piece(band.columns, j, across, limits_.granule);
+      piece.columns = Piece(band.columns, j, across, limits.granule);
       RunWithinLimits(piece);
     }
   }

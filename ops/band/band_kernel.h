@@ -7,6 +7,7 @@
 #ifndef TARN_OPS_BAND_BAND_KERNEL_H_
 #define TARN_OPS_BAND_BAND_KERNEL_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -29,6 +30,9 @@ Image ImageOf(const TensorView& view, int64_t index);
 IndexRange Piece(IndexRange whole, int64_t index, int64_t count,
                  int64_t granule = 1);
 
+// Along z, y and x.
+using BandWindows = std::array<WindowAxis, 3>;
+
 struct Band {
   // The operator's inputs. `input` stands in for the first.
   absl::Span<const TensorView> operands;
@@ -42,15 +46,23 @@ struct Band {
   IndexRange columns;  // The whole width, unless `rows` is a single granule.
   IndexRange parts;    // Of the channels, in the kernel's own units.
   std::byte* scratch = nullptr;
+  // Set if the image may be smaller than the kernel was prepared for.
+  const BandWindows* windows = nullptr;
 };
 
 struct BandLimits {
+  // The same limits, for an image that is only so wide.
+  BandLimits Narrowed(int64_t width) const;
+
   int64_t rows;
   int64_t columns;
   int64_t granule = 1;  // Bands start at multiples of this, on both axes.
   int64_t parts = 1;
   int64_t images = 1;
   int64_t scratch_bytes = 0;
+  // How many rows a band may have if it has fewer columns.
+  enum class IfNarrower : uint8_t { kMoreRows, kSameRows, kOneRow };
+  IfNarrower if_narrower = IfNarrower::kMoreRows;
 };
 
 class BandKernel {

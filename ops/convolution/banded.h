@@ -9,7 +9,8 @@
 namespace tarn {
 
 // A kernel that spreads one convolution's bands over the threads.
-std::unique_ptr<Kernel> MakeBanded(const ConvolutionGeometry& geometry,
+std::unique_ptr<Kernel> MakeBanded(const Convolution& op,
+                                   const KernelQuery& query,
                                    std::unique_ptr<BandKernel> kernel);
 
 }  // namespace tarn

@@ -27,19 +27,20 @@ class Depthwise final : public BandKernel {
 
  private:
   void RunWithinLimits(const Band& band) const override {
+    const ConvolutionGeometry g = g_.With(band.windows);
     simd::ConvolveDepthwise(
-        {.z = g_.z,
-         .y = g_.y,
-         .x = g_.x,
+        {.z = g.z,
+         .y = g.y,
+         .x = g.x,
          .input = band.input,
-         .group_inputs = g_.group_inputs,
-         .group_outputs = g_.group_outputs,
+         .group_inputs = g.group_inputs,
+         .group_outputs = g.group_outputs,
          .weights = filters_.data<float>(),
          .plane = band.plane,
          .rows = band.rows,
          .columns = band.columns,
          .channels = {band.parts.begin * kChannelsPerPart,
-                      std::min(g_.output_channels(),
+                      std::min(g.output_channels(),
                                band.parts.end * kChannelsPerPart)},
          .output = OutputRowsOf(band, epilogue_)});
   }

@@ -5,14 +5,16 @@
 
 #include "engine/compiler/catalog_parts.h"
 #include "ops/convolution/convolution.h"
+#include "ops/convolution/deformed_patches.h"
 #include "ops/convolution/kernels.h"
 
 namespace tarn {
 
 using ConvolutionFamily =
-    OperatorParts<Convolution, kPointwiseKernel, kDepthwiseKernel,
-                  kDirectKernel, kStemKernel, kFewOutputsKernel,
-                  kWinograd2Kernel, kWinograd4Kernel>;
+    Parts<OperatorParts<Convolution, kPointwiseKernel, kDepthwiseKernel,
+                        kDirectKernel, kStemKernel, kFewOutputsKernel,
+                        kWinograd2Kernel, kWinograd4Kernel>,
+          OperatorParts<DeformedPatches>>;
 
 }  // namespace tarn
 

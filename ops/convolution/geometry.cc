@@ -1,6 +1,7 @@
 #include "ops/convolution/geometry.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "engine/base/status.h"
 
@@ -72,6 +73,14 @@ ConvolutionGeometry::ConvolutionGeometry(const Convolution& op, DimsView input,
   z = axes[0];
   y = axes[1];
   x = axes[2];
+}
+
+ConvolutionGeometry ConvolutionGeometry::With(
+    const std::array<WindowAxis, 3>* windows) const {
+  ConvolutionGeometry resized = *this;
+  if (windows != nullptr)
+    std::tie(resized.z, resized.y, resized.x) = std::tuple_cat(*windows);
+  return resized;
 }
 
 bool ConvolutionGeometry::reaches_too_far() const {

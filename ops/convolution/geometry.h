@@ -28,6 +28,9 @@ absl::StatusOr<Dims> ConvolvedShape(const Convolution& op,
 struct ConvolutionGeometry {
   ConvolutionGeometry(const Convolution& op, DimsView input, DimsView weights);
 
+  // The same convolution on an image with these windows, unless they are null.
+  ConvolutionGeometry With(const std::array<WindowAxis, 3>* windows) const;
+
   int64_t taps() const { return z.window * y.window * x.window; }
   int64_t input_pixels() const { return z.input * y.input * x.input; }
   int64_t output_pixels() const { return z.output * y.output * x.output; }

@@ -38,7 +38,7 @@ struct InBands {
   static absl::StatusOr<std::unique_ptr<Kernel>> Prepare(
       const KernelQuery& query, WeightCache& weights) {
     TARN_ASSIGN_OR_RETURN(auto kernel, PrepareStage(query, weights));
-    return MakeBanded(GeometryOf(query), std::move(kernel));
+    return MakeBanded(*query.op.As<Convolution>(), query, std::move(kernel));
   }
 
   static std::optional<BandMatch> MatchStage(const KernelQuery& query) {
@@ -54,7 +54,7 @@ struct InBands {
 
   static constexpr KernelCandidate Candidate(absl::string_view name,
                                              const BandForm* form = &kForm) {
-    return {name, Match, Prepare, form};
+    return {name, Match, Prepare, form, /*takes_bounded=*/true};
   }
 };
 
@@ -81,7 +81,8 @@ absl::StatusOr<std::unique_ptr<Kernel>> PreparePointwise(
 }  // namespace
 
 constexpr KernelCandidate kPointwiseKernel = {
-    "pointwise", MatchPointwise, PreparePointwise, &InBands<kDirect>::kForm};
+    "pointwise", MatchPointwise, PreparePointwise, &InBands<kDirect>::kForm,
+    /*takes_bounded=*/true};
 constexpr KernelCandidate kDepthwiseKernel =
     InBands<kDepthwise>::Candidate("depthwise");
 constexpr KernelCandidate kDirectKernel = InBands<kDirect>::Candidate("direct");

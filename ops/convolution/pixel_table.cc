@@ -31,25 +31,26 @@ BandLimits PixelTable::Limits(const CacheSizes& caches,
 }
 
 const void* const* PixelTable::Fill(const Band& band) const {
+  const ConvolutionGeometry g = g_.With(band.windows);
   auto* const start = reinterpret_cast<const void**>(band.scratch);
   const void** table = start;
   const void* const padding = padding_.data();
   const int64_t step =
-      g_.x.stride * band.input.pixel_stride * band.input.element_bytes;
-  for (int64_t tap = 0; tap < g_.taps(); ++tap) {
-    const auto [tap_z, tap_y, tap_x] = g_.SplitTap(tap);
-    const int64_t z = g_.z.Start(band.plane) + tap_z * g_.z.dilation;
-    const IndexRange columns = Reaching(g_.x, tap_x, band.columns);
+      g.x.stride * band.input.pixel_stride * band.input.element_bytes;
+  for (int64_t tap = 0; tap < g.taps(); ++tap) {
+    const auto [tap_z, tap_y, tap_x] = g.SplitTap(tap);
+    const int64_t z = g.z.Start(band.plane) + tap_z * g.z.dilation;
+    const IndexRange columns = Reaching(g.x, tap_x, band.columns);
     for (int64_t row = band.rows.begin; row < band.rows.end; ++row) {
-      const int64_t y = g_.y.Start(row) + tap_y * g_.y.dilation;
-      if (z < 0 || z >= g_.z.input || y < 0 || y >= g_.y.input ||
+      const int64_t y = g.y.Start(row) + tap_y * g.y.dilation;
+      if (z < 0 || z >= g.z.input || y < 0 || y >= g.y.input ||
           columns.size() == 0) {
         table = std::fill_n(table, band.columns.size(), padding);
         continue;
       }
       table = std::fill_n(table, columns.begin - band.columns.begin, padding);
       const std::byte* first = band.input.BytesAt(
-          z, y, g_.x.Start(columns.begin) + tap_x * g_.x.dilation);
+          z, y, g.x.Start(columns.begin) + tap_x * g.x.dilation);
       for (int64_t i = 0; i < columns.size(); ++i) *table++ = first + i * step;
       table = std::fill_n(table, band.columns.end - columns.end, padding);
     }

@@ -38,6 +38,7 @@ class Stem final : public BandKernel {
     limits_ = LimitsAround(
         g, RowsPerBlock(panels.caches, pixel_bytes, filters_.bytes()));
     limits_.parts = panels_.count;
+    limits_.if_narrower = BandLimits::IfNarrower::kSameRows;
 
     // The copy keeps the input's order, so that it moves whole rows.
     const Dims dims = {1, channels, g.z.span(), g.y.Extent(limits_.rows),
@@ -65,10 +66,11 @@ class Stem final : public BandKernel {
  private:
   // Copies what the band's windows cover, with zeros for padding.
   void CopyInput(const Band& band, const Image& copy) const {
+    const ConvolutionGeometry g = g_.With(band.windows);
     const std::array outputs = {IndexRange{band.plane, band.plane + 1},
                                 band.rows, band.columns};
-    const std::array axes = {&g_.z, &g_.y, &g_.x};
-    Dims dims = {0, 0, 0, g_.group_inputs};
+    const std::array axes = {&g.z, &g.y, &g.x};
+    Dims dims = {0, 0, 0, g.group_inputs};
     std::array<int64_t, 3> from;
     std::array<int64_t, 3> to;
     bool has_padding = false;

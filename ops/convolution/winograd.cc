@@ -88,7 +88,8 @@ class Winograd final : public BandKernel {
   }
 
   void RunWithinLimits(const Band& band) const override {
-    const simd::WinogradTiles tiles{m_, g_.y, g_.x, band.rows, band.columns};
+    const ConvolutionGeometry g = g_.With(band.windows);
+    const simd::WinogradTiles tiles{m_, g.y, g.x, band.rows, band.columns};
     const int64_t per_image =
         TilesIn(band.rows.size(), band.columns.size(), m_);
     const int64_t count = band.images * per_image;
@@ -97,7 +98,7 @@ class Winograd final : public BandKernel {
       domain.data += image * per_image * domain.tile_stride;
       return domain;
     };
-    const int64_t depth = g_.group_inputs;
+    const int64_t depth = g.group_inputs;
     const simd::WinogradDomain inputs =
         Domain(reinterpret_cast<float*>(band.scratch), count, depth);
     for (int64_t i = 0; i < band.images; ++i) {
@@ -124,7 +125,7 @@ class Winograd final : public BandKernel {
       }
       for (int64_t i = 0; i < band.images; ++i) {
         simd::TransformOutput(tiles, of_image(products, i), columns,
-                              output.Advanced(i * g_.output_pixels(), first));
+                              output.Advanced(i * g.output_pixels(), first));
       }
     }
   }

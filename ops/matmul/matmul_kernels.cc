@@ -99,26 +99,31 @@ absl::StatusOr<std::unique_ptr<Kernel>> PrepareFullyConnected(
 class BatchedGemm final : public Kernel {
  public:
   explicit BatchedGemm(const KernelQuery& query)
-      : epilogue_(query.op.As<MatMul>()->epilogue),
-        scales_(epilogue_, query),
-        m_(MatricesOf(query)),
-        panels_(F32Panels(query.target, m_.columns)),
-        y_(m_.LikeOutput(query.outputs[0].strides)),
-        residual_(epilogue_.residual
-                      ? m_.LikeOutput(
-                            query.inputs[epilogue_.residual_index()].strides)
-                      : y_) {}
+      : op_(*query.op.As<MatMul>()),
+        target_(query.target),
+        scales_(op_.epilogue, query) {
+    const Matrices m = MatricesOf(query);
+    const Panels panels = F32Panels(target_, m.columns);
+    // Fewer columns may make fewer panels, and wider ones.
+    const int64_t widest =
+        std::min<int64_t>(panels.vectors, panels.kernel->tile.max_vectors);
+    panel_bytes_ = widest * panels.lanes * panels.ColumnBytes(m.depth);
+  }
 
   ScratchSize scratch_size() const override {
-    return {.per_worker = panels_.widest() * panels_.ColumnBytes(m_.depth)};
+    return {.per_worker = panel_bytes_};
   }
 
   absl::Status Run(const RunArgs& args) const override {
+    // An empty sum has no panels.
+    if (args.inputs[0].size() == 0) return op_.ApplyOnPhysicalTensor(args);
     const ScopedFlushDenormals flush;
-    const int64_t panel_tasks = ElementCount(m_.batch) * panels_.count;
+    const Matrices m(op_, args.inputs[0], args.inputs[1], args.outputs[0]);
+    const Panels panels = F32Panels(target_, m.columns);
+    const int64_t panel_tasks = ElementCount(m.batch) * panels.count;
     const int64_t wanted = WantedTasks(
-        static_cast<double>(args.outputs[0].size()) * m_.depth, args.threads);
-    const int64_t row_blocks = std::min(m_.rows, CeilDiv(wanted, panel_tasks));
+        static_cast<double>(args.outputs[0].size()) * m.depth, args.threads);
+    const int64_t row_blocks = std::min(m.rows, CeilDiv(wanted, panel_tasks));
     const int64_t tasks = panel_tasks * row_blocks;
     args.threads.ParallelForRanges(
         tasks, CeilDiv(tasks, wanted),
@@ -126,9 +131,9 @@ class BatchedGemm final : public Kernel {
           for (int64_t task = begin; task < end; ++task) {
             const int64_t block = task % row_blocks;
             const int64_t panel_task = task / row_blocks;
-            RunPanel(args, panel_task / panels_.count,
-                     panel_task % panels_.count, m_.rows * block / row_blocks,
-                     m_.rows * (block + 1) / row_blocks,
+            RunPanel(args, m, panels, panel_task / panels.count,
+                     panel_task % panels.count, m.rows * block / row_blocks,
+                     m.rows * (block + 1) / row_blocks,
                      args.WorkerScratch<float>(worker));
           }
         });
@@ -136,38 +141,42 @@ class BatchedGemm final : public Kernel {
   }
 
  private:
-  void RunPanel(const RunArgs& args, int64_t matrix, int64_t panel,
-                int64_t first_row, int64_t end_row, float* packed) const {
-    panels_.Pack({.data = args.inputs[1].as<float>() + m_.Offset(m_.b, matrix),
-                  .depth = m_.depth,
-                  .depth_stride = m_.b.row_stride,
-                  .column_stride = m_.b.column_stride,
-                  .column_scales = scales_.From(0)},
-                 panel, packed);
+  void RunPanel(const RunArgs& args, const Matrices& m, const Panels& panels,
+                int64_t matrix, int64_t panel, int64_t first_row,
+                int64_t end_row, float* packed) const {
+    panels.Pack({.data = args.inputs[1].as<float>() + m.Offset(m.b, matrix),
+                 .depth = m.depth,
+                 .depth_stride = m.b.row_stride,
+                 .column_stride = m.b.column_stride,
+                 .column_scales = scales_.From(0)},
+                panel, packed);
     simd::OutputRows output;
-    PointAtOperands(epilogue_, args, output);
-    output.data += m_.Offset(y_, matrix);
-    output.stride = y_.row_stride;
-    if (epilogue_.residual) output.residual += m_.Offset(residual_, matrix);
-    output.residual_stride = residual_.row_stride;
-    const PanelColumns columns = panels_.ColumnsOf(panel);
-    panels_.MultiplyPanel(
+    PointAtOperands(op_.epilogue, args, output);
+    const MatrixStack y = m.LikeOutput(args.outputs[0].strides);
+    output.data += m.Offset(y, matrix);
+    output.stride = y.row_stride;
+    if (op_.epilogue.residual) {
+      const MatrixStack residual =
+          m.LikeOutput(args.inputs[op_.epilogue.residual_index()].strides);
+      output.residual += m.Offset(residual, matrix);
+      output.residual_stride = residual.row_stride;
+    }
+    const PanelColumns columns = panels.ColumnsOf(panel);
+    panels.MultiplyPanel(
         {.rows = end_row - first_row,
-         .depth = m_.depth,
-         .a = args.inputs[0].as<float>() + m_.Offset(m_.a, matrix) +
-              first_row * m_.a.row_stride,
-         .a_stride = m_.a.row_stride,
+         .depth = m.depth,
+         .a = args.inputs[0].as<float>() + m.Offset(m.a, matrix) +
+              first_row * m.a.row_stride,
+         .a_stride = m.a.row_stride,
          .b = packed,
          .output = output.Advanced(first_row, columns.first)},
         columns.count);
   }
 
-  Epilogue epilogue_;
+  MatMul op_;
+  Target target_;
   WeightScales scales_;
-  Matrices m_;
-  Panels panels_;
-  MatrixStack y_;
-  MatrixStack residual_;
+  int64_t panel_bytes_;
 };
 
 absl::StatusOr<KernelMatch> MatchBatchedGemm(const KernelQuery& query) {
@@ -197,9 +206,13 @@ absl::StatusOr<std::unique_ptr<Kernel>> PrepareBatchedGemm(
 
 }  // namespace
 
-constexpr KernelCandidate kFullyConnected = {
-    "fully_connected", MatchFullyConnected, PrepareFullyConnected};
-constexpr KernelCandidate kBatchedGemm = {"batched_gemm", MatchBatchedGemm,
-                                          PrepareBatchedGemm};
+constexpr KernelCandidate kFullyConnected = {.name = "fully_connected",
+                                             .match = MatchFullyConnected,
+                                             .prepare = PrepareFullyConnected,
+                                             .takes_bounded = true};
+constexpr KernelCandidate kBatchedGemm = {.name = "batched_gemm",
+                                          .match = MatchBatchedGemm,
+                                          .prepare = PrepareBatchedGemm,
+                                          .takes_bounded = true};
 
 }  // namespace tarn

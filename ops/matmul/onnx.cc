@@ -2,8 +2,11 @@
 
 #include "engine/base/status.h"
 #include "ops/elementwise/formula.h"
+#include "ops/indexing/gather.h"
+#include "ops/matmul/determinant.h"
 #include "ops/matmul/matmul.h"
 #include "ops/movement/onnx_move_axis.h"
+#include "ops/movement/squeeze.h"
 
 namespace tarn {
 namespace {
@@ -47,8 +50,32 @@ absl::StatusOr<Vars> ImportGemm(OnnxNode& node) {
   return Vars{result};
 }
 
+absl::StatusOr<Vars> ImportDet(OnnxNode& node) {
+  return node.builder().ApplyAll(Determinant{}, node.inputs());
+}
+
+// Each row meets a copy of the matrix that it chose.
+absl::StatusOr<Vars> ImportGroupedMatMul(OnnxNode& node) {
+  GraphBuilder& builder = node.builder();
+  TARN_RETURN_IF_ERROR(CheckRank("the input", node.input(0)->desc, 2, 2));
+  TARN_RETURN_IF_ERROR(CheckRank("the weights", node.input(1)->desc, 3, 3));
+  TARN_RETURN_IF_ERROR(CheckRank("the indices", node.input(2)->desc, 2, 2));
+  const auto chosen = [&](Var* table) {
+    return builder.Apply(Gather{0}, {table, node.input(2)});
+  };
+  Var* rows = builder.Apply(Unsqueeze{}, {node.input(0), builder.Ints({1, 2})});
+  Var* products =
+      builder.Apply(MatMul{.transpose_b = node.Int("transB", 0) != 0},
+                    {rows, chosen(node.input(1))});
+  const Formula y(builder,
+                  builder.Apply(Squeeze{}, {products, builder.Ints({2})}));
+  return Vars{node.input(3) == nullptr ? y : y + chosen(node.input(3))};
+}
+
 constexpr OnnxMapping kMatMulMappings[] = {
+    {"Det", 1, 1, ImportDet},
     {"Gemm", 2, 3, ImportGemm},
+    {"GroupedMatMul", 3, 4, ImportGroupedMatMul},
     {"MatMul", 2, 2, ImportMatMul},
 };
 

@@ -21,6 +21,7 @@ class PackedProduct final : public Kernel {
   absl::Status Run(const RunArgs& args) const override {
     const ScopedFlushDenormals flush;
     simd::Gemm gemm = gemm_;
+    gemm.rows = args.inputs[0].size() / gemm.depth;
     gemm.a = args.inputs[0].data;
     gemm.b = weights_.data();
     PointAtOperands(epilogue_, args, gemm.output);
@@ -29,7 +30,7 @@ class PackedProduct final : public Kernel {
   }
 
  private:
-  simd::Gemm gemm_;  // All but the addresses.
+  simd::Gemm gemm_;  // All but the rows and the addresses.
   Panels panels_;
   Epilogue epilogue_;
   Tensor weights_;
@@ -45,8 +46,7 @@ std::unique_ptr<Kernel> MakePackedProduct(const KernelQuery& query,
   };
   const Operand& a = query.inputs[0];
   const Operand& y = query.outputs[0];
-  simd::Gemm gemm{.rows = a.size() / a.dims[axis],
-                  .depth = a.dims[axis],
+  simd::Gemm gemm{.depth = a.dims[axis],
                   .a_stride = pitch(a),
                   .output = {.stride = pitch(y)}};
   if (epilogue.residual) {

@@ -21,16 +21,16 @@
 
 namespace tarn {
 
-using MovementFamily =
-    Parts<CopyPart<CopyTensor>,
-          OperatorParts<Concat, kInterleaveKernel, kConcatKernel>,
-          OperatorParts<Expand, kExpandView>, OperatorParts<Regroup>,
-          OperatorParts<Reshape, kReshapeView>, OperatorParts<Shape>,
-          OperatorParts<Slice, kSliceView>, OperatorParts<Split, kSplitView>,
-          OperatorParts<Squeeze, kReshapeView>,
-          OperatorParts<Tile, kTileKernel>,
-          OperatorParts<Transpose, kTransposeView>,
-          OperatorParts<Unsqueeze, kReshapeView>>;
+using MovementFamily = Parts<
+    CopyPart<CopyTensor>,
+    OperatorParts<Concat, kInterleaveKernel, kConcatKernel>,
+    OperatorParts<Expand, kExpandView>, OperatorParts<Regroup, kReshapeView>,
+    OperatorParts<Reshape, kReshapeView>, OperatorParts<Shape, kShapeKernel>,
+    OperatorParts<Slice, kSliceView, kSliceCopy>,
+    OperatorParts<Split, kSplitView, kSplitCopy>,
+    OperatorParts<Squeeze, kReshapeView>, OperatorParts<Tile, kTileKernel>,
+    OperatorParts<Transpose, kTransposeView>,
+    OperatorParts<Unsqueeze, kReshapeView>>;
 
 }  // namespace tarn
 

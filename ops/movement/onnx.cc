@@ -243,8 +243,7 @@ constexpr OnnxMapping kMovementMappings[] = {
     {"SpaceToDepth", 1, 1, ImportSpaceToDepth},
     {"Split", 1, 2, ImportSplit},
     {"SplitToSequence", 1, 2, ImportSplitToSequence, "", false,
-     "read only by SequenceAt, with the count and the position known on "
-     "loading"},
+     "the number of parts must be known on loading, unless each is one slice"},
     {"Squeeze", 1, 2, ImportSqueeze},
     {"Tile", 2, 2, ImportAs<Tile>},
     {"Transpose", 1, 1, ImportTranspose},

@@ -54,8 +54,8 @@ absl::StatusOr<Inferred> Regroup::InferOutputAttrsFallible(Descs inputs) const {
   TARN_ASSIGN_OR_RETURN(const std::optional<Parts> parts,
                         PartsOf(*this, inputs[0].shape));
   if (!parts) return CopiedFromFirst(inputs, std::nullopt);
-  TARN_ASSIGN_OR_RETURN(const Tensor target,
-                        Tensor::Of<int64_t>({std::ssize(sizes)}, sizes));
+  const Tensor target = Tensor::Borrow(
+      TensorView::Plain(DType::kI64, {std::ssize(sizes)}, sizes.data()));
   TARN_ASSIGN_OR_RETURN(
       const Inferred alone,
       Reshape{.allow_zero = true}.InferOutputAttrsFallible(

@@ -85,7 +85,9 @@ absl::StatusOr<Inferred> Reshape::InferOutputAttrsFallible(Descs inputs) const {
                        absl::StrCat("cannot reshape ", ToString(inputs[0]),
                                     " to ", ToString(*target)));
   }
-  return ShapedByTheRest(inputs, *dims);
+  Inferred inferred = ShapedByTheRest(inputs, *dims);
+  inferred.bound = Inferred::Bound::kInputElements;
+  return inferred;
 }
 
 absl::Status Reshape::ApplyOnPhysicalTensor(const RunArgs& args) const {

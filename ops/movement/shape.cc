@@ -25,10 +25,10 @@ absl::StatusOr<Inferred> Shape::InferOutputAttrsFallible(Descs inputs) const {
     return Inferred::From(inputs, {{DType::kI64, Dims{kOpenDim}}});
   }
   const DimsView sizes = Part(*inputs[0].shape, start, end);
-  TensorDesc result{DType::kI64, Dims{std::ssize(sizes)}};
-  TARN_ASSIGN_OR_RETURN((IsStatic(sizes) ? result.value : result.partial_value),
-                        Tensor::Of<int64_t>(*result.shape, sizes));
-  return Inferred::From(inputs, {result});
+  Inferred inferred =
+      Inferred::From(inputs, {{DType::kI64, Dims{std::ssize(sizes)}}});
+  inferred.lists_sizes = true;
+  return inferred;
 }
 
 absl::Status Shape::ApplyOnPhysicalTensor(const RunArgs& args) const {

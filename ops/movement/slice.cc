@@ -13,9 +13,15 @@ namespace tarn {
 absl::StatusOr<Inferred> Slice::InferOutputAttrsFallible(Descs inputs) const {
   TARN_RETURN_IF_ERROR(CheckInputCount(inputs, 3, 5));
   TARN_ASSIGN_OR_RETURN(const auto region, SliceRegion::Of(inputs));
-  if (region) return ShapedByTheRest(inputs, region->dims);
-  if (!inputs[0].shape) return ShapedByTheRest(inputs, std::nullopt);
-  return ShapedByTheRest(inputs, Dims(inputs[0].shape->size(), kOpenDim));
+  std::optional<Dims> shape;
+  if (region) {
+    shape = region->dims;
+  } else if (inputs[0].shape) {
+    shape.emplace(inputs[0].shape->size(), kOpenDim);
+  }
+  Inferred inferred = ShapedByTheRest(inputs, shape);
+  inferred.bound = Inferred::Bound::kInputSizes;
+  return inferred;
 }
 
 absl::Status Slice::ApplyOnPhysicalTensor(const RunArgs& args) const {

@@ -68,7 +68,7 @@ absl::StatusOr<SliceRegion> SliceRegion::Of(DimsView input,
 
 absl::StatusOr<std::optional<SliceRegion>> SliceRegion::Of(Descs inputs) {
   constexpr const char* kRoles[] = {"starts", "ends", "axes", "steps"};
-  std::vector<Dims> lists;
+  absl::InlinedVector<Dims, 4> lists;
   for (size_t i = 1; i < inputs.size(); ++i) {
     TARN_ASSIGN_OR_RETURN(auto list, KnownInts(kRoles[i - 1], inputs[i]));
     if (!list) return std::nullopt;

@@ -52,6 +52,7 @@ absl::StatusOr<Inferred> Split::InferOutputAttrsFallible(Descs inputs) const {
   const TensorDesc& x = inputs[0];
   Inferred inferred = ShapedByTheRest(inputs, x.shape);
   inferred.outputs.resize(parts, {x.dtype, x.shape});
+  inferred.bound = Inferred::Bound::kInputSizes;
   if (!x.shape) return inferred;
 
   TARN_ASSIGN_OR_RETURN(const int along,

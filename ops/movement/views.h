@@ -14,6 +14,11 @@ extern const KernelCandidate kSliceView;
 extern const KernelCandidate kSplitView;
 extern const KernelCandidate kExpandView;
 
+// For sizes that are known only in the run.
+extern const KernelCandidate kSliceCopy;
+extern const KernelCandidate kSplitCopy;
+extern const KernelCandidate kShapeKernel;
+
 }  // namespace tarn
 
 #endif  // TARN_OPS_MOVEMENT_VIEWS_H_

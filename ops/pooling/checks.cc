@@ -77,11 +77,10 @@ std::optional<Dims> SpatialSizes(const Pooling& op, const TensorDesc& x) {
   return Dims(op.spatial_rank, kOpenDim);
 }
 
-std::vector<TensorDesc> Outputs(const Pooling& op, const TensorDesc& x,
-                                DimsView sizes) {
+DescList Outputs(const Pooling& op, const TensorDesc& x, DimsView sizes) {
   std::optional<Dims> shape;
   if (x.shape) shape = RolesOf(op, *x.shape).WithSpatialPart(*x.shape, sizes);
-  std::vector<TensorDesc> outputs = {{x.dtype, shape}};
+  DescList outputs = {{x.dtype, shape}};
   if (op.indices != PoolIndices::kNone) outputs.push_back({DType::kI64, shape});
   return outputs;
 }

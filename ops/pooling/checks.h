@@ -25,8 +25,7 @@ absl::Status CheckModeAndInput(const Pooling& op, const TensorDesc& x);
 std::optional<Dims> SpatialSizes(const Pooling& op, const TensorDesc& x);
 
 // The values, and the indices if there are any, given their spatial sizes.
-std::vector<TensorDesc> Outputs(const Pooling& op, const TensorDesc& x,
-                                DimsView sizes);
+DescList Outputs(const Pooling& op, const TensorDesc& x, DimsView sizes);
 
 double Flops(const Problem& problem);
 

@@ -17,7 +17,7 @@ template <class Pool>
 using PoolParts =
     OperatorParts<Pool, pooling::kGlobalAverageKernel, pooling::kByteMaxKernel,
                   pooling::kVectorKernel, pooling::kIndicesKernel,
-                  pooling::kScalarKernel>;
+                  pooling::kAnySizeKernel, pooling::kScalarKernel>;
 
 using PoolingFamily =
     Parts<PoolParts<Pooling>, PoolParts<AdaptivePooling>,

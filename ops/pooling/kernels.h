@@ -26,6 +26,8 @@ extern const KernelCandidate kByteMaxKernel;
 // Vector loops, one axis at a time, for all that f32 arithmetic can do.
 extern const KernelCandidate kVectorKernel;
 
+// Small windows, on images whose sizes vary.
+extern const KernelCandidate kAnySizeKernel;
 // Maxima of f32 with their indices.
 extern const KernelCandidate kIndicesKernel;
 

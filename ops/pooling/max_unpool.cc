@@ -74,7 +74,7 @@ absl::StatusOr<Inferred> MaxUnpool::InferOutputAttrsFallible(
   TARN_RETURN_IF_ERROR(CheckDType("the indices", inputs[1], {DType::kI64}));
   if (!x.shape) {
     return Inferred::Awaiting(
-        has_output_shape ? std::vector{2} : std::vector<int>{}, {{x.dtype}});
+        has_output_shape ? InputIndices{2} : InputIndices{}, {{x.dtype}});
   }
   TARN_RETURN_IF_ERROR(CheckDims("the indices", inputs[1], *x.shape));
   TARN_ASSIGN_OR_RETURN(Dims shape, CoveredShape(*this, *x.shape));

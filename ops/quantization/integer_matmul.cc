@@ -19,7 +19,7 @@ bool IsTooLarge(DimsView dims) {
 // `summed` counts the axes from the end, from 1.
 absl::Status CheckOperand(absl::string_view name, const TensorDesc& operand,
                           const TensorDesc& zero_point, int summed) {
-  const std::string role = absl::StrCat("the zero point of ", name);
+  constexpr absl::string_view role = "a zero point";
   TARN_RETURN_IF_ERROR(CheckBytes(name, operand));
   TARN_RETURN_IF_ERROR(CheckRank(name, operand, 1, kMaxRank));
   TARN_RETURN_IF_ERROR(CheckDType(role, zero_point, {operand.dtype}));

@@ -143,7 +143,7 @@ absl::StatusOr<Inferred> WithConversions::InferOutputAttrsFallible(
     return Invalid("conversions need an operator between them");
   TARN_RETURN_IF_ERROR(
       CheckInputCount(inputs, static_cast<int>(codings.size())));
-  std::vector<TensorDesc> floats(inputs.begin(), inputs.end());
+  DescList floats(inputs);
   for (size_t i = 0; i < codings.size(); ++i) {
     if (!codings[i]) continue;
     TARN_RETURN_IF_ERROR(

@@ -277,9 +277,8 @@ absl::StatusOr<Inferred> Recurrent::InferOutputAttrsFallible(
     TARN_RETURN_IF_ERROR(CheckDims(role, inputs[place], dims));
   }
 
-  std::vector<TensorDesc> outputs = {
-      {DType::kF32, Dims{steps, directions, batch, size}},
-      {DType::kF32, state}};
+  DescList outputs = {{DType::kF32, Dims{steps, directions, batch, size}},
+                      {DType::kF32, state}};
   if (mode == Mode::kLstm) outputs.push_back({DType::kF32, state});
   Inferred inferred = Inferred::From(inputs, std::move(outputs));
   if (inferred.validated) {

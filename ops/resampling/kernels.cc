@@ -1,5 +1,6 @@
 #include "ops/resampling/kernels.h"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -61,9 +62,51 @@ class ResizeKernel final : public Kernel {
   Resizer resizer_;
 };
 
+// For an image that may be smaller than was planned, under fixed scales.
+class RescaleKernel final : public Kernel {
+ public:
+  RescaleKernel(Resize op, Dims order, ScratchSize scratch_size)
+      : op_(std::move(op)),
+        order_(std::move(order)),
+        scratch_size_(scratch_size) {}
+
+  ScratchSize scratch_size() const override { return scratch_size_; }
+
+  absl::Status Run(const RunArgs& args) const override {
+    const TensorView& x = args.inputs[0];
+    TARN_ASSIGN_OR_RETURN(const ResizeAxes axes,
+                          ResolveResize(op_, x.dims, args.inputs.subspan(1)));
+    const Resizer resizer(op_, x.dtype, axes, order_);
+    if (resizer.scratch_size().shared > scratch_size_.shared ||
+        resizer.scratch_size().per_worker > scratch_size_.per_worker) {
+      return absl::InternalError(
+          "a smaller image needs more scratch than the largest");
+    }
+    resizer.Run(args);
+    return absl::OkStatus();
+  }
+
+ private:
+  Resize op_;
+  Dims order_;
+  ScratchSize scratch_size_;
+};
+
+Dims OrderOf(const Operand& x, bool channels_last) {
+  Dims order = FirstAxes(x.rank());
+  if (channels_last)
+    std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+  return order;
+}
+
 absl::StatusOr<Resizer> MakeResizer(const KernelQuery& query,
                                     bool channels_last) {
   const Operand& x = query.inputs[0];
+  if (channels_last && x.rank() < 3) return Decline("the input is no image");
+  if (query.is_bounded && (query.inputs[1].dtype != DType::kF32 ||
+                           query.op.As<Resize>()->antialias)) {
+    return Decline("sizes vary, and not under fixed scales and filters");
+  }
   std::vector<TensorDesc> descs = {{x.dtype, x.dims}};
   for (size_t i = 1; i < query.inputs.size(); ++i) {
     const Tensor* list = query.inputs[i].constant;
@@ -72,20 +115,14 @@ absl::StatusOr<Resizer> MakeResizer(const KernelQuery& query,
   }
   const Resize& op = *query.op.As<Resize>();
   TARN_ASSIGN_OR_RETURN(const ResizeAxes axes, ResolveResize(op, descs));
-  Dims order = FirstAxes(x.rank());
-  if (channels_last) {
-    if (x.rank() < 3) return Decline("the input is no image");
-    order.erase(order.begin() + 1);
-    order.push_back(1);
-  }
-  return Resizer(op, x.dtype, axes, order);
+  return Resizer(op, x.dtype, axes, OrderOf(x, channels_last));
 }
 
 absl::StatusOr<KernelMatch> MatchResizeChannelsLast(const KernelQuery& query) {
   TARN_ASSIGN_OR_RETURN(const Resizer resizer,
                         MakeResizer(query, /*channels_last=*/true));
   const auto layout = [&](const Operand& image) {
-    return resizer.takes_slices()
+    return resizer.takes_slices() && !query.is_bounded
                ? OperandLayout::Rows(image, 1)
                : OperandLayout{ChannelsLastStrides(image.dims)};
   };
@@ -109,6 +146,12 @@ absl::StatusOr<std::unique_ptr<Kernel>> PrepareResize(
     const KernelQuery& query, WeightCache& /*weights*/) {
   TARN_ASSIGN_OR_RETURN(Resizer resizer, MakeResizer(query, kChannelsLast));
   const Operand& y = query.outputs[0];
+  if (query.is_bounded) {
+    const ScratchSize own = resizer.scratch_size();
+    return std::make_unique<RescaleKernel>(
+        *query.op.As<Resize>(), OrderOf(y, kChannelsLast),
+        ScratchSize{2 * own.shared, 2 * own.per_worker});
+  }
   if (!y.in_arena && y.dtype == DType::kF32 && IsDense(y.dims, y.strides) &&
       y.bytes() > 2 * query.target.caches.level2) {
     resizer.WritePastCaches();
@@ -120,9 +163,11 @@ absl::StatusOr<std::unique_ptr<Kernel>> PrepareResize(
 
 const KernelCandidate kPadKernel = {"pad", MatchPad, PrepareHook};
 const KernelCandidate kResizeChannelsLast = {
-    "resize_channels_last", MatchResizeChannelsLast, PrepareResize<true>};
+    "resize_channels_last", MatchResizeChannelsLast, PrepareResize<true>,
+    nullptr, /*takes_bounded=*/true};
 const KernelCandidate kResizeChannelsFirst = {
-    "resize_channels_first", MatchResizeChannelsFirst, PrepareResize<false>};
+    "resize_channels_first", MatchResizeChannelsFirst, PrepareResize<false>,
+    nullptr, /*takes_bounded=*/true};
 const KernelCandidate kSampleKernel = {"sample", MatchSample, PrepareHook};
 
 }  // namespace tarn

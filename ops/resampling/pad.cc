@@ -112,7 +112,7 @@ absl::StatusOr<Inferred> Pad::InferOutputAttrsFallible(Descs inputs) const {
   }
   const int64_t rank = x.shape ? std::ssize(*x.shape) : 0;
   std::optional<Dims> listed = FirstAxes(rank);
-  std::vector<int> wanted = {1};
+  InputIndices wanted = {1};
   if (inputs.size() > 3) {
     TARN_ASSIGN_OR_RETURN(listed, KnownInts("the axes", inputs[3]));
     wanted.push_back(3);

@@ -46,7 +46,7 @@ absl::StatusOr<Dims> OpenShape(const Resize& op, Dims dims) {
 absl::StatusOr<Inferred> Resize::InferOutputAttrsFallible(Descs inputs) const {
   TARN_RETURN_IF_ERROR(CheckOperands(*this, inputs));
   TensorDesc y{inputs[0].dtype};
-  std::vector<int> wanted;
+  InputIndices wanted;
   bool resolves = inputs[0].shape.has_value();
   for (int i = 1; i < std::ssize(inputs); ++i) {
     if (!inputs[i].value) wanted.push_back(i);

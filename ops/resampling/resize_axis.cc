@@ -211,8 +211,8 @@ absl::StatusOr<ResizeAxes> ResolveResize(
 }
 
 absl::StatusOr<ResizeAxes> ResolveResize(const Resize& op, Descs inputs) {
-  std::vector<Tensor> aligned;
-  std::vector<TensorView> operands;
+  absl::InlinedVector<Tensor, 2> aligned;
+  absl::InlinedVector<TensorView, 2> operands;
   for (const TensorDesc& input : inputs.subspan(1)) {
     const Tensor& known = input.value ? *input.value : *input.partial_value;
     TARN_ASSIGN_OR_RETURN(aligned.emplace_back(), known.Aligned());

@@ -50,6 +50,9 @@ absl::StatusOr<KernelMatch> MatchView(const KernelQuery& query) {
       !SameLayout(x.dims, x.strides, ChannelsLastStrides(x.dims))) {
     return Decline("the input is not a dense channels-last sequence");
   }
+  if (query.is_bounded && query.op.As<Interleave>()->crops[0] != 0) {
+    return Decline("a cropped view is not dense");
+  }
   return KernelMatch{
       .inputs = {{x.strides}},
       .outputs = {{{x.dims[1] * x.dims[2], 1, query.outputs[0].dims[1]}}},
@@ -61,11 +64,6 @@ absl::StatusOr<KernelMatch> MatchCopy(const KernelQuery& query) {
   return KernelMatch{.inputs = {OperandLayout::Any(query.inputs[0])},
                      .outputs = {OperandLayout::Rows(y, 1)},
                      .cost = StreamCost(2 * y.bytes())};
-}
-
-absl::StatusOr<std::unique_ptr<Kernel>> PrepareCopy(const KernelQuery& query,
-                                                    WeightCache& /*weights*/) {
-  return MakeHookKernel(query.op, {});
 }
 
 }  // namespace
@@ -121,8 +119,9 @@ absl::Status Interleave::ApplyOnPhysicalTensor(const RunArgs& args) const {
   return absl::OkStatus();
 }
 
-constexpr KernelCandidate kInterleaveView = {"view", MatchView, nullptr};
+constexpr KernelCandidate kInterleaveView = {
+    .name = "view", .match = MatchView, .takes_bounded = true};
 constexpr KernelCandidate kInterleaveCopy = {"interleave", MatchCopy,
-                                             PrepareCopy};
+                                             PrepareHook};
 
 }  // namespace tarn

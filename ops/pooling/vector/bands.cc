@@ -1,16 +1,13 @@
 #include "ops/pooling/vector/bands.h"
 
 #include <algorithm>
-#include <array>
 #include <memory>
-#include <span>
 #include <utility>
-#include <vector>
 
 #include "ops/pooling/kernels.h"
+#include "ops/pooling/pixel_row.h"
 #include "ops/pooling/pooling.h"
 #include "ops/pooling/storage.h"
-#include "ops/simd/pooling/bytes.h"
 #include "ops/simd/pooling/loops.h"
 
 namespace tarn::pooling {
@@ -22,78 +19,29 @@ constexpr int64_t kMaxWindow = 3;
 class PoolBands final : public BandKernel {
  public:
   PoolBands(const Problem& problem, DType dtype, Isa isa)
-      : problem_(problem),
-        dtype_(dtype),
-        loops_(simd::pooling::LoopsFor(
-            isa, problem.reduction == Problem::Reduction::kMax
-                     ? simd::pooling::Reducer::kMax
-                     : simd::pooling::Reducer::kSum)) {
-    const Axis& x = problem.axes[2];
-    limits_ = {problem.axes[1].output, x.output};
-    for (int64_t column = 0; column < x.output;) {
-      const Taps taps = x.TapsOf(column);
-      const int64_t alike = taps.count == x.window
-                                ? (x.input - x.window - taps.first) / x.stride
-                                : 0;
-      const int64_t end = std::min(column + 1 + alike, x.output);
-      runs_.push_back({{column, end}, taps});
-      column = end;
-    }
+      : problem_(problem), dtype_(dtype), loops_(LoopsOf(problem, isa)) {
+    limits_ = {problem.axes[1].output, problem.axes[2].output};
   }
 
  private:
-  // Outputs of a row whose windows are alike: the whole ones, or one at an
-  // edge.
-  struct ColumnRun {
-    IndexRange columns;
-    Taps taps;  // Of the first.
-  };
-
   void RunWithinLimits(const Band& band) const override {
     const Image& in = band.input;
     for (int64_t row = band.rows.begin; row < band.rows.end; ++row) {
       const Taps down = problem_.axes[1].TapsOf(row);
-      for (const auto& [columns, across] : runs_) {
-        std::array<int64_t, kMaxWindow * kMaxWindow> offsets;
-        const int64_t count = down.count * across.count;
-        for (int64_t i = 0; i < count; ++i) {
-          offsets[i] = i / across.count * in.row_stride +
-                       i % across.count * in.pixel_stride;
-        }
-        if (dtype_ != DType::kF32) {
-          const auto bytes = [](std::byte* at) {
-            return reinterpret_cast<uint8_t*>(at);
-          };
-          simd::pooling::MaxOfBytes(
-              {.is_signed = dtype_ == DType::kI8,
-               .from = bytes(in.BytesAt(0, down.first, across.first)),
-               .taps = std::span(offsets).first(count),
-               .from_step = problem_.axes[2].stride * in.pixel_stride,
-               .to = bytes(band.output.BytesAt(0, row, columns.begin)),
-               .to_step = band.output.pixel_stride,
-               .count = columns.size(),
-               .channels = problem_.channels});
-          continue;
-        }
-        simd::pooling::Block block{
-            .from = in.At(0, down.first, across.first),
-            .to = band.output.At(0, row, columns.begin),
-            .width = problem_.channels,
-            .scale = static_cast<float>(
-                1 / (problem_.divisor *
-                     static_cast<double>(down.divisor * across.divisor)))};
-        block.repeats.back() = {columns.size(),
-                                problem_.axes[2].stride * in.pixel_stride,
-                                band.output.pixel_stride};
-        loops_.combine(block, absl::MakeSpan(offsets).first(count));
-      }
+      PoolPixelRow(problem_, loops_,
+                   {.dtype = dtype_,
+                    .depth = {.count = 1},
+                    .height = down,
+                    .from = in.BytesAt(0, down.first, 0),
+                    .from_strides = {0, in.row_stride, in.pixel_stride},
+                    .to = band.output.BytesAt(0, row, 0),
+                    .to_stride = band.output.pixel_stride});
     }
   }
 
   Problem problem_;
-  DType dtype_;  // f32; or u8 or i8, for a maximum.
+  DType dtype_;
   simd::pooling::Loops loops_;
-  std::vector<ColumnRun> runs_;
 };
 
 bool AllWindowsAreSmallAndFilled(const Axis& axis) {

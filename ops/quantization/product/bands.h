@@ -33,7 +33,8 @@ template <auto kPrepareBands>
 absl::StatusOr<std::unique_ptr<Kernel>> PrepareBanded(const KernelQuery& query,
                                                       WeightCache& cache) {
   TARN_ASSIGN_OR_RETURN(auto kernel, kPrepareBands(query, cache));
-  return MakeBanded(IntegerGeometryOf(query), std::move(kernel));
+  return MakeBanded(query.op.As<IntegerConvolution>()->window, query,
+                    std::move(kernel));
 }
 
 }  // namespace tarn

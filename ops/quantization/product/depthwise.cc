@@ -117,18 +117,19 @@ class ByteDepthwise final : public BandKernel {
   }
 
   void RunWithinLimits(const Band& band) const override {
+    const ConvolutionGeometry g = plan_.g.With(band.windows);
     const IndexRange channels = {
         band.parts.begin * kByteChannelsPerPart,
-        std::min(plan_.g.groups, band.parts.end * kByteChannelsPerPart)};
+        std::min(g.groups, band.parts.end * kByteChannelsPerPart)};
     const OutputStage::Block block =
         stage_.Begin(band.operands, /*matrix=*/0, column_sums(), channels,
                      OutputOf(band), band.scratch);
     std::byte* ring = band.scratch + stage_.scratch_bytes();
     simd::ByteDepthwise job = {
         .has_dot_product = plan_.dot != DotProduct::kNone,
-        .z = plan_.g.z,
-        .y = plan_.g.y,
-        .x = plan_.g.x,
+        .z = g.z,
+        .y = g.y,
+        .x = g.x,
         .input = band.input,
         .flip = stage_.flip(),
         .padding = *band.operands[kLeftZero].as<uint8_t>(),
@@ -200,6 +201,6 @@ constexpr BandForm kByteDepthwiseBands = {MatchIntegerStage,
 
 constexpr KernelCandidate kByteDepthwise = {
     "byte_depthwise", MatchByteDepthwise, PrepareBanded<PrepareByteDepthwise>,
-    &kByteDepthwiseBands};
+    &kByteDepthwiseBands, /*takes_bounded=*/true};
 
 }  // namespace tarn

@@ -49,6 +49,7 @@ BandLimits LimitsOfBands(const ConvolutionGeometry& g,
                       weights.bytes()));
   limits.columns = std::min(limits.columns, g.x.output);
   limits.parts = g.groups * weights.panels.count;
+  limits.if_narrower = BandLimits::IfNarrower::kOneRow;
   return limits;
 }
 
@@ -240,9 +241,9 @@ constexpr BandForm kByteDirectBands = {MatchIntegerStage, PrepareByteDirect};
 
 constexpr KernelCandidate kBytePointwise = {
     "byte_pointwise", MatchBytePointwise, PrepareBytePointwise,
-    &kByteDirectBands};
-constexpr KernelCandidate kByteDirect = {"byte_direct", MatchByteDirect,
-                                         PrepareBanded<PrepareByteDirect>,
-                                         &kByteDirectBands};
+    &kByteDirectBands, /*takes_bounded=*/true};
+constexpr KernelCandidate kByteDirect = {
+    "byte_direct", MatchByteDirect, PrepareBanded<PrepareByteDirect>,
+    &kByteDirectBands, /*takes_bounded=*/true};
 
 }  // namespace tarn

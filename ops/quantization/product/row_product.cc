@@ -107,8 +107,9 @@ class RowProduct final : public Kernel {
           });
     }
     if (batch_ == 1) {
+      const int64_t rows = args.outputs[0].size() / weights.sizes.columns;
       ForEachGemmBlock(
-          weights.panels, rows_, weights.sizes.depth, left_.per_block,
+          weights.panels, rows, weights.sizes.depth, left_.per_block,
           args.threads,
           [&](const GemmBlock& block) { RunBlock(args, 0, block); });
       return absl::OkStatus();
@@ -215,6 +216,9 @@ absl::StatusOr<KernelMatch> MatchBytePanels(const KernelQuery& query) {
   const Operand& b = query.inputs[kRight];
   const Operand& y = query.outputs[0];
   if (a.size() == 0) return Decline("an input is empty");
+  if (query.is_bounded && (b.is_bounded() || b.rank() != 2)) {
+    return Decline("sizes vary, and the right factor is not one fixed matrix");
+  }
   if (b.rank() == 1 && IntegerEpilogueOf(query.op).residual) {
     return Decline("it adds a residual to one column");
   }
@@ -255,7 +259,9 @@ std::unique_ptr<Kernel> MakeRowProduct(const KernelQuery& query, int axis,
   return std::make_unique<RowProduct>(query, axis, weights, std::move(packed));
 }
 
-constexpr KernelCandidate kBytePanels = {"byte_panels", MatchBytePanels,
-                                         PrepareBytePanels};
+constexpr KernelCandidate kBytePanels = {.name = "byte_panels",
+                                         .match = MatchBytePanels,
+                                         .prepare = PrepareBytePanels,
+                                         .takes_bounded = true};
 
 }  // namespace tarn

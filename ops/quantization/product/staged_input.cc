@@ -15,10 +15,10 @@ int64_t StagedInput::Axis::Size(int64_t count) const {
   return is_unrolled ? of.window * count : of.Extent(count);
 }
 
-int64_t StagedInput::Axis::Source(int64_t first_output,
+int64_t StagedInput::Axis::Source(const WindowAxis& now, int64_t first_output,
                                   int64_t position) const {
-  if (!is_unrolled) return of.Start(first_output) + position;
-  return of.Start(first_output + position / of.window) +
+  if (!is_unrolled) return now.Start(first_output) + position;
+  return now.Start(first_output + position / of.window) +
          position % of.window * of.dilation;
 }
 
@@ -69,8 +69,9 @@ std::vector<int32_t> StagedInput::RunOffsets() const {
 }
 
 // Short runs spill into what follows them, so all is written in order.
-void StagedInput::FillRow(const Band& band, const std::byte* from, uint8_t flip,
-                          uint8_t padding, std::byte* to) const {
+void StagedInput::FillRow(const Band& band, const WindowAxis& axis,
+                          const std::byte* from, uint8_t flip, uint8_t padding,
+                          std::byte* to) const {
   const simd::StageFunction stage = simd::StagerFor(dtype_);
   const int64_t channels = std::ssize(zeros_);
   const int64_t pixel_stride = band.input.pixel_stride;
@@ -96,7 +97,7 @@ void StagedInput::FillRow(const Band& band, const std::byte* from, uint8_t flip,
                                  0, count);
     };
     const int64_t begin = steps_to(0);
-    const int64_t end = steps_to(g_.x.input);
+    const int64_t end = steps_to(axis.input);
     pad(at, at + begin);
     copy(x + begin * step, step, at + begin, at + end);
     pad(at + end, at + count);
@@ -105,26 +106,26 @@ void StagedInput::FillRow(const Band& band, const std::byte* from, uint8_t flip,
   const IndexRange columns = band.columns;
   const int64_t size = x_.Size(columns.size());
   if (from == nullptr) return pad(0, size);
-  if (!x_.is_unrolled || g_.x.window == 1) {
-    return fill(g_.x.Start(columns.begin), x_.is_unrolled ? g_.x.stride : 1, 0,
+  if (!x_.is_unrolled || axis.window == 1) {
+    return fill(axis.Start(columns.begin), x_.is_unrolled ? axis.stride : 1, 0,
                 size);
   }
   for (int64_t i = 0; i < columns.size(); ++i) {
-    fill(g_.x.Start(columns.begin + i), g_.x.dilation, i * g_.x.window,
-         g_.x.window);
+    fill(axis.Start(columns.begin + i), axis.dilation, i * axis.window,
+         axis.window);
   }
 }
 
 void StagedInput::Fill(const Band& band, uint8_t flip, uint8_t padding,
                        std::byte* copy) const {
-  for (int64_t plane = 0; plane < g_.z.window; ++plane) {
-    const int64_t z = g_.z.Start(band.plane) + plane * g_.z.dilation;
+  const ConvolutionGeometry g = g_.With(band.windows);
+  for (int64_t plane = 0; plane < g.z.window; ++plane) {
+    const int64_t z = g.z.Start(band.plane) + plane * g.z.dilation;
     for (int64_t row = 0; row < y_.Size(band.rows.size()); ++row) {
-      const int64_t y = y_.Source(band.rows.begin, row);
-      const bool is_inside =
-          z >= 0 && z < g_.z.input && y >= 0 && y < g_.y.input;
-      FillRow(band, is_inside ? band.input.BytesAt(z, y, 0) : nullptr, flip,
-              padding, copy + plane * plane_bytes_ + row * row_bytes_);
+      const int64_t y = y_.Source(g.y, band.rows.begin, row);
+      const bool is_inside = z >= 0 && z < g.z.input && y >= 0 && y < g.y.input;
+      FillRow(band, g.x, is_inside ? band.input.BytesAt(z, y, 0) : nullptr,
+              flip, padding, copy + plane * plane_bytes_ + row * row_bytes_);
     }
   }
 }

@@ -48,7 +48,8 @@ class StagedInput {
 
     int64_t Size(int64_t count) const;
     // Where a position of the copy lies in the input.
-    int64_t Source(int64_t first_output, int64_t position) const;
+    int64_t Source(const WindowAxis& now, int64_t first_output,
+                   int64_t position) const;
 
     WindowAxis of;
     int64_t outputs;
@@ -57,8 +58,8 @@ class StagedInput {
     int64_t dilation;
   };
 
-  void FillRow(const Band& band, const std::byte* from, uint8_t flip,
-               uint8_t padding, std::byte* to) const;
+  void FillRow(const Band& band, const WindowAxis& axis, const std::byte* from,
+               uint8_t flip, uint8_t padding, std::byte* to) const;
 
   ConvolutionGeometry g_;
   DType dtype_;

@@ -31,6 +31,7 @@ Vars FuseArithmeticActivation(const Node& node, Rewriter& builder) {
 }  // namespace
 
 constexpr Rewrite kFuseArithmeticActivation = {
-    "fuse_arithmetic_activation", Stage::kFuse, FuseArithmeticActivation};
+    "fuse_arithmetic_activation", Stage::kFuse, FuseArithmeticActivation,
+    /*takes_open_sizes=*/true};
 
 }  // namespace tarn

@@ -47,7 +47,7 @@ std::optional<Pass> PassOf(const Node& node) {
   // The largest input comes first, which is where a chain wants its image.
   Pass pass;
   pass.inputs = {*std::ranges::max_element(node.inputs, {}, [](const Var* var) {
-    return ElementCount(*var->desc.shape);
+    return var->desc.is_static() ? ElementCount(*var->desc.shape) : INT64_MAX;
   })};
   pass.Append(node, /*previous=*/nullptr);
   return pass;
@@ -58,6 +58,7 @@ Vars FuseElementwise(const Node& node, Rewriter& builder) {
   for (const Var* operand : node.inputs) {
     // One that is broadcast would be computed again for each copy.
     if (operand->producer == nullptr || !operand->has_one_use() ||
+        !operand->desc.shape ||
         operand->desc.shape != node.outputs[0]->desc.shape) {
       continue;
     }
@@ -75,6 +76,7 @@ Vars FuseElementwise(const Node& node, Rewriter& builder) {
 }  // namespace
 
 constexpr Rewrite kFuseElementwise = {"fuse_elementwise", Stage::kCombine,
-                                      FuseElementwise};
+                                      FuseElementwise,
+                                      /*takes_open_sizes=*/true};
 
 }  // namespace tarn

@@ -40,6 +40,6 @@ Vars FoldInputScale(const Node& node, Rewriter& builder) {
 }  // namespace
 
 constexpr Rewrite kFoldInputScale = {"fold_input_scale", Stage::kFuse,
-                                     FoldInputScale};
+                                     FoldInputScale, /*takes_open_sizes=*/true};
 
 }  // namespace tarn

@@ -29,7 +29,12 @@ Vars FoldPadding(const Node& node, Rewriter& builder) {
     zero = node.inputs[kLeftZero]->desc.value->DoubleAt(0);
   }
   const Node* pad = op == nullptr ? nullptr : node.inputs[0]->producer;
-  if (pad == nullptr || !PadsWith(*pad, zero)) return {};
+  if (pad == nullptr || !PadsWith(*pad, zero) || !node.inputs[0]->desc.shape ||
+      !node.inputs[1]->desc.is_static() || !pad->inputs[0]->desc.shape ||
+      (op->padding != Padding::kExplicit &&
+       !node.inputs[0]->desc.is_static())) {
+    return {};
+  }
 
   const Dims& padded = *node.inputs[0]->desc.shape;
   const int64_t spatial_rank = std::ssize(padded) - 2;
@@ -62,6 +67,7 @@ Vars FoldPadding(const Node& node, Rewriter& builder) {
 
 }  // namespace
 
-constexpr Rewrite kFoldPadding = {"fold_padding", Stage::kFuse, FoldPadding};
+constexpr Rewrite kFoldPadding = {"fold_padding", Stage::kFuse, FoldPadding,
+                                  /*takes_open_sizes=*/true};
 
 }  // namespace tarn

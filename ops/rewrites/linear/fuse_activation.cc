@@ -19,6 +19,6 @@ Vars FuseActivation(const Node& node, Rewriter& builder) {
 }  // namespace
 
 constexpr Rewrite kFuseActivation = {"fuse_activation", Stage::kFuse,
-                                     FuseActivation};
+                                     FuseActivation, /*takes_open_sizes=*/true};
 
 }  // namespace tarn

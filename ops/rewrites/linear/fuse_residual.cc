@@ -8,6 +8,7 @@ namespace {
 Vars FuseResidual(const Node& node, Rewriter& builder) {
   const auto* op = node.op.As<Elemwise>();
   if (op == nullptr || op->mode != Elemwise::Mode::kAdd ||
+      !node.inputs[0]->desc.shape ||
       node.inputs[0]->desc.shape != node.inputs[1]->desc.shape) {
     return {};
   }
@@ -25,6 +26,7 @@ Vars FuseResidual(const Node& node, Rewriter& builder) {
 
 }  // namespace
 
-constexpr Rewrite kFuseResidual = {"fuse_residual", Stage::kFuse, FuseResidual};
+constexpr Rewrite kFuseResidual = {"fuse_residual", Stage::kFuse, FuseResidual,
+                                   /*takes_open_sizes=*/true};
 
 }  // namespace tarn

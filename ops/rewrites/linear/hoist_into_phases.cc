@@ -49,7 +49,7 @@ Vars HoistIntoPhases(const Node& node, Rewriter& builder) {
   const Interleave* interleave = ProducedBy<Interleave>(y);
   if (interleave == nullptr || !y->has_one_use()) return {};
   const Dims& dims = *y->desc.shape;
-  if (dims != *node.outputs[0]->desc.shape || dims[1] == 0) return {};
+  if (dims != *node.outputs[0]->desc.shape || dims[1] <= 0) return {};
   for (const Var* input : node.inputs) {
     if (input != y && !IsPerChannel(input, dims, /*channel_axis=*/1)) return {};
   }
@@ -83,6 +83,7 @@ Vars HoistIntoPhases(const Node& node, Rewriter& builder) {
 }  // namespace
 
 constexpr Rewrite kHoistIntoPhases = {"hoist_into_phases", Stage::kFuse,
-                                      HoistIntoPhases};
+                                      HoistIntoPhases,
+                                      /*takes_open_sizes=*/true};
 
 }  // namespace tarn

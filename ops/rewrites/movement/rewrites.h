@@ -12,13 +12,14 @@ extern const Rewrite kExtendConcat;
 extern const Rewrite kGatherToSlice;
 extern const Rewrite kMergeReshapes;
 extern const Rewrite kMergeTransposes;
+extern const Rewrite kNarrowSplit;
 extern const Rewrite kReorderShuffledFilters;
 extern const Rewrite kShuffleWhileJoining;
 
 using MovementRewrites =
     RewriteParts<kDropIdleMovement, kMergeTransposes, kMergeReshapes,
                  kGatherToSlice, kExtendConcat, kReorderShuffledFilters,
-                 kShuffleWhileJoining>;
+                 kShuffleWhileJoining, kNarrowSplit>;
 
 }  // namespace tarn
 

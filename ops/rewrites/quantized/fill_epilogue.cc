@@ -146,11 +146,12 @@ Vars FuseByteStep(const Node& node, Rewriter& builder) {
 }  // namespace
 
 constexpr Rewrite kFuseDequantize = {"fuse_dequantize", Stage::kFuse,
-                                     FuseDequantize};
+                                     FuseDequantize, /*takes_open_sizes=*/true};
 constexpr Rewrite kFuseFloatStep = {"fuse_float_step", Stage::kFuse,
-                                    FuseFloatStep};
-constexpr Rewrite kFuseQuantize = {"fuse_quantize", Stage::kFuse, FuseQuantize};
-constexpr Rewrite kFuseByteStep = {"fuse_byte_step", Stage::kFuse,
-                                   FuseByteStep};
+                                    FuseFloatStep, /*takes_open_sizes=*/true};
+constexpr Rewrite kFuseQuantize = {"fuse_quantize", Stage::kFuse, FuseQuantize,
+                                   /*takes_open_sizes=*/true};
+constexpr Rewrite kFuseByteStep = {"fuse_byte_step", Stage::kFuse, FuseByteStep,
+                                   /*takes_open_sizes=*/true};
 
 }  // namespace tarn
