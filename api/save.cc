@@ -20,7 +20,9 @@ namespace {
 // A file binds shapes alone. An input whose value had become a constant would
 // go on to accept any other value, and ignore it.
 Bindings ShapesOf(const Bindings& bindings) {
-  Bindings shapes = {.dims = bindings.dims, .shapes = bindings.shapes};
+  Bindings shapes = {.dims = bindings.dims,
+                     .shapes = bindings.shapes,
+                     .max_dims = bindings.max_dims};
   for (const auto& [name, value] : bindings.values) {
     shapes.shapes.emplace(name, value.dims());
   }
@@ -64,6 +66,7 @@ absl::Status Pack(const Model& model, const Bindings& given,
   // A bad guess costs only time, since a plan packs what it does not find.
   Bindings bindings = UsualShapes(model.graph());
   bindings.values = given.values;
+  bindings.max_dims = given.max_dims;
   absl::Status status = model.Pack(bindings, Target::Host(), packed);
   if (status.ok()) return status;
   for (const Var* input : model.graph().inputs()) {
@@ -85,6 +88,9 @@ Metadata MetadataToSave(const Model& model, const SaveOptions& options) {
   saved.input_quantization.merge(own.input_quantization);
   saved.output_quantization.merge(own.output_quantization);
   saved.default_shapes.merge(own.default_shapes);
+  saved.max_dims.merge(own.max_dims);
+  for (const auto& [name, bound] : options.bindings.max_dims)
+    saved.max_dims[name] = bound;
   return saved;
 }
 
@@ -94,7 +100,9 @@ absl::StatusOr<TarnImage> LayOut(const Model& model,
   if (!options.bindings.values.empty()) {
     TARN_RETURN_IF_ERROR(model.InferShapes(options.bindings).status());
   }
-  const Bindings required = WithoutOptionalInputs(options.bindings, model);
+  const Metadata metadata = MetadataToSave(model, options);
+  Bindings required = WithoutOptionalInputs(options.bindings, model);
+  required.max_dims = metadata.max_dims;
   TARN_ASSIGN_OR_RETURN(Graph graph, model.InferShapes(ShapesOf(required)));
   TARN_ASSIGN_OR_RETURN(
       OptionalInputs optional,
@@ -107,9 +115,8 @@ absl::StatusOr<TarnImage> LayOut(const Model& model,
   TARN_ASSIGN_OR_RETURN(const Model saved, BuildModel(std::move(graph)));
   PackedWeights packed;
   if (options.pack) TARN_RETURN_IF_ERROR(Pack(saved, required, packed));
-  return LayOutTarnFile(saved.graph(), optional, BuiltinCatalog(),
-                        MetadataToSave(model, options), packed,
-                        InstructionSet());
+  return LayOutTarnFile(saved.graph(), optional, BuiltinCatalog(), metadata,
+                        packed, InstructionSet());
 }
 
 // A .tarn file does not hold all that they do, so they could not be made again.

@@ -17,8 +17,9 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "engine/base/status.h"      // IWYU pragma: export
-#include "engine/compiler/model.h"   // IWYU pragma: export
+#include "engine/base/status.h"     // IWYU pragma: export
+#include "engine/compiler/model.h"  // IWYU pragma: export
+#include "engine/compiler/runner.h"
 #include "engine/graph/builder.h"    // IWYU pragma: export
 #include "engine/graph/eager.h"      // IWYU pragma: export
 #include "engine/graph/printer.h"    // IWYU pragma: export

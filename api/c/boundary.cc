@@ -43,7 +43,6 @@ thread_local std::string last_error;
 tarn_status CodeOf(absl::StatusCode code) {
   switch (code) {
     case absl::StatusCode::kInvalidArgument:
-    case absl::StatusCode::kOutOfRange:
     case absl::StatusCode::kFailedPrecondition:
       return TARN_ERROR_INVALID;
     case absl::StatusCode::kNotFound:
@@ -52,6 +51,8 @@ tarn_status CodeOf(absl::StatusCode code) {
       return TARN_ERROR_UNSUPPORTED;
     case absl::StatusCode::kResourceExhausted:
       return TARN_ERROR_EXHAUSTED;
+    case absl::StatusCode::kOutOfRange:
+      return TARN_ERROR_PAST_BOUND;
     case absl::StatusCode::kCancelled:
       return TARN_ERROR_CANCELLED;
     default:
@@ -112,7 +113,7 @@ const char* tarn_instruction_set() { return Name(tarn::HostIsa()); }
 const char* tarn_status_name(tarn_status status) {
   static constexpr const char* kNames[] = {
       "ok",        "invalid",   "not found", "unsupported",
-      "exhausted", "cancelled", "internal"};
+      "exhausted", "cancelled", "internal",  "past bound"};
   return static_cast<size_t>(status) < std::size(kNames) ? kNames[status]
                                                          : "unknown";
 }

@@ -3,10 +3,12 @@
 #ifndef TARN_API_C_HANDLES_H_
 #define TARN_API_C_HANDLES_H_
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "api/c/tensor_info.h"
 #include "api/tarn.h"
 #include "tarn/tarn.h"
@@ -18,7 +20,16 @@ struct DescribedPlan {
   std::shared_ptr<const Plan> plan;
   TensorInfos inputs;
   TensorInfos outputs;
+  QuantizationByName output_quantization;
 };
+
+// All but the arena.
+SessionOptions ReadSessionOptions(const tarn_session_options& c,
+                                  const std::atomic<bool>& cancelled);
+
+// Reports on `run`, unless another is in progress. It spends a cancel.
+tarn_status RunAlone(std::atomic<bool>& running, std::atomic<bool>& cancelled,
+                     absl::FunctionRef<absl::Status()> run);
 
 }  // namespace tarn::c
 
@@ -28,6 +39,10 @@ struct tarn_model {
   tarn::c::TensorInfos inputs = {};
   tarn::c::TensorInfos outputs = {};
   std::optional<tarn_preprocessing> preprocessing = std::nullopt;
+};
+
+struct tarn_bindings {
+  tarn::Bindings bindings;
 };
 
 struct tarn_plan {

@@ -32,7 +32,8 @@ absl::StatusOr<Preprocessing> ReadPreprocessing(const tarn_preprocessing* given,
                                                 const PictureInput& input) {
   TARN_ASSIGN_OR_RETURN(const tarn_preprocessing c,
                         ReadStruct(given, "tarn_preprocessing"));
-  Preprocessing read;
+  Preprocessing read{.fit = static_cast<Fit>(c.fit), .bgr = c.bgr != 0};
+  if (c.white != 0) read.white = static_cast<float>(c.white);
   if (c.crop_fraction != 0) read.crop_fraction = c.crop_fraction;
   bool normalizes = false;
   for (int i = 0; i < input.channels; ++i) {
@@ -42,13 +43,19 @@ absl::StatusOr<Preprocessing> ReadPreprocessing(const tarn_preprocessing* given,
     normalizes |= input.dtype == DType::kI8 && c.deviation[i] != 0;
   }
   if (!normalizes) read.mean = read.deviation = {};
+  TARN_RETURN_IF_ERROR(read.Check());
   return read;
 }
 
-absl::Status ImageToTensor(const tarn_image* image,
-                           const tarn_preprocessing* given,
-                           const tarn_tensor_info* input, void* data,
-                           size_t bytes) {
+struct Fitting {
+  CameraFrame frame;
+  PictureInput target;
+  Preprocessing preprocessing;
+};
+
+absl::StatusOr<Fitting> ReadFitting(const tarn_image* image,
+                                    const tarn_preprocessing* given,
+                                    const tarn_tensor_info* input) {
   TARN_ASSIGN_OR_RETURN(const CameraFrame frame, ReadImage(image));
   TARN_RETURN_IF_ERROR(CheckNotNull(input, "the input"));
   TensorDesc desc;
@@ -74,9 +81,26 @@ absl::Status ImageToTensor(const tarn_image* image,
                         ReadPreprocessing(given, target));
   if (desc.dtype == DType::kU8 && preprocessing.normalizes())
     target.quantization = stated();
+  return Fitting{frame, target, preprocessing};
+}
 
+absl::Status GetMapping(const absl::StatusOr<Fitting>& fitting,
+                        tarn_image_mapping* mapping) {
+  TARN_RETURN_IF_ERROR(fitting.status());
+  TARN_RETURN_IF_ERROR(CheckNotNull(mapping, "the mapping"));
+  const PictureFit fit =
+      fitting->target.FitOf(fitting->frame.size(), fitting->preprocessing);
+  *mapping = {fit.scale_x(), fit.scale_y(), fit.offset_x(), fit.offset_y()};
+  return absl::OkStatus();
+}
+
+absl::Status ImageToTensor(const absl::StatusOr<Fitting>& fitting, void* data,
+                           size_t bytes) {
+  TARN_RETURN_IF_ERROR(fitting.status());
+  const auto& [frame, target, preprocessing] = *fitting;
+  const TensorDesc desc = {target.dtype, target.dims()};
   const auto needed =
-      static_cast<size_t>(ElementCount(*shape) * SizeOf(desc.dtype));
+      static_cast<size_t>(ElementCount(*desc.shape) * SizeOf(desc.dtype));
   if (bytes < needed) {
     return Invalid(ToString(desc), " takes ", needed,
                    " bytes, but the buffer has ", bytes);
@@ -96,6 +120,14 @@ tarn_status tarn_image_to_tensor(const tarn_image* image,
                                  const tarn_preprocessing* preprocessing,
                                  const tarn_tensor_info* input, void* data,
                                  size_t bytes) {
-  return tarn::c::Report(
-      tarn::c::ImageToTensor(image, preprocessing, input, data, bytes));
+  return tarn::c::Report(tarn::c::ImageToTensor(
+      tarn::c::ReadFitting(image, preprocessing, input), data, bytes));
+}
+
+tarn_status tarn_image_get_mapping(const tarn_image* image,
+                                   const tarn_preprocessing* preprocessing,
+                                   const tarn_tensor_info* input,
+                                   tarn_image_mapping* mapping) {
+  return tarn::c::Report(tarn::c::GetMapping(
+      tarn::c::ReadFitting(image, preprocessing, input), mapping));
 }

@@ -30,7 +30,8 @@ absl::StatusOr<LoadOptions> ReadLoadOptions(const tarn_load_options* given) {
         {c.max_folded_bytes, &limits.max_folded_bytes},
         {c.max_folded_flops, &limits.max_folded_flops},
         {c.max_plan_bytes, &limits.max_plan_bytes},
-        {c.max_plan_flops, &limits.max_plan_flops}}) {
+        {c.max_plan_flops, &limits.max_plan_flops},
+        {c.max_loop_trips, &limits.max_loop_trips}}) {
     if (value < 0) return Invalid("a limit cannot be ", value);
     if (value > 0) *limit = value;
   }
@@ -63,6 +64,9 @@ std::unique_ptr<tarn_model> Describe(Model loaded, std::string source) {
     CopyPerChannel(stored->mean, 0, described.mean);
     CopyPerChannel(stored->deviation, 1, described.deviation);
     described.crop_fraction = stored->crop_fraction;
+    described.fit = static_cast<int32_t>(stored->fit);
+    described.bgr = stored->bgr ? 1 : 0;
+    described.white = stored->white;
   }
   for (const std::string& warning : model.warnings()) {
     Log(TARN_LOG_WARNING, warning);

@@ -4,10 +4,6 @@
 #include "api/c/boundary.h"
 #include "api/c/handles.h"
 
-struct tarn_bindings {
-  tarn::Bindings bindings;
-};
-
 namespace tarn::c {
 namespace {
 
@@ -42,13 +38,13 @@ absl::StatusOr<std::unique_ptr<tarn_plan>> MakePlan(
   described->plan = *std::move(plan);
   const Metadata& metadata = model->model.metadata();
   for (const Port& port : described->plan->inputs) {
-    described->inputs.Add(port.name, {port.dtype, port.dims},
-                          metadata.input_quantization);
+    described->inputs.Add(*described->plan, port, metadata.input_quantization);
   }
   for (const Port& port : described->plan->outputs) {
-    described->outputs.Add(port.name, {port.dtype, port.dims},
+    described->outputs.Add(*described->plan, port,
                            metadata.output_quantization);
   }
+  described->output_quantization = metadata.output_quantization;
   LogPlan(*described->plan);
   return std::make_unique<tarn_plan>(tarn_plan{std::move(described)});
 }
@@ -67,6 +63,14 @@ tarn_status tarn_bindings_set_dim(tarn_bindings* bindings, const char* name,
                                   int64_t size) {
   return tarn::c::Bind(bindings, name, [&](tarn::Bindings& to) {
     to.dims[name] = size;
+    return absl::OkStatus();
+  });
+}
+
+tarn_status tarn_bindings_set_max_dim(tarn_bindings* bindings, const char* name,
+                                      int64_t bound) {
+  return tarn::c::Bind(bindings, name, [&](tarn::Bindings& to) {
+    to.max_dims[name] = bound;
     return absl::OkStatus();
   });
 }

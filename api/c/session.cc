@@ -22,6 +22,8 @@ struct tarn_session {
   // A run only fills in their addresses.
   std::vector<tarn::TensorView> inputs;
   std::vector<tarn::TensorView> outputs;
+  std::vector<tarn::Dims> shapes;
+  tarn::c::TensorInfos results;
   std::atomic<bool> running = false;
   std::atomic<bool> cancelled = false;
 };
@@ -47,16 +49,18 @@ absl::StatusOr<std::unique_ptr<tarn_session>> MakeSession(
   auto handle = std::make_unique<tarn_session>();
   handle->described = plan->described;
   const std::shared_ptr<const Plan>& planned = plan->described->plan;
-  const auto threads =
-      static_cast<int>(std::clamp<int64_t>(c.threads, INT32_MIN, INT32_MAX));
-  TARN_ASSIGN_OR_RETURN(
-      handle->session,
-      Session::Create(
-          planned,
-          {.threads = threads == 0 ? 1 : threads,
-           .thread_pool = c.thread_pool ? c.thread_pool->pool : nullptr,
-           .arena = {static_cast<std::byte*>(c.arena), c.arena_bytes},
-           .cancelled = &handle->cancelled}));
+  for (const Port& port : planned->outputs) {
+    if (port.is_bounded() && c.asks_for_shapes == 0) {
+      return Invalid("the shape of output ", Quote(port.name),
+                     " is known only after a run; say in the session's options "
+                     "that you will ask for it");
+    }
+    handle->results.Add(*planned, port, plan->described->output_quantization);
+  }
+  SessionOptions options = ReadSessionOptions(c, handle->cancelled);
+  options.arena = {static_cast<std::byte*>(c.arena), c.arena_bytes};
+  TARN_ASSIGN_OR_RETURN(handle->session, Session::Create(planned, options));
+  handle->shapes.resize(planned->outputs.size());
   handle->inputs = ViewsOf(planned->inputs);
   handle->outputs = ViewsOf(planned->outputs);
   return handle;
@@ -78,7 +82,7 @@ absl::Status PointAt(const Given* buffers, size_t count,
     // An input of another size is most likely of another shape or type.
     if (kIsInput ? buffers[i].bytes != needed : buffers[i].bytes < needed) {
       return Invalid(role, " ", Quote(ports[i].name), ": ",
-                     ToString(ports[i].dtype, ports[i].dims), " takes ", needed,
+                     ToString(ports[i].dtype, views[i].dims), " takes ", needed,
                      " bytes, but the buffer has ", buffers[i].bytes);
     }
     views[i].data = const_cast<void*>(buffers[i].data);
@@ -86,7 +90,58 @@ absl::Status PointAt(const Given* buffers, size_t count,
   return absl::OkStatus();
 }
 
+absl::Status RunSession(tarn_session& handle,
+                        absl::Span<const tarn_input> inputs,
+                        absl::Span<const tarn_output> outputs) {
+  const Plan& plan = *handle.described->plan;
+  TARN_RETURN_IF_ERROR(
+      PointAt(inputs.data(), inputs.size(), plan.inputs, handle.inputs));
+  TARN_RETURN_IF_ERROR(
+      PointAt(outputs.data(), outputs.size(), plan.outputs, handle.outputs));
+  return handle.session->RunBounded(handle.inputs, handle.outputs,
+                                    absl::MakeSpan(handle.shapes));
+}
+
+absl::Status SetInputShape(tarn_session* session, size_t index,
+                           const int64_t* shape, size_t rank) {
+  TARN_RETURN_IF_ERROR(CheckNotNull(session, "the session"));
+  if (session->running) return Invalid("the session is running");
+  if (index >= session->inputs.size()) {
+    return Invalid("the plan has ", session->inputs.size(),
+                   " inputs, and so no input ", index);
+  }
+  TARN_ASSIGN_OR_RETURN(const Dims dims, ReadShape(shape, rank));
+  session->inputs[index] =
+      TensorView::Plain(session->inputs[index].dtype, dims, nullptr);
+  return absl::OkStatus();
+}
+
 }  // namespace
+
+SessionOptions ReadSessionOptions(const tarn_session_options& c,
+                                  const std::atomic<bool>& cancelled) {
+  const auto threads =
+      static_cast<int>(std::clamp<int64_t>(c.threads, INT32_MIN, INT32_MAX));
+  return {.threads = threads == 0 ? 1 : threads,
+          .thread_pool = c.thread_pool ? c.thread_pool->pool : nullptr,
+          .cancelled = &cancelled,
+          .seed = c.seed};
+}
+
+tarn_status RunAlone(std::atomic<bool>& running, std::atomic<bool>& cancelled,
+                     absl::FunctionRef<absl::Status()> run) {
+  if (running.exchange(true)) {
+    return Report(
+        Invalid("the session is already running; give each thread its own"));
+  }
+  absl::Status status = run();
+  // Each cancel is spent on one run, and shows even if the last step had begun.
+  if (cancelled.exchange(false))
+    status.Update(absl::CancelledError("the run was cancelled"));
+  running = false;
+  return Report(status);
+}
+
 }  // namespace tarn::c
 
 tarn_status tarn_thread_pool_create(int32_t threads, tarn_thread_pool** pool) {
@@ -112,26 +167,32 @@ void tarn_session_destroy(tarn_session* session) { delete session; }
 tarn_status tarn_session_run(tarn_session* session, const tarn_input* inputs,
                              size_t input_count, const tarn_output* outputs,
                              size_t output_count) {
-  using tarn::c::PointAt;
-  using tarn::c::Report;
-  if (session == nullptr) return Report(tarn::Invalid("the session is NULL"));
-  if (session->running.exchange(true)) {
-    return Report(tarn::Invalid(
-        "the session is already running; give each thread its own"));
-  }
-  const tarn::Plan& plan = *session->described->plan;
-  absl::Status status =
-      PointAt(inputs, input_count, plan.inputs, session->inputs);
-  status.Update(PointAt(outputs, output_count, plan.outputs, session->outputs));
-  if (status.ok()) {
-    status = session->session->Run(session->inputs, session->outputs);
-  }
-  // Each cancel is spent on one run, and shows even if the last step had begun.
-  if (session->cancelled.exchange(false)) {
-    status.Update(absl::CancelledError("the run was cancelled"));
-  }
-  session->running = false;
-  return Report(status);
+  if (session == nullptr)
+    return tarn::c::Report(tarn::Invalid("the session is NULL"));
+  return tarn::c::RunAlone(session->running, session->cancelled, [&] {
+    absl::Status status = tarn::c::RunSession(*session, {inputs, input_count},
+                                              {outputs, output_count});
+    for (size_t i = 0; i < session->shapes.size(); ++i) {
+      session->results.SetShape(i, status.ok() ? &session->shapes[i] : nullptr,
+                                *session->described->outputs.At(i));
+    }
+    return status;
+  });
+}
+
+tarn_status tarn_session_set_input_shape(tarn_session* session, size_t index,
+                                         const int64_t* shape, size_t rank) {
+  return tarn::c::Report(tarn::c::SetInputShape(session, index, shape, rank));
+}
+
+const char* tarn_session_exceeded_bound(const tarn_session* session,
+                                        int64_t* needed) {
+  if (session == nullptr) return nullptr;
+  const std::optional<tarn::ExceededBound>& exceeded =
+      session->session->exceeded_bound();
+  if (!exceeded) return nullptr;
+  if (needed != nullptr) *needed = exceeded->needed;
+  return exceeded->name.c_str();
 }
 
 void tarn_session_cancel(tarn_session* session) {
@@ -140,5 +201,5 @@ void tarn_session_cancel(tarn_session* session) {
 
 const tarn_tensor_info* tarn_session_output(const tarn_session* session,
                                             size_t index) {
-  return session == nullptr ? nullptr : session->described->outputs.At(index);
+  return session == nullptr ? nullptr : session->results.At(index);
 }

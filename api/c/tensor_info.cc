@@ -1,5 +1,6 @@
 #include "api/c/tensor_info.h"
 
+#include <algorithm>
 #include <iterator>
 
 #include "api/c/boundary.h"
@@ -61,6 +62,31 @@ void TensorInfos::Add(const std::string& name, const TensorDesc& desc,
                     .bytes = static_cast<size_t>(size * SizeOf(desc.dtype)),
                     .scale = scale,
                     .zero_point = zero_point});
+}
+
+void TensorInfos::Add(const Plan& plan, const Port& port,
+                      const QuantizationByName& quantized) {
+  if (!port.is_bounded())
+    return Add(port.name, {port.dtype, port.dims}, quantized);
+  const BoundedShape& shape = plan.shapes[port.shape];
+  Add(port.name, {port.dtype, shape.open}, quantized);
+  for (size_t axis = 0; axis < shape.dim_names.size(); ++axis) {
+    if (IsOpen(shape.open[axis]))
+      axes_.back().names[axis] = shape.dim_names[axis].c_str();
+  }
+  infos_.back().bytes = ElementCount(port.dims) * SizeOf(port.dtype);
+  infos_.back().max_shape = port.dims.data();
+}
+
+void TensorInfos::SetShape(size_t index, const Dims* shape,
+                           const tarn_tensor_info& planned) {
+  tarn_tensor_info& info = infos_[index];
+  // The sizes are this list's own.
+  std::copy_n(shape != nullptr ? shape->data() : planned.shape, info.rank,
+              const_cast<int64_t*>(info.shape));
+  info.bytes = shape != nullptr
+                   ? ElementCount(*shape) * tarn_dtype_size(info.dtype)
+                   : planned.bytes;
 }
 
 }  // namespace tarn::c

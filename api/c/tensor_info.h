@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "engine/graph/metadata.h"
+#include "engine/runtime/plan.h"
 #include "engine/tensor/tensor_desc.h"
 #include "tarn/tarn.h"
 
@@ -29,6 +30,15 @@ class TensorInfos {
   void Add(const std::string& name, const TensorDesc& desc,
            const QuantizationByName& quantized,
            absl::Span<const std::string> dim_names = {});
+
+  // `plan` must outlive this.
+  void Add(const Plan& plan, const Port& port,
+           const QuantizationByName& quantized);
+
+  // Shows a shape of the same rank, without allocating; null brings back
+  // `planned`'s.
+  void SetShape(size_t index, const Dims* shape,
+                const tarn_tensor_info& planned);
 
   size_t size() const { return infos_.size(); }
 

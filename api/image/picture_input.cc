@@ -15,6 +15,9 @@ namespace {
 // Keeps the resizer's tables small, and its products of two sides in range.
 constexpr int64_t kMaxInputSide = 1 << 20;
 
+// The grey with which the YOLO family is trained.
+constexpr float kBarLevel = 114.0F / 255;
+
 using PerChannel = std::array<float, 3>;
 
 bool IsChannelCount(int64_t dim) { return dim == 1 || dim == 3; }
@@ -33,19 +36,34 @@ absl::StatusOr<PerChannel> Spread(const std::vector<float>& values,
                  " values, but the channel count is ", channels);
 }
 
-// Calls `convert(level, channel)` for each sample, with levels from 0 to 1.
+// Calls `convert(level, channel)` for each element, with levels from 0 to 1.
+// `samples` are the part of the resized picture that lies within the input.
 template <class T, class Convert>
-void Fill(const uint16_t* samples, int white, const PictureInput& input, T* to,
-          Convert convert) {
+void Fill(const Tensor& samples, int white, const PictureFit& fit, bool bgr,
+          const PictureInput& input, T* to, Convert convert) {
   const int64_t pixels = input.size.width * input.size.height;
   const int64_t pixel_stride = input.channels_last ? input.channels : 1;
   const int64_t channel_stride = input.channels_last ? 1 : pixels;
-  for (int64_t i = 0; i < pixels; ++i) {
-    for (int c = 0; c < input.channels; ++c) {
-      const float level =
-          static_cast<float>(*samples++) / static_cast<float>(white);
-      to[i * pixel_stride + c * channel_stride] =
-          static_cast<T>(convert(level, c));
+  const int64_t height = samples.dims()[0];
+  const int64_t width = samples.dims()[1];
+  for (int c = 0; c < input.channels; ++c) {
+    T* plane = to + c * channel_stride;
+    if (height * width < pixels) {
+      const auto bar = static_cast<T>(convert(kBarLevel, c));
+      for (int64_t i = 0; i < pixels; ++i) plane[i * pixel_stride] = bar;
+    }
+    const uint16_t* from =
+        samples.data<uint16_t>() + (bgr ? input.channels - 1 - c : c);
+    for (int64_t y = 0; y < height; ++y) {
+      const int64_t first =
+          (std::max<int64_t>(fit.top, 0) + y) * input.size.width +
+          std::max<int64_t>(fit.left, 0);
+      for (int64_t x = 0; x < width; ++x) {
+        const float level =
+            static_cast<float>(from[(y * width + x) * input.channels]) /
+            static_cast<float>(white);
+        plane[(first + x) * pixel_stride] = static_cast<T>(convert(level, c));
+      }
     }
   }
 }
@@ -108,12 +126,22 @@ Dims PictureInput::dims() const {
   return all;
 }
 
-PictureSize PictureInput::Resized(PictureSize picture,
-                                  double crop_fraction) const {
+PictureFit PictureInput::FitOf(PictureSize picture,
+                               const Preprocessing& preprocessing) const {
+  if (preprocessing.fit == Fit::kStretch) return {picture, size};
+  if (preprocessing.fit == Fit::kLetterbox) {
+    const PictureSize inner = SizeToFit(picture, size);
+    return {picture, inner, (size.width - inner.width) / 2,
+            (size.height - inner.height) / 2};
+  }
   const auto uncropped = [&](int64_t side) {
-    return static_cast<int64_t>(static_cast<double>(side) / crop_fraction);
+    return static_cast<int64_t>(static_cast<double>(side) /
+                                preprocessing.crop_fraction);
   };
-  return SizeToCover(picture, {uncropped(size.width), uncropped(size.height)});
+  const PictureSize outer =
+      SizeToCover(picture, {uncropped(size.width), uncropped(size.height)});
+  return {picture, outer, -CropOffset(outer.width, size.width),
+          -CropOffset(outer.height, size.height)};
 }
 
 absl::Status FillPictureInput(const PixelSource& picture,
@@ -121,8 +149,9 @@ absl::Status FillPictureInput(const PixelSource& picture,
                               const Preprocessing& preprocessing,
                               void* elements) {
   TARN_RETURN_IF_ERROR(preprocessing.Check());
-  if (!IsFloat(input.dtype) && !input.quantization &&
-      preprocessing.normalizes()) {
+  const bool takes_samples = !IsFloat(input.dtype) && !input.quantization;
+  if (takes_samples &&
+      (!preprocessing.mean.empty() || !preprocessing.deviation.empty())) {
     return Invalid("a mean and a deviation do not apply to u8 without a scale");
   }
   TARN_ASSIGN_OR_RETURN(const PerChannel mean,
@@ -130,24 +159,25 @@ absl::Status FillPictureInput(const PixelSource& picture,
   TARN_ASSIGN_OR_RETURN(
       const PerChannel deviation,
       Spread(preprocessing.deviation, input.channels, 1, "deviation"));
+  const PictureFit fit = input.FitOf(picture.size(), preprocessing);
   TARN_ASSIGN_OR_RETURN(
       const Tensor samples,
-      ResizeAndCrop(picture, input.channels,
-                    input.Resized(picture.size(), preprocessing.crop_fraction),
-                    input.size));
+      ResizeAndCrop(picture, input.channels, fit.resized,
+                    {std::min(fit.resized.width, input.size.width),
+                     std::min(fit.resized.height, input.size.height)}));
   const auto normalized = [&](float level, int c) {
-    return (level - mean[c]) / deviation[c];
+    return (level * preprocessing.white - mean[c]) / deviation[c];
   };
   VisitDType(input.dtype, [&]<class T>(T) {
     const auto fill = [&](auto convert) {
-      Fill(samples.data<uint16_t>(), picture.white(), input,
+      Fill(samples, picture.white(), fit, preprocessing.bgr, input,
            static_cast<T*>(elements), convert);
     };
     if constexpr (IsFloat(kDTypeOf<T>)) {
       fill(normalized);
     } else if constexpr (IsInteger(kDTypeOf<T>) && sizeof(T) <= 2) {
       fill([&](float level, int c) {
-        return preprocessing.normalizes() || sizeof(T) == 2
+        return !takes_samples && (preprocessing.normalizes() || sizeof(T) == 2)
                    ? QuantizeTo<T>(normalized(level, c), *input.quantization)
                    : std::round(level * 255) + std::numeric_limits<T>::min();
       });

@@ -13,6 +13,28 @@
 
 namespace tarn {
 
+// Where a picture lies once it is fitted to an input.
+struct PictureFit {
+  // A point of the input is at (x * scale_x + offset_x, y * scale_y + offset_y)
+  // in the upright picture. Both count pixels from the top left corner.
+  double scale_x() const {
+    return static_cast<double>(picture.width) /
+           static_cast<double>(resized.width);
+  }
+  double scale_y() const {
+    return static_cast<double>(picture.height) /
+           static_cast<double>(resized.height);
+  }
+  double offset_x() const { return static_cast<double>(-left) * scale_x(); }
+  double offset_y() const { return static_cast<double>(-top) * scale_y(); }
+
+  PictureSize picture;
+  PictureSize resized;
+  // Of the resized picture's corner in the input. Negative if it is cropped.
+  int64_t left = 0;
+  int64_t top = 0;
+};
+
 // How a model takes a picture.
 struct PictureInput {
   // `input` must be float, u8, or quantized i8 or i16, and [1,C,H,W],
@@ -24,8 +46,8 @@ struct PictureInput {
 
   Dims dims() const;
 
-  // What `picture` is resized to, before its centre is cropped to `size`.
-  PictureSize Resized(PictureSize picture, double crop_fraction) const;
+  PictureFit FitOf(PictureSize picture,
+                   const Preprocessing& preprocessing) const;
 
   DType dtype = DType::kF32;
   bool batched = true;

@@ -38,8 +38,7 @@ std::vector<Taps> CentralTaps(int64_t from, int64_t to, int64_t crop) {
   const double scale = static_cast<double>(from) / static_cast<double>(to);
   // Widening the triangle when shrinking is what prevents aliasing.
   const double radius = std::max(scale, 1.0);
-  // An odd margin rounds to the even offset.
-  const double offset = std::nearbyint(static_cast<double>(to - crop) / 2);
+  const auto offset = static_cast<double>(CropOffset(to, crop));
 
   std::vector<Taps> axis(crop);
   for (int64_t i = 0; i < crop; ++i) {
@@ -123,6 +122,23 @@ PictureSize SizeToCover(PictureSize size, PictureSize target) {
     return {size.width * target.height / size.height, target.height};
   }
   return {target.width, size.height * target.width / size.width};
+}
+
+PictureSize SizeToFit(PictureSize size, PictureSize target) {
+  const auto ratio = [](int64_t a, int64_t b) {
+    return static_cast<double>(a) / static_cast<double>(b);
+  };
+  const double scale = std::min(ratio(target.width, size.width),
+                                ratio(target.height, size.height));
+  const auto scaled = [&](int64_t side) {
+    return std::max<int64_t>(std::llrint(static_cast<double>(side) * scale), 1);
+  };
+  return {scaled(size.width), scaled(size.height)};
+}
+
+// An odd margin rounds to the even offset.
+int64_t CropOffset(int64_t side, int64_t crop) {
+  return std::llrint(static_cast<double>(side - crop) / 2);
 }
 
 absl::StatusOr<Tensor> ResizeAndCrop(const PixelSource& source, int channels,

@@ -17,6 +17,12 @@ namespace tarn {
 // The size with the proportions of `size` that just covers `target`.
 PictureSize SizeToCover(PictureSize size, PictureSize target);
 
+// And the one that just fits into it, to the nearest pixel.
+PictureSize SizeToFit(PictureSize size, PictureSize target);
+
+// How many pixels of a `side` lie before its central `crop`.
+int64_t CropOffset(int64_t side, int64_t crop);
+
 // The central `crop` of `source` resized to `resized`, with an antialiased
 // bilinear filter, as u16[height, width, channels]. Only the pixels inside the
 // crop are computed, and `crop` must fit into `resized`. With one channel, RGB

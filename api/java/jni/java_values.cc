@@ -41,6 +41,17 @@ jobjectArray NewDimNames(JNIEnv* env, const tarn_tensor_info& info) {
   return names;
 }
 
+// Null if there is none, or an exception is pending.
+jlongArray NewShape(JNIEnv* env, const int64_t* dims, int rank) {
+  if (rank < 0 || env->ExceptionCheck()) return nullptr;
+  const jlongArray shape = env->NewLongArray(rank);
+  if (shape != nullptr && rank > 0) {
+    env->SetLongArrayRegion(shape, 0, rank,
+                            reinterpret_cast<const jlong*>(dims));
+  }
+  return shape;
+}
+
 }  // namespace
 
 jclass FindNativeClass(JavaVM* vm, JNIEnv* env) {
@@ -50,7 +61,7 @@ jclass FindNativeClass(JavaVM* vm, JNIEnv* env) {
       FindClass(env, "[B", java.byte_array) &&
       FindMethod(env, "fail", "(I[B)V", java.fail) &&
       FindMethod(env, "log", "(I[B)V", java.log) &&
-      FindMethod(env, "describe", "([BI[J[[BJFI)Ldev/tarn/TensorInfo;",
+      FindMethod(env, "describe", "([BI[J[J[[BJFI)Ldev/tarn/TensorInfo;",
                  java.describe);
   return found ? java.native : nullptr;
 }
@@ -95,18 +106,13 @@ jobject NewTensorInfo(JNIEnv* env, const tarn_tensor_info* info) {
   if (name == nullptr) return nullptr;
   const jobjectArray dim_names = NewDimNames(env, *info);
   if (dim_names == nullptr) return nullptr;
-  jlongArray shape = nullptr;
-  if (info->rank >= 0) {
-    shape = env->NewLongArray(info->rank);
-    if (shape == nullptr) return nullptr;
-  }
-  if (info->rank > 0) {
-    env->SetLongArrayRegion(shape, 0, info->rank,
-                            reinterpret_cast<const jlong*>(info->shape));
-  }
+  const jlongArray shape = NewShape(env, info->shape, info->rank);
+  const jlongArray max_shape =
+      NewShape(env, info->max_shape, info->max_shape ? info->rank : -1);
+  if (env->ExceptionCheck()) return nullptr;
   return env->CallStaticObjectMethod(
       java.native, java.describe, name, static_cast<jint>(info->dtype), shape,
-      dim_names, static_cast<jlong>(info->bytes),
+      max_shape, dim_names, static_cast<jlong>(info->bytes),
       static_cast<jdouble>(info->scale), static_cast<jint>(info->zero_point));
 }
 

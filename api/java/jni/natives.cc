@@ -3,6 +3,7 @@
 
 #include <jni.h>
 
+#include <algorithm>
 #include <array>
 #include <iterator>
 #include <string>
@@ -65,7 +66,8 @@ jlong Load(JNIEnv* env, jboolean trust, jobjectArray outputs, jlongArray limits,
                                      .max_folded_flops = limit[4],
                                      .max_plan_bytes = limit[5],
                                      .max_plan_flops = limit[6],
-                                     .signature = chosen.c_str()};
+                                     .signature = chosen.c_str(),
+                                     .max_loop_trips = limit[7]};
   return Create<tarn_model>(env, loader, source..., &options);
 }
 
@@ -99,8 +101,18 @@ jbyteArray ModelProperty(JNIEnv* env, jclass, jlong model, jbyteArray key) {
                                           ReadBytes(env, key).c_str()));
 }
 
-// Three means, three deviations and the crop fraction.
-using PackedPreprocessing = std::array<jdouble, 7>;
+template <size_t kSize>
+jdoubleArray NewDoubles(JNIEnv* env, const std::array<jdouble, kSize>& values) {
+  const jdoubleArray array =
+      env->ExceptionCheck() ? nullptr : env->NewDoubleArray(kSize);
+  if (array != nullptr)
+    env->SetDoubleArrayRegion(array, 0, kSize, values.data());
+  return array;
+}
+
+// Three means, three deviations, the crop fraction, the fit, whether blue is
+// first, and white.
+using PackedPreprocessing = std::array<jdouble, 10>;
 
 jdoubleArray ModelPreprocessing(JNIEnv* env, jclass, jlong model) {
   const tarn_preprocessing* stored =
@@ -112,10 +124,10 @@ jdoubleArray ModelPreprocessing(JNIEnv* env, jclass, jlong model) {
     packed[3 + c] = stored->deviation[c];
   }
   packed[6] = stored->crop_fraction;
-  const jdoubleArray array = env->NewDoubleArray(packed.size());
-  if (array == nullptr) return nullptr;
-  env->SetDoubleArrayRegion(array, 0, packed.size(), packed.data());
-  return array;
+  packed[7] = stored->fit;
+  packed[8] = stored->bgr;
+  packed[9] = stored->white;
+  return NewDoubles(env, packed);
 }
 
 tarn_preprocessing ReadPreprocessing(JNIEnv* env, jdoubleArray array) {
@@ -127,6 +139,9 @@ tarn_preprocessing ReadPreprocessing(JNIEnv* env, jdoubleArray array) {
     read.deviation[c] = static_cast<float>(packed[3 + c]);
   }
   read.crop_fraction = packed[6];
+  read.fit = static_cast<int32_t>(packed[7]);
+  read.bgr = static_cast<int32_t>(packed[8]);
+  read.white = packed[9];
   return read;
 }
 
@@ -134,9 +149,11 @@ jlong CreateBindings(JNIEnv* env, jclass) {
   return Create<tarn_bindings>(env, tarn_bindings_create);
 }
 
-void BindDim(JNIEnv* env, jclass, jlong bindings, jbyteArray name, jlong size) {
-  Check(env, tarn_bindings_set_dim(FromAddress<tarn_bindings>(bindings),
-                                   ReadBytes(env, name).c_str(), size));
+template <auto kSet>
+void BindSize(JNIEnv* env, jclass, jlong bindings, jbyteArray name,
+              jlong size) {
+  Check(env, kSet(FromAddress<tarn_bindings>(bindings),
+                  ReadBytes(env, name).c_str(), size));
 }
 
 void BindShape(JNIEnv* env, jclass, jlong bindings, jbyteArray input,
@@ -178,14 +195,16 @@ jlong CreatePool(JNIEnv* env, jclass, jint threads) {
 }
 
 jlong CreateSession(JNIEnv* env, jclass, jlong plan, jint threads, jlong pool,
-                    jobject lent) {
+                    jobject lent, jboolean asks_for_shapes, jlong seed) {
   const Memory arena = MemoryOf(env, lent);
   const tarn_session_options options = {
       .struct_size = sizeof(options),
       .threads = threads,
       .thread_pool = FromAddress<tarn_thread_pool>(pool),
       .arena = arena.data,
-      .arena_bytes = arena.bytes};
+      .arena_bytes = arena.bytes,
+      .asks_for_shapes = asks_for_shapes,
+      .seed = static_cast<uint64_t>(seed)};
   return Create<tarn_session>(env, tarn_session_create,
                               FromAddress<tarn_plan>(plan), &options);
 }
@@ -222,9 +241,65 @@ void Run(JNIEnv* env, jclass, jlong session, jobjectArray buffers,
                               inputs.size(), outputs.data(), outputs.size()));
 }
 
-void FrameToTensor(JNIEnv* env, jclass, jintArray geometry, jobject pixels,
-                   jobject chroma, jdoubleArray packed, jlong plan, jint input,
-                   jobject tensor) {
+void SetInputShape(JNIEnv* env, jclass, jlong session, jint input,
+                   jlongArray shape) {
+  const std::vector<int64_t> sizes = ReadLongs(env, shape);
+  Check(env, tarn_session_set_input_shape(FromAddress<tarn_session>(session),
+                                          input, sizes.data(), sizes.size()));
+}
+
+jbyteArray GetExceededBound(JNIEnv* env, jclass, jlong session,
+                            jlongArray needed) {
+  int64_t size = 0;
+  const char* name =
+      tarn_session_exceeded_bound(FromAddress<tarn_session>(session), &size);
+  const jlong element = size;
+  env->SetLongArrayRegion(needed, 0, 1, &element);
+  return NewText(env, name);
+}
+
+jlong CreateRunner(JNIEnv* env, jclass, jlong model, jlong bindings,
+                   jint threads, jlong pool, jlong seed) {
+  const tarn_session_options options = {
+      .struct_size = sizeof(options),
+      .threads = threads,
+      .thread_pool = FromAddress<tarn_thread_pool>(pool),
+      .seed = static_cast<uint64_t>(seed)};
+  return Create<tarn_runner>(env, tarn_runner_create,
+                             FromAddress<tarn_model>(model),
+                             FromAddress<tarn_bindings>(bindings), &options);
+}
+
+void RunAny(JNIEnv* env, jclass, jlong runner, jobjectArray buffers,
+            jobjectArray shapes) {
+  std::vector<std::vector<int64_t>> sizes(env->GetArrayLength(buffers));
+  std::vector<tarn_shaped_input> inputs;
+  for (std::vector<int64_t>& dims : sizes) {
+    const auto index = static_cast<jsize>(inputs.size());
+    const jobject buffer = env->GetObjectArrayElement(buffers, index);
+    const jobject shape = env->GetObjectArrayElement(shapes, index);
+    const Memory memory = MemoryOf(env, buffer);
+    dims = ReadLongs(env, static_cast<jlongArray>(shape));
+    inputs.push_back({memory.data, memory.bytes, dims.data(), dims.size()});
+    env->DeleteLocalRef(buffer);
+    env->DeleteLocalRef(shape);
+  }
+  Check(env, tarn_runner_run(FromAddress<tarn_runner>(runner), inputs.data(),
+                             inputs.size()));
+}
+
+void CopyRunnerOutput(JNIEnv* env, jclass, jlong runner, jint index,
+                      jobject to) {
+  const Memory memory = MemoryOf(env, to);
+  const void* from =
+      tarn_runner_output_data(FromAddress<tarn_runner>(runner), index);
+  std::copy_n(static_cast<const std::byte*>(from), memory.bytes, memory.data);
+}
+
+// Without a tensor, it gives the mapping instead.
+jdoubleArray FrameToTensor(JNIEnv* env, jclass, jintArray geometry,
+                           jobject pixels, jobject chroma, jdoubleArray packed,
+                           jlong plan, jint input, jobject tensor) {
   jint numbers[6];
   env->GetIntArrayRegion(geometry, 0, std::size(numbers), numbers);
   const auto [format, width, height, rotation, stride, chroma_stride] = numbers;
@@ -243,11 +318,18 @@ void FrameToTensor(JNIEnv* env, jclass, jintArray geometry, jobject pixels,
       .chroma_bytes = second.bytes,
       .chroma_row_stride = static_cast<size_t>(chroma_stride)};
   const tarn_preprocessing preprocessing = ReadPreprocessing(env, packed);
-  const Memory result = MemoryOf(env, tensor);
-  Check(env, tarn_image_to_tensor(
-                 &image, &preprocessing,
-                 tarn_plan_input(FromAddress<tarn_plan>(plan), input),
-                 result.data, result.bytes));
+  const tarn_tensor_info* info =
+      tarn_plan_input(FromAddress<tarn_plan>(plan), input);
+  if (tensor != nullptr) {
+    const Memory result = MemoryOf(env, tensor);
+    Check(env, tarn_image_to_tensor(&image, &preprocessing, info, result.data,
+                                    result.bytes));
+    return nullptr;
+  }
+  tarn_image_mapping mapping = {};
+  Check(env, tarn_image_get_mapping(&image, &preprocessing, info, &mapping));
+  return NewDoubles(env, std::array{mapping.scale_x, mapping.scale_y,
+                                    mapping.offset_x, mapping.offset_y});
 }
 
 // The JDK's struct lacks the `const` that Android's has.
@@ -281,7 +363,8 @@ bool Register(JNIEnv* env, jclass native) {
       Method("createBindings", "()J", CreateBindings),
       Method("destroyBindings", "(J)V",
              Call<tarn_bindings, tarn_bindings_destroy>),
-      Method("bindDim", "(J[BJ)V", BindDim),
+      Method("bindDim", "(J[BJ)V", BindSize<tarn_bindings_set_dim>),
+      Method("bindMaxDim", "(J[BJ)V", BindSize<tarn_bindings_set_max_dim>),
       Method("bindShape", "(J[B[J)V", BindShape),
       Method("bindValue", "(J[BI[J[B)V", BindValue),
 
@@ -295,7 +378,7 @@ bool Register(JNIEnv* env, jclass native) {
       Method("createPool", "(I)J", CreatePool),
       Method("destroyPool", "(J)V",
              Call<tarn_thread_pool, tarn_thread_pool_destroy>),
-      Method("createSession", "(JIJ" TARN_BUFFER ")J", CreateSession),
+      Method("createSession", "(JIJ" TARN_BUFFER "ZJ)J", CreateSession),
       Method("destroySession", "(J)V",
              Call<tarn_session, tarn_session_destroy>),
       Method("run", "(J[" TARN_BUFFER "[II)V", Run),
@@ -303,8 +386,17 @@ bool Register(JNIEnv* env, jclass native) {
       Method("sessionOutput", kTensor,
              GetTensor<tarn_session, tarn_session_output>),
 
+      Method("setInputShape", "(JI[J)V", SetInputShape),
+      Method("exceededBound", "(J[J)[B", GetExceededBound),
+      Method("createRunner", "(JJIJJ)J", CreateRunner),
+      Method("destroyRunner", "(J)V", Call<tarn_runner, tarn_runner_destroy>),
+      Method("runAny", "(J[" TARN_BUFFER "[[J)V", RunAny),
+      Method("cancelRunner", "(J)V", Call<tarn_runner, tarn_runner_cancel>),
+      Method("runnerOutput", kTensor,
+             GetTensor<tarn_runner, tarn_runner_output>),
+      Method("copyRunnerOutput", "(JI" TARN_BUFFER ")V", CopyRunnerOutput),
       Method("frameToTensor",
-             "([I" TARN_BUFFER TARN_BUFFER "[DJI" TARN_BUFFER ")V",
+             "([I" TARN_BUFFER TARN_BUFFER "[DJI" TARN_BUFFER ")[D",
              FrameToTensor),
   };
   return env->RegisterNatives(native, methods, std::size(methods)) == JNI_OK;

@@ -13,7 +13,7 @@
 #include "absl/container/inlined_vector.h"
 #include "api/python/native/objects.h"
 #include "api/python/native/parameters.h"
-#include "api/python/native/runner.h"
+#include "api/python/native/running.h"
 #include "api/python/native/without_gil.h"
 #include "api/tarn.h"
 #include "engine/graph/optional_inputs.h"
@@ -22,20 +22,6 @@ namespace tarn::python {
 namespace {
 
 using Texts = std::vector<std::string>;
-
-struct HeldModel {
-  static constexpr char kCapsule[] = "tarn.Model";
-
-  Owned bytes;  // What the weights point into, unless that is a file.
-  Model model;
-};
-
-struct HeldPlan {
-  static constexpr char kCapsule[] = "tarn.Plan";
-
-  Owned bytes;
-  std::shared_ptr<const Plan> plan;
-};
 
 PyObject* NewModel(const absl::StatusOr<Model>& model,
                    PyObject* bytes = nullptr) {
@@ -189,110 +175,17 @@ PyObject* Serialize(PyObject*, PyObject* capsule) {
   return PyBytes_FromStringAndSize(bytes->data(), std::ssize(*bytes));
 }
 
-PyObject* MakePlan(PyObject*, PyObject* args) {
-  HeldModel* held = nullptr;
-  Bindings bindings;
-  if (!PyArg_ParseTuple(args, "O&O&", InCapsule<HeldModel>, &held, As<Bindings>,
-                        &bindings)) {
-    return nullptr;
-  }
-  const auto made = WithoutGil([&] { return held->model.MakePlan(bindings); });
-  if (!made.ok()) return Raise(made.status());
-  const Plan& plan = **made;
-  double flops = 0;
-  double bytes = 0;
-  for (const Step& step : plan.steps) {
-    flops += static_cast<double>(step.flops);
-    bytes += static_cast<double>(step.bytes);
-  }
-  const auto new_output = [](const Port& port) {
-    return NewTensorInfo(port.name, {port.dtype, port.dims});
-  };
-  const auto new_is_bound = [](const Port& port) {
-    return PyBool_FromLong(port.bound_value.has_value());
-  };
-  return Py_BuildValue("NNNdd",
-                       NewCapsule(std::make_unique<HeldPlan>(
-                           Owned(Py_XNewRef(held->bytes.get())), *made)),
-                       NewTuple(plan.outputs, new_output),
-                       NewTuple(plan.inputs, new_is_bound), flops, bytes);
-}
-
-PyObject* NewRunner(PyObject*, PyObject* args) {
-  int threads = 0;
-  if (!PyArg_ParseTuple(args, "i", &threads)) return nullptr;
-  return NewCapsule(std::make_unique<Runner>(threads));
-}
-
-// The memory of a list of arrays, held in place while this lives.
-class Buffers {
- public:
-  Buffers() = default;
-  Buffers(const Buffers&) = delete;
-  Buffers& operator=(const Buffers&) = delete;
-  ~Buffers() {
-    for (Py_buffer& buffer : buffers_) PyBuffer_Release(&buffer);
-  }
-
-  bool Hold(PyObject* arrays, absl::Span<const Port> ports, int flags) {
-    buffers_.resize(ports.size());
-    for (Py_ssize_t i = 0; i < std::ssize(ports); ++i) {
-      PyObject* array = PyList_GetItem(arrays, i);
-      Py_buffer& buffer = buffers_[i];
-      if (array == nullptr || PyObject_GetBuffer(array, &buffer, flags) != 0) {
-        return false;
-      }
-      views_.push_back(
-          TensorView::Plain(ports[i].dtype, ports[i].dims, buffer.buf));
-      if (buffer.len != views_.back().bytes()) {
-        PyErr_SetString(PyExc_TypeError, "a buffer does not fit the plan");
-        return false;
-      }
-    }
-    return true;
-  }
-
-  absl::Span<const TensorView> views() const { return views_; }
-
- private:
-  absl::InlinedVector<Py_buffer, 4> buffers_;
-  absl::InlinedVector<TensorView, 4> views_;
-};
-
-PyObject* Run(PyObject*, PyObject* args) {
-  Runner* runner = nullptr;
-  HeldPlan* held = nullptr;
-  PyObject* input_arrays = nullptr;
-  PyObject* output_arrays = nullptr;
-  Buffers inputs;
-  Buffers outputs;
-  if (!PyArg_ParseTuple(args, "O&O&OO", InCapsule<Runner>, &runner,
-                        InCapsule<HeldPlan>, &held, &input_arrays,
-                        &output_arrays) ||
-      !inputs.Hold(input_arrays, held->plan->inputs, PyBUF_SIMPLE) ||
-      !outputs.Hold(output_arrays, held->plan->outputs, PyBUF_WRITABLE)) {
-    return nullptr;
-  }
-  return NoneOrRaise(WithoutGil([&] {
-    return runner->Run(held->plan, inputs.views(), outputs.views());
-  }));
-}
-
-PyObject* Cancel(PyObject*, PyObject* capsule) {
-  Runner* runner = nullptr;
-  if (!InCapsule<Runner>(capsule, static_cast<void*>(&runner))) return nullptr;
-  runner->Cancel();
-  Py_RETURN_NONE;
-}
-
 PyMethodDef functions[] = {
     {"build", Build, METH_VARARGS},
     {"cancel", Cancel, METH_O},
     {"describe", Describe, METH_O},
+    {"describe_plan", DescribePlan, METH_O},
     {"infer", Infer, METH_VARARGS},
     {"load", Load, METH_VARARGS},
-    {"make_plan", MakePlan, METH_VARARGS},
+    {"new_plan_cache", NewPlanCache, METH_VARARGS},
     {"new_runner", NewRunner, METH_VARARGS},
+    {"plan_for", PlanFor, METH_VARARGS},
+    {"plans_made", PlansMade, METH_O},
     {"run", Run, METH_VARARGS},
     {"save", Save, METH_VARARGS},
     {"serialize", Serialize, METH_O},
@@ -311,8 +204,8 @@ PyObject* NewModule() {
       PyModule_AddIntConstant(module.get(), "MAX_RANK", kMaxRank) != 0 ||
       PyModule_AddIntConstant(module.get(), "MAX_THREADS",
                               ThreadPool::kMaxThreads) != 0 ||
-      PyModule_AddIntConstant(module.get(), "MAX_BOUND_ELEMENTS",
-                              kMaxCarriedElements) != 0) {
+      PyModule_AddIntConstant(module.get(), "MAX_TRIES", Runner::kMostTries) !=
+          0) {
     return nullptr;
   }
   return module.release();

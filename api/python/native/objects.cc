@@ -92,10 +92,11 @@ bool Read(PyObject* object, Tensor& tensor) {
 }
 
 bool Read(PyObject* object, Bindings& bindings) {
-  return PyArg_ParseTuple(object, "O&O&O&", As<decltype(bindings.dims)>,
+  return PyArg_ParseTuple(object, "O&O&O&O&", As<decltype(bindings.dims)>,
                           &bindings.dims, As<decltype(bindings.shapes)>,
                           &bindings.shapes, As<decltype(bindings.values)>,
-                          &bindings.values);
+                          &bindings.values, As<decltype(bindings.max_dims)>,
+                          &bindings.max_dims);
 }
 
 bool Read(PyObject* object, Limits& limits) {

@@ -7,14 +7,15 @@ from numpy.typing import NDArray
 
 Model = NewType("Model", object)
 Plan = NewType("Plan", object)
+PlanCache = NewType("PlanCache", object)
 Runner = NewType("Runner", object)
 
 # A name, an element type as the engine spells it ("f32"), and a shape.
 Tensor: TypeAlias = tuple[str, str, tuple[int | str | None, ...] | None]
 StaticTensor: TypeAlias = tuple[str, str, tuple[int, ...]]
-# Sizes of named dimensions; inputs' shapes; inputs' values as (element type, shape, bytes).
+# Sizes of named dimensions; inputs' shapes; inputs' values as (element type, shape, bytes); bounds.
 Bindings: TypeAlias = tuple[
-    Mapping[str, int], Mapping[str, Sequence[int]], Mapping[str, tuple[str, Sequence[int], bytes]]
+    Mapping[str, int], Mapping[str, Sequence[int]], Mapping[str, tuple[str, Sequence[int], bytes]], Mapping[str, int]
 ]
 
 class Description(TypedDict):
@@ -33,8 +34,8 @@ class Description(TypedDict):
 VERSION: str
 MAX_RANK: int
 MAX_THREADS: int
-# The value of a larger input cannot decide a shape.
-MAX_BOUND_ELEMENTS: int
+# How often a run may have to raise a bound.
+MAX_TRIES: int
 
 def load(
     source: bytes, is_path: bool, outputs: Sequence[str], limits: Mapping[str, float], signature: str, /
@@ -59,15 +60,29 @@ def save(
     /,
 ) -> None: ...
 def serialize(model: Model, /) -> bytes: ...
-def make_plan(
-    model: Model, bindings: Bindings, /
-) -> tuple[Plan, tuple[StaticTensor, ...], tuple[bool, ...], float, float]:
-    """The plan, its outputs, whether it holds each input's value, and a run's flops and bytes."""
+def new_plan_cache(model: Model, max_dims: Mapping[str, int], capacity: int, /) -> PlanCache: ...
+def plans_made(plans: PlanCache, /) -> int: ...
+def plan_for(
+    plans: PlanCache, inputs: list[NDArray[Any]], given: Sequence[int], /
+) -> tuple[Plan, int]:
+    """A plan and its serial number. `inputs` ends with the optional ones whose indices are `given`."""
 
-def new_runner(threads: int, /) -> Runner: ...
+def describe_plan(plan: Plan, /) -> tuple[tuple[StaticTensor, ...], tuple[StaticTensor, ...], float, float, bool]:
+    """Its largest inputs and outputs, a run's flops and bytes, and whether it has a loop."""
+
+def new_runner(plans: PlanCache, threads: int, seed: int, /) -> Runner: ...
+
+# The outputs' shapes if any is bounded, or what has passed its bound; the next plan has more room.
+RunResult: TypeAlias = tuple[tuple[int, ...], ...] | str
+
 def run(
-    runner: Runner, plan: Plan, inputs: list[NDArray[Any]], outputs: list[NDArray[Any]], /
-) -> None:
+    runner: Runner,
+    plan: Plan,
+    number: int,
+    inputs: list[NDArray[Any]],
+    outputs: list[NDArray[Any]],
+    /,
+) -> RunResult:
     """Takes dense, aligned arrays of the plan's types. A runner serves one call at a time."""
 
 def cancel(runner: Runner, /) -> None:

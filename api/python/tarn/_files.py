@@ -33,6 +33,7 @@ def convert(
     labels: Sequence[str] | None = None,
     limits: Mapping[str, float] | None = None,
     signature: str | None = None,
+    max_dims: Mapping[str, int] | None = None,
 ) -> None:
     """Writes a model as a .tarn file, whole or not at all.
 
@@ -47,13 +48,14 @@ def convert(
         labels: The names of a classifier's classes, in place of the model's own.
         limits: As for Session.
         signature: Likewise.
+        max_dims: Bounds on open sizes, which every plan of the file then has.
     """
     check_names_tarn_file(path)
     model = Model(source, limits, signature=signature)
     _engine.save(
         model.handle,
         encode_path(path),
-        (_by_name("dims", dims), _by_name("shapes", shapes), {}),
+        (_by_name("dims", dims), _by_name("shapes", shapes), {}, _by_name("max_dims", max_dims)),
         pack,
         fp16_weights,
         {**dict(model.description["metadata"]), **(metadata or {})},
@@ -94,7 +96,12 @@ def infer_shapes(
             except Error as error:
                 raise within(f"input {quote(name)}", error) from None
             tensors[name] = (elements[name], array.shape, array.tobytes())
-        bindings = (_by_name("dims", dims), _by_name("shapes", shapes), tensors)
+        bindings: _engine.Bindings = (
+            _by_name("dims", dims),
+            _by_name("shapes", shapes),
+            tensors,
+            {},
+        )
         inner, outputs = _engine.infer(loaded.handle, bindings)
     except Error as error:
         raise within(loaded.path, error) from None

@@ -1,124 +1,112 @@
-"""Plans, their cache, and the runners that they run on.
+"""Runs on the engine's cache of plans.
 
 Nothing here takes a lock, so there is none for a fork to catch held. Each change to shared state is
-one operation on a list or a dict, and threads that meet a new shape together each plan for it.
+one operation on a list or a dict.
 """
 
 import itertools
+import math
 import threading
-from collections.abc import Hashable
+from collections.abc import Mapping
 
 import numpy as np
 
 from tarn import _engine
 from tarn._arrays import STORAGE, Array, widen_bfloat16
+from tarn._errors import Error
 
 # About a fifth of a second, counting a byte that is moved as ten operations.
 _LONG_RUN_FLOPS = 2e10
 _FLOPS_PER_BYTE = 10
 
 
-class Plan:
-    """A model with every shape decided."""
+class _Outline:
+    """What a call must know of a plan."""
 
-    def __init__(self, model: "_engine.Model", bindings: "_engine.Bindings") -> None:
-        self.handle, outputs, is_bound, flops, traffic = _engine.make_plan(model, bindings)
+    def __init__(self, plan: "_engine.Plan") -> None:
+        inputs, outputs, flops, traffic, loops = _engine.describe_plan(plan)
         self.outputs = [(shape, STORAGE[element]) for _, element, shape in outputs]
         self.bfloat16_outputs = [i for i, output in enumerate(outputs) if output[1] == "bf16"]
-        # The inputs whose values decided a shape.
-        self.bound_inputs = [i for i, bound in enumerate(is_bound) if bound]
-        self.is_long = flops + _FLOPS_PER_BYTE * traffic > _LONG_RUN_FLOPS
-        self.last_use = 0
+        work = math.inf if loops else flops + _FLOPS_PER_BYTE * traffic
+        self.may_be_long = work > _LONG_RUN_FLOPS
+        self._work_per_element = work / (sum(math.prod(shape) for _, _, shape in inputs) + 1)
+
+    def is_long(self, inputs: list[Array]) -> bool:
+        """Inputs below their bounds take their share of the plan's work."""
+        return self._work_per_element * (sum(x.size for x in inputs) + 1) > _LONG_RUN_FLOPS
 
 
-class PlanCache:
-    """The plans that were used last, by the inputs' shapes and the values that decide shapes."""
+class Runners:
+    """Gives each call in flight a runner (an arena and threads) of its own. They share plans."""
 
     def __init__(
         self,
         model: "_engine.Model",
-        inputs: tuple["_engine.Tensor", ...],
-        capacity: int,
-        optional_inputs: tuple["_engine.Tensor", ...] = (),
+        threads: int = 1,
+        max_plans: int = 1,
+        max_dims: Mapping[str, int] | None = None,
+        seed: int = 0,
+        idle: "list[_engine.Runner] | None" = None,
     ) -> None:
-        self._model = model
-        self._inputs = inputs
-        self._optional_inputs = optional_inputs
-        self._capacity = capacity
-        self._plans: dict[Hashable, Plan] = {}
-        # Of all plans so far, by the optional inputs that they take.
-        self._bound_inputs: dict[tuple[int, ...], list[int]] = {}
-        self._clock = itertools.count()
-
-    def plan_for(self, arrays: list[Array], given: tuple[int, ...] = ()) -> Plan:
-        """`arrays` ends with those of the optional inputs whose indices are `given`."""
-        key = _key(arrays, given, self._bound_inputs.get(given))
-        plan = self._plans.get(key) or self._add(arrays, given)
-        plan.last_use = next(self._clock)
-        return plan
-
-    def _add(self, arrays: list[Array], given: tuple[int, ...]) -> Plan:
-        shapes, values = {}, {}
-        inputs = [*self._inputs, *(self._optional_inputs[i] for i in given)]
-        for i, ((name, element, _), array) in enumerate(zip(inputs, arrays, strict=True)):
-            # A shape makes an optional input one that each run gives. Like its default, it may
-            # decide other shapes whatever its size.
-            is_optional = i >= len(self._inputs)
-            may_be_bound = is_optional or array.size <= _engine.MAX_BOUND_ELEMENTS
-            if may_be_bound and array.ndim <= _engine.MAX_RANK:
-                values[name] = (element, array.shape, array.tobytes())
-            if is_optional or name not in values:
-                shapes[name] = array.shape
-        plan = Plan(self._model, ({}, shapes, values))
-        plan.last_use = next(self._clock)
-        bound_inputs = sorted({*self._bound_inputs.get(given, ()), *plan.bound_inputs})
-        self._bound_inputs[given] = bound_inputs
-        self._plans[_key(arrays, given, bound_inputs)] = plan
-        plans = self._plans.copy()
-        for key in sorted(plans, key=lambda key: plans[key].last_use)[: -self._capacity]:
-            self._plans.pop(key, None)
-        return plan
-
-
-def _key(arrays: list[Array], given: tuple[int, ...], bound_inputs: list[int] | None) -> Hashable:
-    shapes = tuple([array.shape for array in arrays])
-    if not given and not bound_inputs:
-        return shapes
-    return shapes, given, tuple([(i, arrays[i].tobytes()) for i in bound_inputs or ()])
-
-
-class Runners:
-    """Gives each call in flight a runner (an arena and threads) of its own."""
-
-    def __init__(self, threads: int) -> None:
+        self.plans = _engine.new_plan_cache(model, max_dims or {}, max_plans)
+        self._max_plans = max_plans
         self._threads = threads
-        self._idle: list[_engine.Runner] = []
+        self._seed = seed
+        self._run_numbers = itertools.count()
+        self._outlines: dict[int, _Outline] = {}
+        self._idle = [] if idle is None else idle
 
-    def run(self, plan: Plan, inputs: list[Array]) -> list[Array]:
-        outputs = [np.empty(shape, dtype) for shape, dtype in plan.outputs]
+    def run(self, inputs: list[Array], given: tuple[int, ...] = ()) -> list[Array]:
+        """`inputs` ends with the optional ones whose indices are `given`."""
+        number = next(self._run_numbers)
         try:
             runner = self._idle.pop()
         except IndexError:
-            runner = _engine.new_runner(self._threads)
-        if plan.is_long and threading.current_thread() is threading.main_thread():
-            _run_interruptibly(runner, plan, inputs, outputs)
+            runner = _engine.new_runner(self.plans, self._threads, self._seed)
+        for _ in range(_engine.MAX_TRIES):
+            plan, serial = _engine.plan_for(self.plans, inputs, given)
+            outline = self._outlines.get(serial) or self._add_outline(plan, serial)
+            outputs = [np.empty(shape, dtype) for shape, dtype in outline.outputs]
+            if (
+                outline.may_be_long
+                and outline.is_long(inputs)
+                and threading.current_thread() is threading.main_thread()
+            ):
+                result = _run_interruptibly(runner, plan, number, inputs, outputs)
+            else:
+                result = _engine.run(runner, plan, number, inputs, outputs)
+            if not isinstance(result, str):
+                break
         else:
-            _engine.run(runner, plan.handle, inputs, outputs)
+            raise Error(result)
         self._idle.append(runner)  # Not after a failure: it may have been cancelled.
-        for i in plan.bfloat16_outputs:
+        for i, shape in enumerate(result or ()):
+            if shape != outputs[i].shape:  # A copy, so that a kept result does not keep its room.
+                outputs[i] = outputs[i].reshape(-1)[: math.prod(shape)].reshape(shape).copy()
+        for i in outline.bfloat16_outputs:
             outputs[i] = widen_bfloat16(outputs[i])
         return outputs
 
+    def _add_outline(self, plan: "_engine.Plan", serial: int) -> _Outline:
+        if len(self._outlines) > 2 * self._max_plans:
+            self._outlines.clear()
+        outline = self._outlines[serial] = _Outline(plan)
+        return outline
+
 
 def _run_interruptibly(
-    runner: "_engine.Runner", plan: Plan, inputs: list[Array], outputs: list[Array]
-) -> None:
+    runner: "_engine.Runner",
+    plan: "_engine.Plan",
+    number: int,
+    inputs: list[Array],
+    outputs: list[Array],
+) -> "_engine.RunResult":
     """Runs on another thread, since Python handles signals only while its main one is free."""
-    failures = []
+    results, failures = [], []
 
     def work() -> None:
         try:
-            _engine.run(runner, plan.handle, inputs, outputs)
+            results.append(_engine.run(runner, plan, number, inputs, outputs))
         except Exception as failure:
             failures.append(failure)
 
@@ -135,3 +123,4 @@ def _run_interruptibly(
             raise
     if failures:
         raise failures[0]
+    return results[0]

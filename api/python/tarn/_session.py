@@ -1,6 +1,7 @@
 """Session: a model that runs on arrays."""
 
 import operator
+import secrets
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,7 +13,7 @@ from tarn._arrays import DTYPES, Array, to_engine
 from tarn._errors import Error, quote, within
 from tarn._mapped_files import MappedFiles
 from tarn._model import Model, Source, TensorInfo, refuse_inputs, tensor_info
-from tarn._plans import PlanCache, Runners
+from tarn._plans import Runners
 
 # A model with no more weights than this is copied out of its files, which spares every run a look
 # at them.
@@ -26,10 +27,13 @@ class Session:
         model: An ONNX, .tflite or .tarn model: its path, its bytes or an onnx.ModelProto.
         threads: How many threads each run uses.
         outputs: Tensors to give instead of the model's own outputs. Any named one will do.
-        max_plans: How many plans to keep. Each set of input shapes has its own.
+        max_plans: How many plans to keep. The first few sets of input shapes each have their own.
         limits: Bounds on what the model may ask for, such as {"max_plan_bytes": 1 << 30}.
         signature: Which of a .tflite file's signatures to load, with its names for the inputs and
             outputs. By default it is the first subgraph, with the tensors' own names.
+        max_dims: Bounds on open sizes, by name, for one plan that serves all up to them. A size
+            that passes its bound costs a new plan.
+        seed: For a model's random operators. By default each session has another.
     """
 
     def __init__(
@@ -41,13 +45,24 @@ class Session:
         max_plans: int = 16,
         limits: Mapping[str, float] | None = None,
         signature: str | None = None,
+        max_dims: Mapping[str, int] | None = None,
+        seed: int | None = None,
     ) -> None:
         if not 1 <= operator.index(threads) <= _engine.MAX_THREADS:
             raise Error(f"threads must be from 1 to {_engine.MAX_THREADS}, not {threads}")
         if operator.index(max_plans) < 1:
             raise Error(f"max_plans must be at least 1, not {max_plans}")
+        if seed is not None and not 0 <= operator.index(seed) < 1 << 64:
+            raise Error(f"seed must be from 0 to 2**64 - 1, not {seed}")
+        max_dims = {name: operator.index(bound) for name, bound in (max_dims or {}).items()}
         loaded = Model(model, limits, outputs, signature)
-        self._options = {"threads": threads, "max_plans": max_plans, "limits": loaded.limits}
+        self._options = {
+            "threads": threads,
+            "max_plans": max_plans,
+            "limits": loaded.limits,
+            "max_dims": max_dims,
+            "seed": seed,
+        }
         self._path = loaded.path
         self._model = loaded.handle
         self._description = description = loaded.description
@@ -60,10 +75,8 @@ class Session:
         self._inputs = [_reader(tensor) for tensor in description["inputs"]]
         self._optional_inputs = [_reader(tensor) for tensor in description["optional_inputs"]]
         self._output_names = [name for name, _, _ in description["outputs"]]
-        self._plans = PlanCache(
-            self._model, description["inputs"], max_plans, description["optional_inputs"]
-        )
-        self._runners = Runners(threads)
+        seed = secrets.randbits(64) if seed is None else operator.index(seed)
+        self._runners = Runners(self._model, threads, max_plans, max_dims, seed)
 
     @property
     def inputs(self) -> list[TensorInfo]:
@@ -97,8 +110,7 @@ class Session:
         try:
             if self._files:
                 self._files.check()
-            arrays, given = self._gather(inputs)
-            outputs = self._runners.run(self._plans.plan_for(arrays, given), arrays)
+            outputs = self._runners.run(*self._gather(inputs))
         except Error as error:
             raise within(self._path, error) from None
         return dict(zip(self._output_names, outputs))  # noqa: B905 (the check costs time)

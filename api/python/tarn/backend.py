@@ -71,7 +71,7 @@ class Backend(base.Backend):
         """Takes Session's options, and ignores others, such as a test runner's tolerances."""
         if not cls.supports_device(device):
             raise Error(f"Tarn runs on the CPU, not on {device}")
-        known = options.keys() & {"threads", "outputs", "max_plans", "limits"}
+        known = options.keys() & {"threads", "outputs", "max_plans", "limits", "max_dims", "seed"}
         return _PreparedModel(model, {name: options[name] for name in known})
 
     @classmethod

@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike
 from tarn import _engine
 from tarn._arrays import DTYPES, Array, as_array, is_bfloat16, to_engine
 from tarn._errors import Error, within
-from tarn._plans import PlanCache, Runners
+from tarn._plans import Runners
 
 __all__ = ["adaptive_pool", "adaptive_pool_backward", "max_unpool", "pool", "pool_backward"]
 
@@ -157,7 +157,8 @@ _Operand: TypeAlias = tuple[str, Array]
 
 _ELEMENTS = {dtype: element for element, dtype in DTYPES.items() if element != "bf16"}
 _LISTS = {"window", "strides", "dilations", "pads", "output_size", "divisor_override"}
-_RUNNERS = Runners(threads=1)
+# Pools have static shapes, so any runner will do, and they share one arena.
+_IDLE_RUNNERS: list["_engine.Runner"] = []
 
 
 def _check_names(function: str, parameters: Any, known: Any) -> None:
@@ -216,9 +217,8 @@ def _apply(name: str, x: Any, operands: list[_Operand], fields: dict[str, Any]) 
         for key, value in fields.items()
         if value is not None
     )
-    plans = _plans(name, frozen, tuple((element, array.shape) for element, array in operands))
-    arrays = [array for _, array in operands]
-    outputs = _RUNNERS.run(plans.plan_for(arrays), arrays)
+    runners = _runners(name, frozen, tuple((element, array.shape) for element, array in operands))
+    outputs = runners.run([array for _, array in operands])
     if isinstance(x, np.ndarray) and is_bfloat16(x):
         outputs[0] = outputs[0].astype(x.dtype)
     return outputs
@@ -230,8 +230,7 @@ def _integers(value: Any) -> tuple[int, ...]:
 
 
 @functools.lru_cache(maxsize=64)
-def _plans(
+def _runners(
     name: str, fields: tuple[tuple[str, Any], ...], inputs: tuple[tuple[str, tuple[int, ...]], ...]
-) -> PlanCache:
-    model = _engine.build(name, dict(fields), inputs)
-    return PlanCache(model, _engine.describe(model)["inputs"], capacity=2)
+) -> Runners:
+    return Runners(_engine.build(name, dict(fields), inputs), max_plans=2, idle=_IDLE_RUNNERS)

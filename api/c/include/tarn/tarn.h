@@ -28,7 +28,7 @@ extern "C" {
 #endif
 
 /* Rises with each release that adds to this header. */
-#define TARN_API_VERSION 2
+#define TARN_API_VERSION 3
 
 /* ---- The library ---- */
 
@@ -49,6 +49,8 @@ typedef enum tarn_status {
   TARN_ERROR_EXHAUSTED = 4,
   TARN_ERROR_CANCELLED = 5,
   TARN_ERROR_INTERNAL = 6,
+  /* A size has passed its bound; see tarn_session_exceeded_bound. */
+  TARN_ERROR_PAST_BOUND = 7,
   TARN_STATUS_FORCE_32_BITS = 0x7fffffff
 } tarn_status;
 
@@ -106,11 +108,14 @@ typedef struct tarn_tensor_info {
   int32_t rank;                 /* -1 if even that is open. */
   const int64_t* shape;         /* -1 for an open dimension. */
   const char* const* dim_names; /* For each axis; NULL unless open and named. */
-  size_t bytes;                 /* 0 while anything is open. */
+  size_t bytes;                 /* 0 while anything is open and unbounded. */
   /* A quantized tensor stands for (integer - zero_point) * scale. The scale of
    * any other is 0. */
   float scale;
   int32_t zero_point;
+  /* In a plan, an open dimension has a bound: this is the largest shape, and
+   * `bytes` counts that. NULL for any other tensor. */
+  const int64_t* max_shape;
 } tarn_tensor_info;
 
 /* ---- Models ---- */
@@ -136,10 +141,11 @@ typedef struct tarn_load_options {
   /* Which of a .tflite file's signatures to load, with its names for the inputs
    * and outputs. The default is the first subgraph, with the tensors' names. */
   const char* signature;
+  int64_t max_loop_trips; /* One more of the limits. */
 } tarn_load_options;
 
 #define TARN_LOAD_OPTIONS_INIT \
-  {sizeof(tarn_load_options), 0, NULL, 0, 0, 0, 0, 0, 0, 0, 0, NULL}
+  {sizeof(tarn_load_options), 0, NULL, 0, 0, 0, 0, 0, 0, 0, 0, NULL, 0}
 
 /* Reads a .tarn, ONNX or .tflite file, which is mapped and must not change
  * while the model, or a plan or session of it, lives. */
@@ -192,6 +198,11 @@ void tarn_bindings_destroy(tarn_bindings* bindings);
 tarn_status tarn_bindings_set_dim(tarn_bindings* bindings, const char* name,
                                   int64_t size);
 
+/* Leaves a size open, up to `bound`. An input's dimension goes by its name, or
+ * else as "INPUT:AXIS". tarn_session_exceeded_bound names any other. */
+tarn_status tarn_bindings_set_max_dim(tarn_bindings* bindings, const char* name,
+                                      int64_t bound);
+
 /* By an input's whole shape. */
 tarn_status tarn_bindings_set_shape(tarn_bindings* bindings, const char* input,
                                     const int64_t* shape, size_t rank);
@@ -211,8 +222,8 @@ tarn_status tarn_plan_create(const tarn_model* model,
                              const tarn_bindings* bindings, tarn_plan** plan);
 void tarn_plan_destroy(tarn_plan* plan);
 
-/* The model's inputs and outputs, in its order, with nothing open. Inputs that
- * have a default and were given a shape follow; past them comes NULL. */
+/* The model's inputs and outputs, in its order, with nothing unbounded. Inputs
+ * that have a default and were given a shape follow; past them comes NULL. */
 const tarn_tensor_info* tarn_plan_input(const tarn_plan* plan, size_t index);
 const tarn_tensor_info* tarn_plan_output(const tarn_plan* plan, size_t index);
 
@@ -246,10 +257,14 @@ typedef struct tarn_session_options {
    * it. */
   void* arena;
   size_t arena_bytes;
+  /* Not 0: you will ask tarn_session_output for the outputs' shapes after each
+   * run. A plan that has bounded outputs gets no session without this. */
+  int64_t asks_for_shapes;
+  uint64_t seed; /* For random operators. */
 } tarn_session_options;
 
 #define TARN_SESSION_OPTIONS_INIT \
-  {sizeof(tarn_session_options), 0, NULL, NULL, 0}
+  {sizeof(tarn_session_options), 0, NULL, NULL, 0, 0, 0}
 
 tarn_status tarn_session_create(const tarn_plan* plan,
                                 const tarn_session_options* options,
@@ -258,8 +273,14 @@ tarn_status tarn_session_create(const tarn_plan* plan,
 /* Not while it runs: cancel, and wait for the run to return. */
 void tarn_session_destroy(tarn_session* session);
 
+/* The shape that a bounded input has in later runs. At first it is the largest.
+ */
+tarn_status tarn_session_set_input_shape(tarn_session* session, size_t index,
+                                         const int64_t* shape, size_t rank);
+
 /* Your buffers, aligned to their type. An input has exactly its tensor's bytes,
- * and an output at least as many. No output may overlap another buffer. */
+ * and an output at least those of its largest shape. No output may overlap
+ * another buffer. */
 typedef struct tarn_input {
   const void* data;
   size_t bytes;
@@ -282,10 +303,49 @@ tarn_status tarn_session_run(tarn_session* session, const tarn_input* inputs,
  * if one came too late for the run that you meant, run again. */
 void tarn_session_cancel(tarn_session* session);
 
-/* An output as the last run left it. Today that is always as it was planned;
- * ask here, and outputs whose size depends on the data will need no change. */
+/* An output as the last run left it. A bounded one lies densely at the start of
+ * its buffer. Before the first run, and after a failure, it is the plan's. */
 const tarn_tensor_info* tarn_session_output(const tarn_session* session,
                                             size_t index);
+
+/* After TARN_ERROR_PAST_BOUND: the name to give tarn_bindings_set_max_dim for a
+ * new plan, and in `needed` the least that will do. Otherwise NULL. */
+const char* tarn_session_exceeded_bound(const tarn_session* session,
+                                        int64_t* needed);
+
+/* ---- Runners ---- */
+
+/* Runs a model on inputs of any shape. It keeps plans for the shapes that it
+ * has met, and plans again if a size passes its bound. So unlike a session it
+ * allocates, and it owns its outputs. One thread uses it at a time. */
+typedef struct tarn_runner tarn_runner;
+
+/* Every plan has `bindings`, which may be NULL. `options` may lend no arena. */
+tarn_status tarn_runner_create(const tarn_model* model,
+                               const tarn_bindings* bindings,
+                               const tarn_session_options* options,
+                               tarn_runner** runner);
+void tarn_runner_destroy(tarn_runner* runner);
+
+typedef struct tarn_shaped_input {
+  const void* data;
+  size_t bytes;
+  const int64_t* shape;
+  size_t rank;
+} tarn_shaped_input;
+
+/* Takes the model's inputs in its order. */
+tarn_status tarn_runner_run(tarn_runner* runner,
+                            const tarn_shaped_input* inputs,
+                            size_t input_count);
+
+/* As tarn_session_cancel. */
+void tarn_runner_cancel(tarn_runner* runner);
+
+/* The results of the last run, until the next. NULL after a failure. */
+const tarn_tensor_info* tarn_runner_output(const tarn_runner* runner,
+                                           size_t index);
+const void* tarn_runner_output_data(const tarn_runner* runner, size_t index);
 
 /* ---- Pictures ---- */
 
@@ -321,20 +381,30 @@ typedef struct tarn_image {
 #define TARN_IMAGE_INIT \
   {sizeof(tarn_image), TARN_PIXELS_RGBA, 0, 0, 0, NULL, 0, 0, NULL, 0, 0}
 
-/* A float input gets (sample / 255 - mean) / deviation, for R, G and B; a grey
- * one uses the first of each. A quantized input gets those values through its
- * scale and zero point. But black to white spans the type's range for i8 if the
- * mean and the deviation are left 0, and for u8 if they are the defaults, which
- * are all that a u8 input without a scale takes. */
+/* What becomes of a picture whose proportions are not the input's. */
+typedef enum tarn_fit {
+  TARN_FIT_CROP = 0,      /* It covers the input, which gets its centre. */
+  TARN_FIT_LETTERBOX = 1, /* It lies whole in the middle, between grey bars. */
+  TARN_FIT_STRETCH = 2
+} tarn_fit;
+
+/* A float input gets (sample / 255 * white - mean) / deviation, for R, G and B;
+ * a grey one uses the first of each. A quantized input gets those values
+ * through its scale and zero point. But black to white spans the type's range
+ * for i8 if the mean and the deviation are left 0, and for u8 if they are the
+ * defaults, which are all that a u8 input without a scale takes. */
 typedef struct tarn_preprocessing {
   size_t struct_size;
   float mean[3];
   float deviation[3];   /* The default is 1. */
   double crop_fraction; /* Of the shorter side. The default is 1. */
+  int32_t fit;          /* A tarn_fit. */
+  int32_t bgr;  /* Not 0: blue comes first, in `mean` and `deviation` too. */
+  double white; /* The default is 1. */
 } tarn_preprocessing;
 
 #define TARN_PREPROCESSING_INIT \
-  {sizeof(tarn_preprocessing), {0, 0, 0}, {0, 0, 0}, 0}
+  {sizeof(tarn_preprocessing), {0, 0, 0}, {0, 0, 0}, 0, TARN_FIT_CROP, 0, 0}
 
 /* What the model's file says of its pictures, or NULL. */
 const tarn_preprocessing* tarn_model_preprocessing(const tarn_model* model);
@@ -348,6 +418,18 @@ tarn_status tarn_image_to_tensor(const tarn_image* image,
                                  const tarn_preprocessing* preprocessing,
                                  const tarn_tensor_info* input, void* data,
                                  size_t bytes);
+
+/* Where that puts the picture: a point of the input is at
+ * (x * scale_x + offset_x, y * scale_y + offset_y) in the upright image. Both
+ * count pixels from the top left corner. */
+typedef struct tarn_image_mapping {
+  double scale_x, scale_y, offset_x, offset_y;
+} tarn_image_mapping;
+
+tarn_status tarn_image_get_mapping(const tarn_image* image,
+                                   const tarn_preprocessing* preprocessing,
+                                   const tarn_tensor_info* input,
+                                   tarn_image_mapping* mapping);
 
 #ifdef __cplusplus
 }

@@ -3,6 +3,7 @@ package dev.tarn;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongUnaryOperator;
 
 /**
  * What closes a model's open dimensions. It copies what it is given, and each setter returns this
@@ -28,6 +29,16 @@ public final class Bindings {
     return this;
   }
 
+  /**
+   * Leaves a size open, up to a bound. An input's dimension goes by its name, or else as
+   * "INPUT:AXIS". {@link Session#getExceededBound} names any other.
+   */
+  public Bindings maxDim(String name, long bound) {
+    byte[] key = Utf8.encode(name, "the size's name");
+    all.add(bindings -> Native.bindMaxDim(bindings, key, bound));
+    return this;
+  }
+
   /** By an input's whole shape. */
   public Bindings shape(String input, long... shape) {
     byte[] key = Utf8.encode(input, "the input's name");
@@ -50,14 +61,14 @@ public final class Bindings {
     return this;
   }
 
-  /** Makes a tarn_plan of a tarn_model. */
-  long plan(long model) {
+  /** Gives what {@code make} makes of a tarn_bindings. */
+  long with(LongUnaryOperator make) {
     long bindings = Native.createBindings();
     try {
       for (Binding binding : all) {
         binding.addTo(bindings);
       }
-      return Native.createPlan(model, bindings);
+      return make.applyAsLong(bindings);
     } finally {
       Native.destroyBindings(bindings);
     }

@@ -57,19 +57,45 @@ public final class Frame {
   }
 
   /**
-   * Turns the frame upright, resizes it until it just covers the plan's input number {@code input},
-   * crops the centre, normalizes, and writes the result to {@code tensor}: the very values that
+   * Turns the frame upright, fits it to the plan's input number {@code input},
+   * normalizes, and writes the result to {@code tensor}: the very values that
    * {@code tarn run} makes of that picture. The input is [1,C,H,W] or [1,H,W,C] with 1 or 3
    * channels; the batch axis is optional.
    */
   public void toTensor(Plan plan, int input, Preprocessing preprocessing, ByteBuffer tensor) {
     DType type = plan.getInputs().get(input).getType();
     Buffers.require(Buffers.tensorFault(tensor, type, true), "the tensor's buffer");
+    fit(plan, input, preprocessing, tensor.slice());
+  }
+
+  /** Where {@link #toTensor} puts the frame, to take a model's boxes and points back to it. */
+  public Mapping getMapping(Plan plan, int input, Preprocessing preprocessing) {
+    return new Mapping(fit(plan, input, preprocessing, null));
+  }
+
+  /** From an input to the upright frame. Both count pixels from the top left corner. */
+  public static final class Mapping {
+    private final double[] scalesAndOffsets;
+
+    private Mapping(double[] scalesAndOffsets) {
+      this.scalesAndOffsets = scalesAndOffsets;
+    }
+
+    public double toFrameX(double x) {
+      return x * scalesAndOffsets[0] + scalesAndOffsets[2];
+    }
+
+    public double toFrameY(double y) {
+      return y * scalesAndOffsets[1] + scalesAndOffsets[3];
+    }
+  }
+
+  private double[] fit(Plan plan, int input, Preprocessing preprocessing, ByteBuffer tensor) {
     int[] geometry = {format.ordinal(), width, height, rotation, rowStride, chromaRowStride};
     long address = plan.handle.acquire();
     try {
-      Native.frameToTensor(
-          geometry, pixels, chroma, preprocessing.pack(), address, input, tensor.slice());
+      return Native.frameToTensor(
+          geometry, pixels, chroma, preprocessing.pack(), address, input, tensor);
     } finally {
       plan.handle.release();
     }

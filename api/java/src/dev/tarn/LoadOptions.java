@@ -11,7 +11,8 @@ public final class LoadOptions {
     MAX_FOLDED_BYTES,
     MAX_FOLDED_FLOPS,
     MAX_PLAN_BYTES,
-    MAX_PLAN_FLOPS
+    MAX_PLAN_FLOPS,
+    MAX_LOOP_TRIPS
   }
 
   boolean trustWeights;

@@ -113,7 +113,26 @@ public final class Model implements AutoCloseable {
   public Plan plan(Bindings bindings) {
     long model = handle.acquire();
     try {
-      return new Plan(bindings.plan(model), handle.borrowed());
+      return new Plan(bindings.with(given -> Native.createPlan(model, given)), handle.borrowed());
+    } finally {
+      handle.release();
+    }
+  }
+
+  /** Every plan of the runner has {@code bindings}. The options may lend no arena. */
+  public Runner newRunner(Bindings bindings, SessionOptions options) {
+    if (options.arena != null) {
+      throw new IllegalArgumentException("a runner makes its own arena");
+    }
+    long model = handle.acquire();
+    try {
+      long runner =
+          bindings.with(
+              given ->
+                  options.withPool(
+                      pool ->
+                          Native.createRunner(model, given, options.threads, pool, options.seed)));
+      return new Runner(runner, inputs, handle.borrowed());
     } finally {
       handle.release();
     }

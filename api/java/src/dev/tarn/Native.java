@@ -69,6 +69,8 @@ final class Native {
 
   static native void bindDim(long bindings, byte[] name, long size);
 
+  static native void bindMaxDim(long bindings, byte[] name, long bound);
+
   static native void bindShape(long bindings, byte[] input, long[] shape);
 
   static native void bindValue(long bindings, byte[] input, int type, long[] shape, byte[] data);
@@ -89,7 +91,8 @@ final class Native {
 
   static native void destroyPool(long pool);
 
-  static native long createSession(long plan, int threads, long pool, ByteBuffer arena);
+  static native long createSession(
+      long plan, int threads, long pool, ByteBuffer arena, boolean asksForShapes, long seed);
 
   static native void destroySession(long session);
 
@@ -99,7 +102,23 @@ final class Native {
 
   static native TensorInfo sessionOutput(long session, int index);
 
-  static native void frameToTensor(
+  static native void setInputShape(long session, int input, long[] shape);
+
+  static native byte[] exceededBound(long session, long[] needed);
+
+  static native long createRunner(long model, long bindings, int threads, long pool, long seed);
+
+  static native void destroyRunner(long runner);
+
+  static native void runAny(long runner, ByteBuffer[] inputs, long[][] shapes);
+
+  static native void cancelRunner(long runner);
+
+  static native TensorInfo runnerOutput(long runner, int index);
+
+  static native void copyRunnerOutput(long runner, int index, ByteBuffer to);
+
+  static native double[] frameToTensor(
       int[] geometry,
       ByteBuffer pixels,
       ByteBuffer chroma,
@@ -123,12 +142,19 @@ final class Native {
   }
 
   private static TensorInfo describe(
-      byte[] name, int type, long[] shape, byte[][] dimNames, long bytes, float scale, int zero) {
+      byte[] name,
+      int type,
+      long[] shape,
+      long[] maxShape,
+      byte[][] dimNames,
+      long bytes,
+      float scale,
+      int zero) {
     String[] names = new String[dimNames.length];
     for (int axis = 0; axis < names.length; axis++) {
       names[axis] = Utf8.decode(dimNames[axis]);
     }
     return new TensorInfo(
-        Utf8.decode(name), DType.values()[type], shape, names, bytes, scale, zero);
+        Utf8.decode(name), DType.values()[type], shape, maxShape, names, bytes, scale, zero);
   }
 }

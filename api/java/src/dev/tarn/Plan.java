@@ -17,7 +17,7 @@ public final class Plan implements AutoCloseable {
     weightBytes = Native.planWeightBytes(plan);
   }
 
-  /** The model's inputs, in its order, with nothing open. */
+  /** The model's inputs, in its order, with nothing unbounded. */
   public List<TensorInfo> getInputs() {
     return inputs;
   }
@@ -50,26 +50,18 @@ public final class Plan implements AutoCloseable {
   }
 
   public Session newSession(SessionOptions options) {
-    ThreadPool pool = options.pool;
+    ByteBuffer arena = options.arena;
     long plan = handle.acquire();
     try {
-      if (pool == null) {
-        return newSession(plan, options.threads, 0, options.arena);
-      }
-      long shared = pool.handle.acquire();
-      try {
-        return newSession(plan, 0, shared, options.arena);
-      } finally {
-        pool.handle.release();
-      }
+      long session =
+          options.withPool(
+              pool ->
+                  Native.createSession(
+                      plan, options.threads, pool, arena, options.asksForShapes, options.seed));
+      return new Session(session, inputs, outputs, new Object[] {handle.borrowed(), arena});
     } finally {
       handle.release();
     }
-  }
-
-  private Session newSession(long plan, int threads, long pool, ByteBuffer arena) {
-    long session = Native.createSession(plan, threads, pool, arena);
-    return new Session(session, inputs, outputs, new Object[] {handle.borrowed(), arena});
   }
 
   /** Its sessions go on working. */

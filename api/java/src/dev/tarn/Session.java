@@ -1,8 +1,10 @@
 package dev.tarn;
 
 import java.nio.ByteBuffer;
+import java.util.AbstractMap;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** A plan with memory to run in. One thread at a time may run it, and any may cancel or close it. */
@@ -38,8 +40,10 @@ public final class Session implements AutoCloseable {
 
   /**
    * Runs on buffers in the model's order, such as {@link TensorInfo#allocate} makes. An input has
-   * exactly its tensor's bytes, and an output at least as many. No output may overlap another
-   * buffer. After a failure the outputs hold garbage, and the session can run again.
+   * exactly its tensor's bytes, and an output at least those of its largest shape. No output may
+   * overlap another buffer.
+   *
+   * <p>After a failure the outputs hold garbage, and the session can run again.
    */
   public void run(ByteBuffer[] inputs, ByteBuffer[] outputs) {
     long session = begin(inputs.length, outputs.length);
@@ -52,10 +56,32 @@ public final class Session implements AutoCloseable {
     }
   }
 
+  /** The shape that a bounded input has in later runs. At first it is the largest. */
+  public void setInputShape(int input, long... shape) {
+    long session = handle.acquire();
+    try {
+      Native.setInputShape(session, input, shape);
+    } finally {
+      handle.release();
+    }
+  }
+
   /**
-   * The outputs as the last run left them. Today that is always as they were planned; ask here, and
-   * outputs whose size depends on the data will need no change.
+   * After {@link TarnException.Code#PAST_BOUND}: the name to give {@link Bindings#maxDim} for a new
+   * plan, and the least that will do. Otherwise null.
    */
+  public Map.Entry<String, Long> getExceededBound() {
+    long session = handle.acquire();
+    try {
+      long[] needed = new long[1];
+      String name = Utf8.decode(Native.exceededBound(session, needed));
+      return name == null ? null : new AbstractMap.SimpleImmutableEntry<>(name, needed[0]);
+    } finally {
+      handle.release();
+    }
+  }
+
+  /** The outputs as the last run left them. A bounded one lies at the start of its buffer. */
   public List<TensorInfo> getOutputs() {
     long session = handle.acquire();
     try {
@@ -121,7 +147,7 @@ public final class Session implements AutoCloseable {
     handle.release();
   }
 
-  private static void requireCount(String role, List<TensorInfo> tensors, int count) {
+  static void requireCount(String role, List<TensorInfo> tensors, int count) {
     if (count != tensors.size()) {
       throw new IllegalArgumentException(
           "the " + role + " are " + tensors + ", but the number of their buffers is " + count);

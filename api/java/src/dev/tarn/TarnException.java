@@ -14,7 +14,9 @@ public final class TarnException extends RuntimeException {
     /** Out of memory or threads, or past one of the limits. */
     EXHAUSTED,
     CANCELLED,
-    INTERNAL
+    INTERNAL,
+    /** A size has passed its bound; see {@link Session#getExceededBound}. */
+    PAST_BOUND
   }
 
   private final Code code;

@@ -8,6 +8,7 @@ public final class TensorInfo {
   private final String name;
   private final DType type;
   private final long[] shape;
+  private final long[] maxShape;
   private final String[] dimNames;
   private final long bytes;
   private final float scale;
@@ -17,6 +18,7 @@ public final class TensorInfo {
       String name,
       DType type,
       long[] shape,
+      long[] maxShape,
       String[] dimNames,
       long bytes,
       float scale,
@@ -24,6 +26,7 @@ public final class TensorInfo {
     this.name = name;
     this.type = type;
     this.shape = shape;
+    this.maxShape = maxShape;
     this.dimNames = dimNames;
     this.bytes = bytes;
     this.scale = scale;
@@ -38,9 +41,14 @@ public final class TensorInfo {
     return type;
   }
 
-  /** Has -1 for an open dimension, and is null if even the rank is open. A plan has neither. */
+  /** Has -1 for an open dimension, and is null if even the rank is open. */
   public long[] getShape() {
     return shape == null ? null : shape.clone();
+  }
+
+  /** In a plan, an open dimension has a bound: this is the largest shape. Otherwise null. */
+  public long[] getMaxShape() {
+    return maxShape == null ? null : maxShape.clone();
   }
 
   /** The name that {@link Bindings#dim} takes, or null unless the axis is open and named. */
@@ -48,7 +56,7 @@ public final class TensorInfo {
     return dimNames[axis];
   }
 
-  /** The size of all the elements; 0 while anything is open. */
+  /** The size of all the elements, or of the most; 0 while anything is open and unbounded. */
   public long getBytes() {
     return bytes;
   }
@@ -64,7 +72,7 @@ public final class TensorInfo {
 
   /** A buffer of zeros that {@link Session#run} takes for this tensor. */
   public ByteBuffer allocate() {
-    if (isOpen()) {
+    if (isOpen() && maxShape == null) {
       throw new IllegalStateException(this + " has no size yet; ask a Plan, not the Model");
     }
     return Tarn.allocate(bytes);
@@ -80,6 +88,9 @@ public final class TensorInfo {
     text.append('[');
     for (int axis = 0; axis < shape.length; axis++) {
       String open = dimNames[axis] == null ? "?" : dimNames[axis];
+      if (maxShape != null) {
+        open = "<=" + maxShape[axis];
+      }
       text.append(axis == 0 ? "" : ",").append(shape[axis] < 0 ? open : Long.toString(shape[axis]));
     }
     return text.append(']').toString();
