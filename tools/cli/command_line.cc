@@ -14,8 +14,10 @@
 #include "absl/strings/str_split.h"
 #include "api/tarn.h"
 #include "engine/base/quote.h"
+#include "tools/cli/run/output_file.h"
 #include "tools/cli/workload/limit_flags.h"
 #include "tools/files/paths.h"
+#include "tools/files/wav.h"
 
 namespace tarn {
 namespace {
@@ -170,16 +172,24 @@ void AddThreads(CLI::App& command, WorkloadOptions& options) {
            "Threads to run on");
 }
 
-void AddShapeFlags(CLI::App& command, Bindings& bindings) {
-  AddRepeated(command, "--dim", "Bind a named dimension")
+void AddSizeByName(CLI::App& command, const std::string& flag,
+                   std::map<std::string, int64_t>& sizes,
+                   const std::string& help) {
+  AddRepeated(command, flag, help)
       ->type_name("NAME=N")
-      ->each([&](const std::string& argument) {
-        const auto [name, dims] = ParseSizes("--dim", "NAME=N", argument);
-        if (dims.size() != 1) Reject("--dim", "NAME=N", argument);
-        if (bindings.dims.emplace(name, dims[0]).first->second != dims[0]) {
-          Reject("--dim", "one size for each name", argument);
+      ->each([flag, &sizes](const std::string& argument) {
+        const auto [name, dims] = ParseSizes(flag, "NAME=N", argument);
+        if (dims.size() != 1) Reject(flag, "NAME=N", argument);
+        if (sizes.emplace(name, dims[0]).first->second != dims[0]) {
+          Reject(flag, "one size for each name", argument);
         }
       });
+}
+
+void AddShapeFlags(CLI::App& command, Bindings& bindings) {
+  AddSizeByName(command, "--dim", bindings.dims, "Bind a named dimension");
+  AddSizeByName(command, "--max-dim", bindings.max_dims,
+                "Leave a size open, up to this bound");
   AddRepeated(command, "--shape", "Bind an input's whole shape")
       ->type_name("INPUT=1x3x224x224")
       ->each([&](const std::string& argument) {
@@ -201,17 +211,32 @@ void AddPictureFlags(CLI::App& command, PictureFlags& flags) {
               flags.preset =
                   name == "none" ? Preprocessing() : Preprocessing::ImageNet();
             });
-  AddParsed(command, "--mean", "X|R,G,B",
-            "Subtract this from a picture scaled to [0,1]",
-            [&](const std::string& text) {
-              flags.mean =
-                  ParseChannelValues("--mean", text, /*positive=*/false);
-            });
+  AddParsed(
+      command, "--mean", "X|R,G,B", "Subtract this from the scaled picture",
+      [&](const std::string& text) {
+        flags.mean = ParseChannelValues("--mean", text, /*positive=*/false);
+      });
   AddParsed(command, "--std", "X|R,G,B", "Then divide by this",
             [&](const std::string& text) {
               flags.deviation =
                   ParseChannelValues("--std", text, /*positive=*/true);
             });
+  AddParsed(command, "--range", "1|255",
+            "Scale a picture from 0 to this (default 1)",
+            [&](const std::string& text) {
+              if (text != "1" && text != "255")
+                Reject("--range", "1 or 255", text);
+              flags.white = text == "1" ? 1 : 255;
+            });
+  AddParsed(command, "--fit", "crop|letterbox|stretch",
+            "For a picture of other proportions (default crop)",
+            [&](const std::string& name) {
+              const auto* found = std::ranges::find(kFitNames, name);
+              if (found == std::end(kFitNames))
+                Reject("--fit", "crop, letterbox or stretch", name);
+              flags.fit = static_cast<Fit>(found - kFitNames);
+            });
+  command.add_flag("--bgr", flags.bgr, "Give a picture's blue first");
 }
 
 // The flags of every subcommand.
@@ -222,7 +247,7 @@ void AddModelFlags(CLI::App& command, WorkloadOptions& options) {
       ->required();
   command
       .add_option("-i,--input", options.inputs,
-                  "A .npy, .npz, .pb, PNG or JPEG file")
+                  "A .npy, .npz, .pb, WAV, PNG or JPEG file")
       ->type_name("[NAME=]FILE");
   AddRepeated(command, "--output",
               "Compute this tensor instead of the model's outputs")
@@ -238,6 +263,8 @@ void AddModelFlags(CLI::App& command, WorkloadOptions& options) {
             });
   AddShapeFlags(command, options.bindings);
   AddPictureFlags(command, options.picture);
+  AddCount(command, "--sample-rate", options.sample_rate, kLeastSampleRate,
+           kMostSampleRate, "The model's rate for sounds, in Hz");
   AddRepeated(command, "--limit", "Change a limit, as in max_plan_bytes=32G")
       ->type_name("NAME=VALUE")
       ->each([&](const std::string& argument) {
@@ -256,6 +283,11 @@ void AddModelFlags(CLI::App& command, WorkloadOptions& options) {
 void AddPlanFlags(CLI::App& command, WorkloadOptions& options) {
   AddModelFlags(command, options);
   AddThreads(command, options);
+  AddParsed(command, "--seed", "N", "For random operators (default 0)",
+            [&](const std::string& text) {
+              if (!absl::SimpleAtoi(text, &options.seed))
+                Reject("--seed", "a whole number from 0 up", text);
+            });
   command.add_flag("--tune", options.tuning.tune,
                    "Time the kernels that the tuning cache lacks, and save it");
   AddPath(command, "--tune-cache", options.tuning.path,
@@ -266,15 +298,15 @@ void AddFlags(CLI::App& command, WorkloadOptions& workload,
               RunOptions& options) {
   AddPlanFlags(command, workload);
   command.get_option("-i")->description(
-      "A .npy, .npz, .pb, PNG or JPEG file, or a folder of them");
+      "A .npy, .npz, .pb, WAV, PNG or JPEG file, or a folder of them");
   AddParsed(
       command, "-o", "FILE|FOLDER",
-      "Write the outputs to a .npz or .npy file, or into a folder",
+      "Write the outputs to a .npz, .npy, .png or .wav file, or a folder",
       [&](const std::string& path) {
         // out.txt is more likely a mistake than a new folder.
         if (path.empty() || (std::filesystem::path(path).has_extension() &&
-                             !NamesArrayFile(path) && !IsFolder(path)))
-          Reject("-o", "a name that ends in .npy, .npz or /", path);
+                             !NamesOutputFile(path) && !IsFolder(path)))
+          Reject("-o", "a name that ends in .npy, .npz, .png, .wav or /", path);
         options.out_path = path;
       });
   AddCount(command, "--top", options.top, 1, INT_MAX,

@@ -26,12 +26,12 @@ constexpr absl::string_view kOpening = R"(# Operators
 Tarn follows ONNX 1.24. It reads opsets 7 to 29, each with its own semantics, and older ones where
 nothing differs. A model with operators that are not listed here is refused, in one message. That
 leads with the first obstacle in the graph's order, and lists the others that can be seen: operators,
-attributes, types, and shapes or branches that depend on data.
+attributes and types.
 
 - Tensors hold bools, integers of 8 to 64 bits, or floats of 16 to 64 bits. `f16` and `bf16` are
   computed in `f32`.
-- `Constant` and the model's own functions are resolved on loading. `If` is resolved on loading or
-  when planning, so its condition may depend on shapes but not on data.
+- `Constant` and the model's own functions are resolved on loading. [bounds.md](bounds.md) covers `If`, `Loop`,
+  `Scan` and the sequence operators.
 - An input that has an initializer has [a default](api.md), from IR version 4 on.
 - External data with a `length` of 0, or none, takes as many bytes as its shape needs. A tensor without
   elements needs no file.

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "api/image/picture_input.h"
 #include "engine/graph/metadata.h"
 #include "engine/tensor/tensor_desc.h"
 #include "tools/files/picture.h"
@@ -17,6 +18,7 @@ struct PictureTensor {
   Tensor tensor;
   // Everything that was done, in a line for the user.
   std::string account;
+  PictureFit fit;
 };
 
 // `desc` must be float, u8, or quantized i8 or i16, and [1,C,H,W], [1,H,W,C],
@@ -25,6 +27,13 @@ absl::StatusOr<PictureTensor> PictureToTensor(
     const Picture& picture, const TensorDesc& desc,
     const Preprocessing& preprocessing, const FileLimits& limits = {},
     std::optional<Quantization> quantization = std::nullopt);
+
+// The other way, for a tensor that is [H,W] or [1,H,W], or shaped as an input.
+// Floats are clipped to the range of `preprocessing`, and have its order of
+// channels. Booleans become black and white, and integers, such as classes,
+// must be from 0 to 255.
+absl::StatusOr<Picture> TensorToPicture(const Tensor& tensor,
+                                        const Preprocessing& preprocessing);
 
 }  // namespace tarn
 

@@ -3,6 +3,7 @@
 #include <spng.h>
 
 #include <cstdint>
+#include <cstdlib>
 #include <memory>
 #include <string>
 #include <utility>
@@ -136,6 +137,31 @@ absl::StatusOr<Picture> DecodePng(absl::string_view bytes,
       wide ? ReadSamples<uint16_t>(decoder.get(), SPNG_FMT_RGBA16, picture)
            : ReadSamples<uint8_t>(decoder.get(), SPNG_FMT_RGBA8, picture));
   return TurnUpright(std::move(picture), FindPngTags(decoder.get(), bytes));
+}
+
+absl::StatusOr<std::string> EncodePng(const Picture& picture) {
+  const std::unique_ptr<spng_ctx, decltype(&spng_ctx_free)> encoder(
+      spng_ctx_new(SPNG_CTX_ENCODER), spng_ctx_free);
+  spng_ihdr header = {.width = static_cast<uint32_t>(picture.size.width),
+                      .height = static_cast<uint32_t>(picture.size.height),
+                      .bit_depth = 8,
+                      .color_type = static_cast<uint8_t>(
+                          picture.channels == 1 ? SPNG_COLOR_TYPE_GRAYSCALE
+                                                : SPNG_COLOR_TYPE_TRUECOLOR)};
+  const std::vector<uint8_t> samples(picture.samples.begin(),
+                                     picture.samples.end());
+  int error = spng_set_option(encoder.get(), SPNG_ENCODE_TO_BUFFER, 1);
+  if (error == 0) error = spng_set_ihdr(encoder.get(), &header);
+  if (error == 0)
+    error = spng_encode_image(encoder.get(), samples.data(), samples.size(),
+                              SPNG_FMT_PNG, SPNG_ENCODE_FINALIZE);
+  size_t size = 0;
+  const std::unique_ptr<void, decltype(&std::free)> bytes(
+      error == 0 ? spng_get_png_buffer(encoder.get(), &size, &error) : nullptr,
+      std::free);
+  if (error != 0)
+    return Invalid("cannot encode the PNG picture: ", spng_strerror(error));
+  return std::string(static_cast<const char*>(bytes.get()), size);
 }
 
 }  // namespace tarn

@@ -16,6 +16,9 @@ bool IsPng(absl::string_view bytes);
 absl::StatusOr<Picture> DecodePng(absl::string_view bytes,
                                   const FileLimits& limits = {});
 
+// `picture` must have 8-bit samples.
+absl::StatusOr<std::string> EncodePng(const Picture& picture);
+
 }  // namespace tarn
 
 #endif  // TARN_TOOLS_FILES_PNG_H_

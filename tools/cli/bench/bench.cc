@@ -6,6 +6,7 @@
 
 #include "tools/cli/bench/machine_limits.h"
 #include "tools/cli/bench/report.h"
+#include "tools/cli/print/name_list.h"
 #include "tools/cli/workload/stopwatch.h"
 #include "tools/cli/workload/write_guard.h"
 
@@ -32,6 +33,14 @@ absl::StatusOr<Tensor> SeededTensor(const Port& port, std::mt19937& random) {
 
 absl::StatusOr<std::vector<Tensor>> GatherInputs(const Workload& workload,
                                                  const Plan& plan) {
+  if (!plan.shapes.empty()) {
+    TARN_ASSIGN_OR_RETURN(const std::vector<std::string> missing,
+                          workload.model().RehearsePlan(workload.bindings()));
+    if (!missing.empty()) {
+      return Invalid("a shape depends on the value of input ",
+                     ListNames(missing), "; give it with -i NAME=FILE");
+    }
+  }
   std::mt19937 random;
   std::vector<Tensor> inputs;
   for (const Port& port : plan.inputs) {
@@ -53,18 +62,16 @@ absl::StatusOr<std::string> BenchCommand(
   TARN_ASSIGN_OR_RETURN(Session session, workload.MakeSession());
   BenchReport report{
       .load_ms = (workload.load_seconds() + planning.seconds()) * 1e3,
-      .arena_bytes = session.plan().ArenaBytes(workload_options.threads),
       .threads = workload_options.threads,
       .instruction_set = InstructionSet()};
 
   TARN_ASSIGN_OR_RETURN(
       const std::vector<Tensor> inputs,
       workload.InModel(GatherInputs(workload, session.plan())));
+  TARN_RETURN_IF_ERROR(workload.MakeRoom(session, inputs));
+  report.arena_bytes = session.plan().ArenaBytes(workload_options.threads);
   TARN_ASSIGN_OR_RETURN(report.timing, workload.InModel(TimeSession(
                                            session, inputs, options.timing)));
-  for (const Step& step : session.plan().steps) {
-    report.flops += static_cast<double>(step.flops);
-  }
   if (options.timing.profile) {
     TARN_ASSIGN_OR_RETURN(report.limits, MeasureMachineLimits());
   }

@@ -20,7 +20,7 @@ std::string DescribeSteps(const std::vector<StepTiming>& steps) {
                   absl::StrFormat("%.1f%%", timed.share * 100),
                   absl::StrFormat("%.1f", timed.gflop_per_s),
                   absl::StrFormat("%.1f", timed.gb_per_s), step.op, step.kernel,
-                  step.outputs.empty() ? "" : ToString(step.outputs[0].dims),
+                  step.outputs.empty() ? "" : ToString(timed.output_dims),
                   Escape(step.node)});
   }
   return table.Render();
@@ -32,8 +32,9 @@ std::string DescribeLimits(const BenchReport& report) {
   return absl::StrFormat(
       "one core: peak %.1f GFLOP/s  memory %.1f GB/s\n"
       "at peak %.3f ms  for %.3g GFLOP\n",
-      gflop_per_s, gb_per_s, report.flops / 1e6 / gflop_per_s / report.threads,
-      report.flops / 1e9);
+      gflop_per_s, gb_per_s,
+      report.timing.flops / 1e6 / gflop_per_s / report.threads,
+      report.timing.flops / 1e9);
 }
 
 }  // namespace
@@ -59,7 +60,7 @@ std::string ToJson(const BenchReport& report) {
                {"runs", timing.runs},
                {"threads", report.threads},
                {"instruction_set", report.instruction_set},
-               {"flops", report.flops}};
+               {"flops", report.timing.flops}};
   if (report.limits) {
     json["peak_gflop_per_s"] = report.limits->gflop_per_s;
     json["memory_gb_per_s"] = report.limits->gb_per_s;

@@ -18,7 +18,6 @@ struct BenchReport {
   int64_t arena_bytes = 0;
   int threads = 1;
   std::string instruction_set;
-  double flops = 0;                     // Of one run, by the direct method.
   std::optional<MachineLimits> limits;  // With --profile.
 };
 

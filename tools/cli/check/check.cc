@@ -44,7 +44,7 @@ absl::StatusOr<Workload> Expose(const Workload& workload,
 
 // Adds a tensor for each output of `workload` that `actual` lacks.
 absl::Status Compute(const Workload& workload, TensorsByName& actual) {
-  TARN_ASSIGN_OR_RETURN(const auto outputs, Runner(workload).Run());
+  TARN_ASSIGN_OR_RETURN(const auto outputs, WorkloadRunner(workload).Run());
   for (const auto& [name, tensor] : outputs) actual.emplace(name, tensor);
   return absl::OkStatus();
 }

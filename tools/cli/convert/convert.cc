@@ -84,7 +84,7 @@ absl::Status CheckTakesPictures(const Graph& graph,
                     "input " + Quote(input->name));
     if (status.ok()) break;
   }
-  return WithContext(status, "cannot store --mean, --std or --preset");
+  return WithContext(status, "cannot store the flags for pictures");
 }
 
 // The model's own, with what the flags add or replace.
@@ -96,6 +96,9 @@ absl::StatusOr<Metadata> MakeMetadata(const Workload& workload,
   for (const auto& [key, value] : options.properties) {
     metadata.properties[key] = value;
   }
+  if (workload_options.sample_rate > 0)
+    metadata.properties["sample_rate"] =
+        absl::StrCat(workload_options.sample_rate);
   if (!options.labels_path.empty()) {
     TARN_ASSIGN_OR_RETURN(metadata.labels, ReadLabels(options.labels_path));
     TARN_RETURN_IF_ERROR(

@@ -65,6 +65,10 @@ absl::StatusOr<std::string> Inspect(const WorkloadOptions& workload_options,
   }
   TARN_ASSIGN_OR_RETURN(const Graph graph, workload->InferShapes());
   Outline outline = MakeOutline(graph, workload->model().metadata());
+  MaxDims max_dims = workload->bindings().max_dims;
+  max_dims.insert(outline.metadata.max_dims.begin(),
+                  outline.metadata.max_dims.end());
+  AddBounds(graph, max_dims, outline);
   std::shared_ptr<const Plan> plan;
   if (options.plan) {
     TARN_ASSIGN_OR_RETURN(plan, workload->MakePlan());

@@ -21,12 +21,15 @@ Json Shape(DimsView dims, absl::Span<const std::string> dim_names) {
 Json Describe(absl::Span<const Outline::Tensor> tensors,
               const Outline& outline) {
   Json list = Json::array();
-  for (const auto& [id, name, type, shape, quantization] : tensors) {
+  for (const auto& [id, name, type, shape, quantization, bound] : tensors) {
     list.push_back(
         {{"name", name},
          {"dtype", type},
          {"shape", shape ? Shape(*shape, outline.dim_names) : Json()}});
     if (quantization) list.back().update(JsonOf(*quantization));
+    if (bound)
+      list.back().update({{"max_shape", Shape(bound->largest, {})},
+                          {"bounded_by", bound->source}});
   }
   return list;
 }
@@ -49,12 +52,17 @@ Json Describe(const Outline::Node& node, const Outline& outline) {
 Json Describe(const Metadata& metadata) {
   Json json = {{"properties", metadata.properties},
                {"label_count", metadata.labels.size()},
+               {"max_dims", metadata.max_dims},
                {"preprocessing", nullptr}};
   if (const auto& preprocessing = metadata.preprocessing) {
-    json["preprocessing"] = {{"mean", preprocessing->mean},
-                             {"std", preprocessing->deviation},
-                             {"crop_fraction", preprocessing->crop_fraction},
-                             {"open_side", preprocessing->open_side}};
+    json["preprocessing"] = {
+        {"mean", preprocessing->mean},
+        {"std", preprocessing->deviation},
+        {"crop_fraction", preprocessing->crop_fraction},
+        {"open_side", preprocessing->open_side},
+        {"fit", kFitNames[static_cast<int>(preprocessing->fit)]},
+        {"bgr", preprocessing->bgr},
+        {"range", preprocessing->white}};
   }
   return json;
 }

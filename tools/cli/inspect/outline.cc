@@ -6,7 +6,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "engine/graph/data_dependence.h"
+#include "engine/compiler/bindings.h"
+#include "engine/compiler/open_sizes.h"
 #include "engine/graph/printer.h"
 #include "engine/io/stand_in.h"
 
@@ -45,7 +46,6 @@ class Outliner {
  public:
   explicit Outliner(const Graph& graph)
       : graph_(graph),
-        dependence_(graph),
         foreign_types_(graph.var_count()),
         counted_(graph.var_count()) {}
 
@@ -121,7 +121,6 @@ class Outliner {
     if (inferred->validated) {
       row.flops = static_cast<int64_t>(std::min(inferred->flops, 0x1p62));
     }
-    row.unsupported = std::string(dependence_.ReasonFor(node));
   }
 
   void AddObstacle(const std::string& what, const std::string& name,
@@ -133,7 +132,6 @@ class Outliner {
   }
 
   const Graph& graph_;
-  const DataDependence dependence_;
   Outline outline_;
   std::map<std::pair<std::string, std::string>, size_t> obstacle_index_;
 
@@ -146,8 +144,39 @@ class Outliner {
 
 std::string Outline::TypeOf(const Tensor& tensor) const {
   return tensor.type +
-         (tensor.shape ? ToString(*tensor.shape, dim_names) : "[*]") +
+         (tensor.bound
+              ? ToStringWithBounds(tensor.bound->largest, tensor.bound->open)
+          : tensor.shape ? ToString(*tensor.shape, dim_names)
+                         : "[*]") +
          (tensor.quantization ? ", " + ToString(*tensor.quantization) : "");
+}
+
+void AddBounds(const Graph& graph, const MaxDims& max_dims, Outline& outline) {
+  if (!outline.obstacles.empty() ||
+      !CheckInputsAreBounded(graph, {.max_dims = max_dims}).ok())
+    return;
+  const absl::StatusOr<Graph> settled = SettleOpenSizes(graph);
+  if (!settled.ok()) return;
+  const absl::StatusOr<Bounds> bounds = Bounds::Find(*settled, max_dims);
+  if (!bounds.ok()) return;
+  std::map<std::string, const Var*> by_name;
+  for (const Var* input : settled->inputs()) by_name[input->name] = input;
+  for (const Node& node : settled->nodes()) {
+    for (const Var* output : node.outputs) by_name[output->name] = output;
+  }
+  for (const auto& [name, var] : settled->outputs()) by_name[name] = var;
+  const auto add = [&](std::vector<Outline::Tensor>& tensors) {
+    for (Outline::Tensor& tensor : tensors) {
+      const auto found = by_name.find(tensor.name);
+      if (tensor.name.empty() || found == by_name.end() ||
+          found->second->desc.is_static())
+        continue;
+      tensor.bound = bounds->ShapeOf(found->second);
+    }
+  };
+  add(outline.inputs);
+  add(outline.outputs);
+  for (Outline::Node& node : outline.nodes) add(node.outputs);
 }
 
 Outline MakeOutline(const Graph& graph, Metadata metadata,

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/compiler/bounds.h"
 #include "engine/graph/graph.h"
 #include "engine/graph/metadata.h"
 #include "tools/cli/workload/plan_outlook.h"
@@ -23,6 +24,7 @@ struct Outline {
     std::string type;  // "f32", one that Tarn lacks, or "?".
     std::optional<Dims> shape;
     std::optional<Quantization> quantization = std::nullopt;  // Of a port.
+    std::optional<BoundedShape> bound = std::nullopt;
   };
 
   struct Node {
@@ -61,6 +63,10 @@ struct Outline {
   int64_t flops = 0;    // Of the nodes that know theirs.
   bool knows_all_flops = true;
 };
+
+// Gives each tensor of `graph`, which `outline` is of, the bound that a plan
+// would give it. Does nothing if an input has none.
+void AddBounds(const Graph& graph, const MaxDims& max_dims, Outline& outline);
 
 // `graph` may hold stand-ins. `foreign_inputs` is as in ImportedOnnx.
 Outline MakeOutline(

@@ -35,7 +35,12 @@ std::string Describe(const Preprocessing& preprocessing) {
   if (!preprocessing.deviation.empty()) {
     parts.push_back("std " + absl::StrJoin(preprocessing.deviation, ","));
   }
-  parts.push_back(absl::StrCat("crop ", preprocessing.crop_fraction));
+  if (preprocessing.white != 1)
+    parts.push_back(absl::StrCat("range ", preprocessing.white));
+  if (preprocessing.bgr) parts.emplace_back("BGR");
+  parts.emplace_back(kFitNames[static_cast<int>(preprocessing.fit)]);
+  if (preprocessing.fit == Fit::kCrop)
+    absl::StrAppend(&parts.back(), " ", preprocessing.crop_fraction);
   if (preprocessing.open_side != 0) {
     parts.push_back(absl::StrCat("open sides ", preprocessing.open_side));
   }
@@ -53,9 +58,10 @@ std::string Abridge(absl::string_view text) {
 }
 
 Table Ports(const Outline& outline, absl::Span<const Outline::Tensor> ports) {
-  Table table("ll");
+  Table table("lll");
   for (const Outline::Tensor& port : ports) {
-    table.AddRow({Escape(port.name), outline.TypeOf(port)});
+    table.AddRow({Escape(port.name), outline.TypeOf(port),
+                  port.bound ? "bounded by " + port.bound->source : ""});
   }
   return table;
 }
@@ -132,7 +138,13 @@ Table Planning(const PlanOutlook& outlook) {
 }
 
 // "f32[1,8,4,4] channels-last".
-std::string DescribePlacement(const Placement& place) {
+std::string DescribePlacement(const Plan& plan, const Placement& place) {
+  if (place.shape != kStaticShape) {
+    return absl::StrCat(
+        Name(place.dtype),
+        ToStringWithBounds(place.dims, plan.shapes[place.shape].open), " ",
+        DescribeLayout(place.dims, place.strides));
+  }
   return absl::StrCat(ToString(place.dtype, place.dims), " ",
                       DescribeLayout(place.dims, place.strides));
 }
@@ -146,7 +158,7 @@ Table Steps(const Plan& plan) {
     std::vector<std::string> outputs;
     outputs.reserve(step.outputs.size());
     for (const Placement& output : step.outputs) {
-      outputs.push_back(DescribePlacement(output));
+      outputs.push_back(DescribePlacement(plan, output));
     }
     table.AddRow(
         {absl::StrCat(i), step.op, step.kernel, absl::StrJoin(outputs, ", "),

@@ -51,9 +51,10 @@ absl::StatusOr<Shapes> BindInputs(const Graph& graph,
       SplitInputArguments(graph, OptionalInputs(), options.inputs));
   TARN_ASSIGN_OR_RETURN(
       Inputs inputs,
-      ReadInputs(bound.graph, OptionalInputs(), files,
-                 options.picture.preset.value_or(Preprocessing()),
-                 /*quantization=*/{}, options.file_limits));
+      ReadInputs(
+          bound.graph, OptionalInputs(), files,
+          {.preprocessing = options.picture.preset.value_or(Preprocessing())},
+          options.file_limits));
   for (const Notice& notice : inputs.notices) {
     Note(Escape(notice.path), ": ", notice.text);
   }

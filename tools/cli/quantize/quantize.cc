@@ -209,6 +209,7 @@ class QuantizeJob {
     std::vector<Tensor> inputs;
     for (const Port& port : session.plan().inputs)
       inputs.push_back(sample.at(port.name));
+    TARN_RETURN_IF_ERROR(workload.MakeRoom(session, inputs));
     TARN_ASSIGN_OR_RETURN(const Timing timing,
                           TimeSession(session, inputs, kTiming));
     return timing.median_ms;

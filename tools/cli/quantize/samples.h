@@ -33,7 +33,7 @@ class SampleRunner {
 
  private:
   Workload workload_;
-  Runner runner_;
+  WorkloadRunner runner_;
 };
 
 class Samples {

@@ -7,21 +7,16 @@
 #include "engine/base/quote.h"
 #include "tools/cli/print/json.h"
 #include "tools/cli/print/summary.h"
+#include "tools/cli/run/output_file.h"
 
 namespace tarn {
 namespace {
 
 // The real numbers, if the output is quantized.
 Tensor Scores(const ShownOutput& shown) {
-  const Tensor& stored = shown.output.tensor;
-  if (!shown.quantization) return stored;
-  const auto [scale, zero_point] = *shown.quantization;
-  absl::StatusOr<Tensor> real = Tensor::Allocate(DType::kF32, stored.dims());
+  const absl::StatusOr<Tensor> real =
+      RealValues(shown.output.tensor, shown.quantization);
   if (!real.ok()) throw std::bad_alloc();
-  for (int64_t i = 0, size = stored.size(); i < size; ++i) {
-    real->mutable_data<float>()[i] =
-        static_cast<float>(stored.DoubleAt(i) - zero_point) * scale;
-  }
   return *real;
 }
 
@@ -83,6 +78,13 @@ std::string ToJson(const RunReport& report) {
     return OnOneLine(json);
   }
   if (!report.saved.empty()) json["saved"] = report.saved;
+  for (const auto& [input, fit] : report.pictures) {
+    json["pictures"].push_back({{"input", input},
+                                {"width", fit.picture.width},
+                                {"height", fit.picture.height},
+                                {"scale", {fit.scale_x(), fit.scale_y()}},
+                                {"offset", {fit.offset_x(), fit.offset_y()}}});
+  }
   Json& outputs = json["outputs"] = Json::array();
   for (const ShownOutput& shown : report.outputs) {
     outputs.push_back(Describe(shown, !report.saved.empty()));

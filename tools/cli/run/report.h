@@ -3,11 +3,13 @@
 #ifndef TARN_TOOLS_CLI_RUN_REPORT_H_
 #define TARN_TOOLS_CLI_RUN_REPORT_H_
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/types/span.h"
+#include "api/image/picture_input.h"
 #include "engine/graph/metadata.h"
 #include "tools/files/named_tensor.h"
 
@@ -23,6 +25,7 @@ struct ShownOutput {
 struct RunReport {
   // The file that tells this run from others.
   std::optional<std::string> input;
+  std::map<std::string, PictureFit> pictures;  // By input.
   std::vector<ShownOutput> outputs;
   std::string saved;  // The file that holds the outputs, if any.
   std::string error;  // Empty unless the run failed.

@@ -10,6 +10,7 @@
 #include "engine/base/quote.h"
 #include "tools/cli/print/console.h"
 #include "tools/cli/print/summary.h"
+#include "tools/cli/run/output_file.h"
 #include "tools/cli/run/output_folder.h"
 #include "tools/cli/run/report.h"
 #include "tools/cli/workload/first_notices.h"
@@ -18,10 +19,7 @@
 #include "tools/cli/workload/progress_bar.h"
 #include "tools/cli/workload/runner.h"
 #include "tools/cli/workload/write_guard.h"
-#include "tools/files/file_io.h"
 #include "tools/files/labels.h"
-#include "tools/files/npy.h"
-#include "tools/files/npz.h"
 
 namespace tarn {
 namespace {
@@ -40,21 +38,6 @@ absl::Status CheckLabelCount(int64_t count,
   }
   return Invalid("it holds ", count, " labels, but ",
                  absl::StrJoin(counts, " and "));
-}
-
-absl::Status Save(absl::Span<const NamedTensor> outputs,
-                  const std::string& path) {
-  std::string bytes;
-  if (absl::EndsWithIgnoreCase(path, ".npz")) {
-    TARN_ASSIGN_OR_RETURN(bytes, EncodeNpz(outputs));
-  } else if (outputs.size() == 1) {
-    bytes = EncodeNpy(outputs[0].tensor);
-  } else {
-    return Invalid("a .npy file holds one tensor, but there are ",
-                   outputs.size(),
-                   " outputs; write a .npz file, or pick one with --output");
-  }
-  return WriteFileAtomically(path, bytes);
 }
 
 class RunJob {
@@ -78,7 +61,7 @@ class RunJob {
   absl::Status PrepareFolder(const InputSeries& series) {
     const std::string& path = options_.out_path;
     if (path.empty()) return absl::OkStatus();
-    if (NamesArrayFile(path)) {
+    if (NamesOutputFile(path)) {
       if (series.varying.size() <= 1) return absl::OkStatus();
       return Invalid(Escape(path), ": one file cannot hold the results of ",
                      series.varying.size(), " inputs; give -o a folder");
@@ -145,6 +128,7 @@ class RunJob {
   absl::Status Compute(RunReport& report) {
     TARN_ASSIGN_OR_RETURN(const std::vector<NamedTensor> outputs,
                           runner_.Run());
+    report.pictures = workload_.pictures();
     if (!options_.labels_path.empty()) {
       TARN_RETURN_IF_ERROR(
           WithContext(CheckLabelCount(std::ssize(labels_), outputs),
@@ -152,9 +136,11 @@ class RunJob {
     }
     if (!report.saved.empty()) {
       const std::string place = Escape(report.saved);
-      TARN_RETURN_IF_ERROR(WithContext(Save(outputs, report.saved), place));
+      TARN_RETURN_IF_ERROR(
+          WithContext(SaveOutputs(outputs, workload_, report.saved), place));
       for (const auto& [name, tensor] : outputs) {
-        if (tensor.dtype() == DType::kBF16 && notices_.IsNew("bf16 " + name))
+        if (tensor.dtype() == DType::kBF16 && NamesArrayFile(report.saved) &&
+            notices_.IsNew("bf16 " + name))
           Note(place, ": wrote ", Quote(name),
                " as f32, because NumPy has no bf16");
       }
@@ -183,18 +169,13 @@ class RunJob {
   Workload& workload_;
   const RunOptions& options_;
   WriteGuard& guard_;
-  Runner runner_;
+  WorkloadRunner runner_;
   std::vector<std::string> labels_;
   std::optional<OutputFolder> folder_;
   FirstNotices notices_;
 };
 
 }  // namespace
-
-bool NamesArrayFile(const std::string& path) {
-  return absl::EndsWithIgnoreCase(path, ".npy") ||
-         absl::EndsWithIgnoreCase(path, ".npz");
-}
 
 absl::Status RunCommand(const WorkloadOptions& workload_options,
                         const RunOptions& options) {

@@ -12,14 +12,11 @@
 namespace tarn {
 
 struct RunOptions {
-  std::string out_path;  // A folder, unless it ends in .npy or .npz.
+  std::string out_path;  // A folder, unless NamesOutputFile says otherwise.
   int top = 0;           // How many classes to list; 0 leaves it to the labels.
   std::string labels_path;
   bool json = false;
 };
-
-// Whether `-o PATH` means one file, rather than a folder.
-bool NamesArrayFile(const std::string& path);
 
 // Prints as it goes.
 absl::Status RunCommand(const WorkloadOptions& workload_options,

@@ -14,7 +14,7 @@ void FirstNotices::Tell(const Workload& workload,
   }
   // No error, as other runs may have pictures.
   if (workload.LeavesPictureFlagsUnused(notices) && IsNew("an array")) {
-    Note("--mean, --std and --preset apply to pictures, not to arrays");
+    Note(kPictureFlags, " apply to pictures, not to arrays");
   }
 }
 

@@ -22,8 +22,9 @@ namespace fs = std::filesystem;
 // Pictures that Tarn cannot read count too: to skip one would hide a gap in the
 // results.
 constexpr absl::string_view kInputEndings[] = {
-    ".npy",  ".npz",  ".pb",  ".png", ".jpg", ".jpeg", ".avif", ".bmp", ".gif",
-    ".heic", ".heif", ".jxl", ".pgm", ".ppm", ".tif",  ".tiff", ".webp"};
+    ".npy",  ".npz", ".pb",  ".png",  ".jpg",  ".jpeg",
+    ".avif", ".bmp", ".gif", ".heic", ".heif", ".jxl",
+    ".pgm",  ".ppm", ".tif", ".tiff", ".webp", ".wav"};
 
 bool IsMeantAsInput(const std::string& path) {
   if (IsFolder(path)) return false;

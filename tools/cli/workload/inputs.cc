@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
 #include "engine/base/quote.h"
 #include "engine/base/status.h"
 #include "engine/io/foreign_file.h"
@@ -19,6 +20,7 @@
 #include "tools/files/paths.h"
 #include "tools/files/png.h"
 #include "tools/files/tensor_proto.h"
+#include "tools/files/wav.h"
 
 namespace tarn {
 namespace {
@@ -39,13 +41,8 @@ bool Allows(const TensorDesc& input, DimsView dims) {
 class InputReader {
  public:
   InputReader(const Graph& graph, const OptionalInputs& optional,
-              const Preprocessing& preprocessing,
-              const QuantizationByName& quantization, const FileLimits& limits)
-      : graph_(graph),
-        optional_(optional),
-        preprocessing_(preprocessing),
-        quantization_(quantization),
-        limits_(limits) {
+              const MediaOptions& media, const FileLimits& limits)
+      : graph_(graph), optional_(optional), media_(media), limits_(limits) {
     // --shape puts an optional input into the graph too, with that shape.
     for (const Var* input : optional.List()) by_name_[input->name] = input;
     for (const Var* input : graph.inputs()) by_name_[input->name] = input;
@@ -109,8 +106,9 @@ class InputReader {
     const absl::string_view bytes = file.content.bytes();
     if (IsNpz(bytes)) return ReadArchive(file);
     if (IsPng(bytes) || IsJpeg(bytes)) return ReadPicture(file);
+    if (IsWav(bytes)) return ReadSound(file);
     if (!IsNpy(bytes) && !file.proto) {
-      return RefuseForeignFile(bytes, ".npy, .npz, .pb, PNG or JPEG");
+      return RefuseForeignFile(bytes, ".npy, .npz, .pb, WAV, PNG or JPEG");
     }
     TARN_ASSIGN_OR_RETURN(const Var* input, InputFor(file));
     return Give(*input, file.proto ? *file.proto : DecodeNpy(bytes), file);
@@ -123,14 +121,29 @@ class InputReader {
         const Picture picture,
         IsPng(bytes) ? DecodePng(bytes, limits_) : DecodeJpeg(bytes, limits_));
     const absl::StatusOr<PictureTensor> result =
-        PictureToTensor(picture, input->desc, preprocessing_, limits_,
-                        FindQuantization(quantization_, input->name));
+        PictureToTensor(picture, input->desc, media_.preprocessing, limits_,
+                        FindQuantization(media_.quantization, input->name));
     if (!result.ok()) {
       return WithContext(result.status(), "input " + Quote(input->name));
     }
     result_.notices.push_back(
         {file.path, result->account, /*is_about_picture=*/true});
+    result_.pictures[input->name] = result->fit;
     return Give(*input, result->tensor, file);
+  }
+
+  absl::Status ReadSound(const InputFile& file) {
+    TARN_ASSIGN_OR_RETURN(const Var* input, InputFor(file));
+    TARN_ASSIGN_OR_RETURN(
+        const Sound sound,
+        DecodeWav(file.content.bytes(), media_.sample_rate, limits_));
+    const absl::StatusOr<Tensor> tensor = SoundToTensor(sound, input->desc);
+    if (!tensor.ok())
+      return WithContext(tensor.status(), "input " + Quote(input->name));
+    result_.sample_rate = sound.rate;
+    Tell(file, "sound at ", sound.rate, " Hz",
+         sound.changes.empty() ? "" : ", ", absl::StrJoin(sound.changes, ", "));
+    return Give(*input, tensor, file);
   }
 
   absl::Status ReadArchive(const InputFile& file) {
@@ -223,8 +236,7 @@ class InputReader {
 
   const Graph& graph_;
   const OptionalInputs& optional_;
-  const Preprocessing& preprocessing_;
-  const QuantizationByName& quantization_;
+  const MediaOptions& media_;
   const FileLimits& limits_;
   std::map<std::string, const Var*> by_name_;
   std::set<std::pair<std::string, std::string>> taken_arrays_;  // Path, name.
@@ -303,11 +315,9 @@ bool GivesOnlyOptionalInputs(const FileArgument& argument,
 absl::StatusOr<Inputs> ReadInputs(const Graph& graph,
                                   const OptionalInputs& optional,
                                   absl::Span<const FileArgument> arguments,
-                                  const Preprocessing& preprocessing,
-                                  const QuantizationByName& quantization,
+                                  const MediaOptions& media,
                                   const FileLimits& limits) {
-  return InputReader(graph, optional, preprocessing, quantization, limits)
-      .Read(arguments);
+  return InputReader(graph, optional, media, limits).Read(arguments);
 }
 
 absl::Status RefuseForeignFile(absl::string_view bytes,

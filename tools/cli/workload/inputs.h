@@ -15,6 +15,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "api/image/picture_input.h"
 #include "engine/graph/graph.h"
 #include "engine/graph/optional_inputs.h"
 #include "engine/tensor/tensor.h"
@@ -59,14 +60,22 @@ struct Inputs {
   // Each has the type of its input, and a shape that the input allows.
   TensorsByName tensors;
   std::vector<Notice> notices;
+  std::map<std::string, PictureFit> pictures;  // By input.
+  int sample_rate = 0;  // Of the sounds, if there are any.
+};
+
+// How pictures and sounds become tensors.
+struct MediaOptions {
+  Preprocessing preprocessing;
+  QuantizationByName quantization;
+  int sample_rate = 0;  // 0 keeps a file's own.
 };
 
 // Not every input need be given.
 absl::StatusOr<Inputs> ReadInputs(const Graph& graph,
                                   const OptionalInputs& optional,
                                   absl::Span<const FileArgument> arguments,
-                                  const Preprocessing& preprocessing,
-                                  const QuantizationByName& quantization,
+                                  const MediaOptions& media,
                                   const FileLimits& limits);
 
 // The error for a file that is none of `formats`: what it is instead.

@@ -16,11 +16,10 @@ std::string PlanOutlook::ToString() const {
     case Verdict::kPossible:
       break;
     case Verdict::kNeedsValues:
-      return "each plan of the model will need a value too: " + reason;
+      return reason + "; give that for a plan of static shapes";
     case Verdict::kUnknown:
       return "a trial plan failed, perhaps only because its guessed sizes do "
-             "not "
-             "suit the model (--dim or --shape gives real ones): " +
+             "not suit the model (--dim or --shape gives real ones): " +
              reason;
     case Verdict::kImpossible:
       return "the model cannot be planned: " + reason;

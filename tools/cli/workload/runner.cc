@@ -9,10 +9,6 @@
 namespace tarn {
 namespace {
 
-// Plans share their weights, so each is small; but a folder may hold thousands
-// of sizes.
-constexpr size_t kMaxPlans = 16;
-
 bool AreSame(const Tensor& a, const Tensor& b) {
   return a.dims() == b.dims() &&
          (a.bytes() == 0 || std::memcmp(a.data(), b.data(), a.bytes()) == 0);
@@ -20,67 +16,57 @@ bool AreSame(const Tensor& a, const Tensor& b) {
 
 }  // namespace
 
-bool Runner::Fits(const Plan& plan) const {
-  return std::ranges::all_of(plan.inputs, [&](const Port& port) {
-    const Tensor& input = *workload_.Input(port.name);
-    return port.bound_value ? AreSame(input, *port.bound_value)
-                            : input.dims() == port.dims;
+// Plans hold an input's value in place of its default, unless --shape names it.
+void WorkloadRunner::PrepareRunner() {
+  Bindings bindings = workload_.bindings();
+  std::erase_if(bindings.values, [&](const auto& entry) {
+    return !workload_.model().optional_inputs().defaults.contains(
+               entry.first) ||
+           bindings.shapes.contains(entry.first);
   });
-}
-
-void Runner::ForgetPlansOfOtherDefaults() {
-  TensorsByName given;
-  for (const auto& [name, value] : workload_.bindings().values) {
-    if (workload_.model().optional_inputs().defaults.contains(name)) {
-      given[name] = value;
-    }
-  }
-  if (std::ranges::equal(
-          given, new_defaults_, [](const auto& a, const auto& b) {
-            return a.first == b.first && AreSame(a.second, b.second);
-          })) {
+  const auto same = [](const auto& a, const auto& b) {
+    return a.first == b.first && AreSame(a.second, b.second);
+  };
+  if (runner_ && std::ranges::equal(bindings.values, new_defaults_, same))
     return;
-  }
-  session_.reset();
-  plans_.clear();
-  new_defaults_ = std::move(given);
+  new_defaults_ = bindings.values;
+  const auto planner = [this](const Bindings& all) {
+    auto plan = workload_.MakePlan(all);
+    planning_ = plan.status();
+    return plan;
+  };
+  runner_.emplace(std::make_shared<PlanCache>(workload_.model(), bindings,
+                                              Runner::kUsualPlans, planner),
+                  workload_.session_options());
 }
 
-absl::Status Runner::PrepareSession() {
-  ForgetPlansOfOtherDefaults();
-  if (session_ && Fits(session_->plan())) return absl::OkStatus();
-  session_.reset();
-  const auto known = std::ranges::find_if(
-      plans_, [&](const auto& plan) { return Fits(*plan); });
-  if (known != plans_.end()) {
-    std::rotate(known, known + 1, plans_.end());
-  } else {
-    TARN_ASSIGN_OR_RETURN(auto plan, workload_.MakePlan());
-    ++plans_made_;
-    if (plans_.size() == kMaxPlans) plans_.erase(plans_.begin());
-    plans_.push_back(std::move(plan));
-  }
-  TARN_ASSIGN_OR_RETURN(session_, workload_.MakeSession(plans_.back()));
-  return absl::OkStatus();
-}
-
-absl::StatusOr<std::vector<NamedTensor>> Runner::Run() {
+absl::StatusOr<std::vector<NamedTensor>> WorkloadRunner::Run() {
   TARN_RETURN_IF_ERROR(workload_.CheckAllInputsGiven());
-  TARN_RETURN_IF_ERROR(PrepareSession());
-  const Plan& plan = session_->plan();
-  std::vector<Tensor> inputs;
-  inputs.reserve(plan.inputs.size());
-  for (const Port& port : plan.inputs) {
-    inputs.push_back(*workload_.Input(port.name));
+  PrepareRunner();
+  const Model& model = workload_.model();
+  std::vector<const Var*> declared(model.graph().inputs().begin(),
+                                   model.graph().inputs().end());
+  for (const Var* optional : model.optional_inputs().List()) {
+    if (workload_.bindings().shapes.contains(optional->name))
+      declared.push_back(optional);
   }
-  TARN_ASSIGN_OR_RETURN(const std::vector<Tensor> results,
-                        workload_.InModel(session_->Run(inputs)));
-
+  std::vector<Tensor> aligned;
+  std::vector<NamedView> inputs;
+  for (const Var* input : declared) {
+    TARN_ASSIGN_OR_RETURN(aligned.emplace_back(),
+                          workload_.Input(input->name)->Aligned());
+    inputs.push_back({input->name, aligned.back().view()});
+  }
+  const absl::StatusOr<std::vector<Tensor>> results = runner_->RunNamed(inputs);
+  // The workload has already said where a plan failed.
+  if (!results.ok())
+    return results.status() == planning_ ? planning_
+                                         : workload_.InModel(results.status());
   std::vector<NamedTensor> outputs;
   std::set<std::string> seen;  // A model may list one tensor twice.
-  for (size_t i = 0; i < results.size(); ++i) {
-    const std::string& name = plan.outputs[i].name;
-    if (seen.insert(name).second) outputs.push_back({name, results[i]});
+  for (size_t i = 0; i < results->size(); ++i) {
+    const std::string& name = model.graph().outputs()[i].name;
+    if (seen.insert(name).second) outputs.push_back({name, (*results)[i]});
   }
   return outputs;
 }

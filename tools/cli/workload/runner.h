@@ -1,5 +1,5 @@
-// Runs a workload on one set of inputs after another. It plans only for a shape
-// that it has not seen lately, and holds one arena at a time.
+// Runs a workload on one set of inputs after another. Plans are kept, and made
+// again if a size passes its bound.
 
 #ifndef TARN_TOOLS_CLI_WORKLOAD_RUNNER_H_
 #define TARN_TOOLS_CLI_WORKLOAD_RUNNER_H_
@@ -9,31 +9,33 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "engine/compiler/runner.h"
 #include "tools/cli/workload/workload.h"
 #include "tools/files/named_tensor.h"
 
 namespace tarn {
 
-class Runner {
+class WorkloadRunner {
  public:
   // `workload` must outlive the runner.
-  explicit Runner(const Workload& workload) : workload_(workload) {}
+  explicit WorkloadRunner(const Workload& workload) : workload_(workload) {}
+  WorkloadRunner(const WorkloadRunner&) = delete;
+  WorkloadRunner& operator=(const WorkloadRunner&) = delete;
 
   // The outputs for the workload's present inputs, each name once.
   absl::StatusOr<std::vector<NamedTensor>> Run();
 
-  int plans_made() const { return plans_made_; }
+  int64_t plans_made() const {
+    return runner_ ? runner_->plans().plans_made() : 0;
+  }
 
  private:
-  bool Fits(const Plan& plan) const;
-  void ForgetPlansOfOtherDefaults();
-  absl::Status PrepareSession();
+  void PrepareRunner();
 
   const Workload& workload_;
-  std::vector<std::shared_ptr<const Plan>> plans_;  // The last used comes last.
-  std::optional<Session> session_;
-  TensorsByName new_defaults_;  // What those plans hold in place of defaults.
-  int plans_made_ = 0;
+  std::optional<Runner> runner_;
+  TensorsByName new_defaults_;  // What its plans hold in place of defaults.
+  absl::Status planning_;       // Of the latest plan.
 };
 
 }  // namespace tarn

@@ -29,14 +29,30 @@ std::vector<TensorView> ViewsOf(absl::Span<const Tensor> tensors) {
   return views;
 }
 
+// The share of its largest work that a step did in the last run. That follows
+// the operand that shrank the most.
+double ShareOfBound(const Session& session, const Step& step) {
+  double share = 1;
+  for (const auto* operands : {&step.inputs, &step.outputs}) {
+    for (const Placement& operand : *operands) {
+      const auto largest = static_cast<double>(ElementCount(operand.dims));
+      if (largest == 0) continue;
+      share = std::min(share, ElementCount(session.ShapeOf(operand)) / largest);
+    }
+  }
+  return share;
+}
+
 absl::StatusOr<std::vector<StepTiming>> Profile(
     Session& session, absl::Span<const TensorView> inputs,
     absl::Span<const TensorView> outputs, int runs) {
   const std::vector<Step>& steps = session.plan().steps;
+  std::vector<Dims> shapes(outputs.size());
   std::vector<double> seconds(steps.size());
   std::vector<std::vector<double>> samples(steps.size());
   for (int run = 0; run < runs; ++run) {
-    TARN_RETURN_IF_ERROR(session.Run(inputs, outputs, absl::MakeSpan(seconds)));
+    TARN_RETURN_IF_ERROR(session.RunBounded(
+        inputs, outputs, absl::MakeSpan(shapes), absl::MakeSpan(seconds)));
     for (size_t i = 0; i < steps.size(); ++i) samples[i].push_back(seconds[i]);
   }
 
@@ -48,11 +64,16 @@ absl::StatusOr<std::vector<StepTiming>> Profile(
   const auto ratio = [](double a, double b) { return b > 0 ? a / b : 0; };
   std::vector<StepTiming> timings;
   for (size_t i = 0; i < steps.size(); ++i) {
-    timings.push_back({.step = &steps[i],
-                       .median_ms = seconds[i] * 1e3,
-                       .share = ratio(seconds[i], total),
-                       .gflop_per_s = ratio(steps[i].flops * 1e-9, seconds[i]),
-                       .gb_per_s = ratio(steps[i].bytes * 1e-9, seconds[i])});
+    const Step& step = steps[i];
+    const double billionths = ShareOfBound(session, step) * 1e-9;
+    timings.push_back(
+        {.step = &step,
+         .output_dims =
+             step.outputs.empty() ? Dims() : session.ShapeOf(step.outputs[0]),
+         .median_ms = seconds[i] * 1e3,
+         .share = ratio(seconds[i], total),
+         .gflop_per_s = ratio(step.flops * billionths, seconds[i]),
+         .gb_per_s = ratio(step.bytes * billionths, seconds[i])});
   }
   return timings;
 }
@@ -69,14 +90,17 @@ absl::StatusOr<Timing> TimeSession(Session& session,
   }
   const std::vector<TensorView> input_views = ViewsOf(inputs);
   const std::vector<TensorView> output_views = ViewsOf(outputs);
+  std::vector<Dims> shapes(outputs.size());
 
   for (int run = 0; run < options.warmup; ++run) {
-    TARN_RETURN_IF_ERROR(session.Run(input_views, output_views));
+    TARN_RETURN_IF_ERROR(
+        session.RunBounded(input_views, output_views, absl::MakeSpan(shapes)));
   }
   std::vector<double> milliseconds(options.runs);
   for (double& sample : milliseconds) {
     const Stopwatch stopwatch;
-    TARN_RETURN_IF_ERROR(session.Run(input_views, output_views));
+    TARN_RETURN_IF_ERROR(
+        session.RunBounded(input_views, output_views, absl::MakeSpan(shapes)));
     sample = stopwatch.seconds() * 1e3;
   }
 
@@ -84,6 +108,8 @@ absl::StatusOr<Timing> TimeSession(Session& session,
                 .median_ms = Quantile(milliseconds, 0.5),
                 .min_ms = Quantile(milliseconds, 0),
                 .p90_ms = Quantile(milliseconds, 0.9)};
+  for (const Step& step : session.plan().steps)
+    timing.flops += step.flops * ShareOfBound(session, step);
   if (options.profile) {
     TARN_ASSIGN_OR_RETURN(timing.steps,
                           Profile(session, input_views, output_views,

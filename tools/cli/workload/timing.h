@@ -15,6 +15,7 @@ namespace tarn {
 
 struct StepTiming {
   const Step* step = nullptr;
+  Dims output_dims;  // Of its first output, in the run.
   double median_ms = 0;
   double share = 0;  // Of all steps' time, from 0 to 1.
   double gflop_per_s = 0;
@@ -26,6 +27,7 @@ struct Timing {
   double median_ms = 0;
   double min_ms = 0;
   double p90_ms = 0;
+  double flops = 0;  // At the run's sizes, and for one trip of each loop.
   std::optional<std::vector<StepTiming>> steps;  // With `profile`.
 };
 

@@ -1,10 +1,18 @@
 #include "tools/cli/workload/workload.h"
 
 #include <algorithm>
+#include <bit>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
+#include "engine/compiler/runner.h"
 #include "tools/cli/print/console.h"
 #include "tools/cli/workload/stopwatch.h"
+#include "tools/files/wav.h"
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 namespace tarn {
 namespace {
@@ -13,6 +21,22 @@ bool HasOpenInput(const absl::StatusOr<Graph>& graph) {
   return graph.ok() &&
          std::ranges::any_of(graph->inputs(), [](const Var* input) {
            return !input->desc.is_static();
+         });
+}
+
+// The planner passes over such a bound, since rewrites may remove a node.
+bool NamesNoTensor(const Graph& graph, const std::string& bound) {
+  const size_t colon = bound.rfind(':');
+  if (colon == std::string::npos || bound == kScratchBound ||
+      std::ranges::count(graph.dim_names(), bound) > 0) {
+    return false;
+  }
+  const auto owns = [&](const std::string& owner) {
+    return bound.substr(0, colon) == owner || bound.starts_with(owner + "#");
+  };
+  return std::ranges::none_of(graph.inputs(), owns, &Var::name) &&
+         std::ranges::none_of(graph.nodes(), [&](const Node& node) {
+           return owns(node.origin.name) || owns(node.origin.op_type);
          });
 }
 
@@ -28,6 +52,11 @@ absl::StatusOr<Workload> Workload::Load(const WorkloadOptions& options) {
     Note(Escape(options.model_path), ": warning: ", warning);
   }
 
+  for (const auto& [name, bound] : options.bindings.max_dims) {
+    if (NamesNoTensor(model.graph(), name)) {
+      Note("warning: --max-dim ", Quote(name), " names no input and no node");
+    }
+  }
   if (!options.bindings.dims.empty() || !options.bindings.shapes.empty()) {
     TARN_ASSIGN_OR_RETURN(Graph bound, workload.InferShapes());
     workload.bound_graph_ = std::make_shared<Graph>(std::move(bound));
@@ -61,12 +90,25 @@ Workload Workload::WithModel(Model model) const {
 }
 
 Preprocessing Workload::preprocessing() const {
-  const auto& [preset, mean, deviation] = options_.picture;
+  const auto& [preset, mean, deviation, fit, bgr, white] = options_.picture;
   Preprocessing result = preset.value_or(
       model_.metadata().preprocessing.value_or(Preprocessing()));
   if (!mean.empty()) result.mean = mean;
   if (!deviation.empty()) result.deviation = deviation;
+  result.fit = fit.value_or(result.fit);
+  result.bgr |= bgr;
+  result.white = white.value_or(result.white);
   return result;
+}
+
+int Workload::StatedSampleRate() const {
+  const auto& properties = model_.metadata().properties;
+  const auto property = properties.find("sample_rate");
+  int rate = options_.sample_rate;
+  if (rate == 0 && property != properties.end() &&
+      !absl::SimpleAtoi(property->second, &rate))
+    return 0;
+  return rate >= kLeastSampleRate && rate <= kMostSampleRate ? rate : 0;
 }
 
 absl::StatusOr<std::vector<Notice>> Workload::SetInputs(
@@ -75,9 +117,13 @@ absl::StatusOr<std::vector<Notice>> Workload::SetInputs(
   TARN_ASSIGN_OR_RETURN(
       Inputs inputs,
       ReadInputs(bound_graph_ ? *bound_graph_ : model_.graph(),
-                 model_.optional_inputs(), files, preprocessing(),
-                 model_.metadata().input_quantization, options_.file_limits));
+                 model_.optional_inputs(), files,
+                 {preprocessing(), model_.metadata().input_quantization,
+                  StatedSampleRate()},
+                 options_.file_limits));
   options_.bindings.values = std::move(inputs.tensors);
+  pictures_ = std::move(inputs.pictures);
+  read_sample_rate_ = inputs.sample_rate;
   return std::move(inputs.notices);
 }
 
@@ -87,9 +133,8 @@ absl::Status Workload::TakeInputs(absl::Span<const FileArgument> files) {
     Note(Escape(notice.path), ": ", notice.text);
   }
   if (LeavesPictureFlagsUnused(notices)) {
-    return Invalid(
-        "--mean, --std and --preset apply to pictures, but no input is a PNG "
-        "or JPEG file");
+    return Invalid(kPictureFlags,
+                   " apply to pictures, but no input is a PNG or JPEG file");
   }
   return absl::OkStatus();
 }
@@ -120,20 +165,27 @@ absl::Status Workload::CheckAllInputsGiven() const {
                          "; give one with -i NAME=FILE"));
 }
 
-absl::StatusOr<std::shared_ptr<const Plan>> Workload::MakePlan() const {
-  if (!options_.tuning.is_wanted()) return MakePlan(PlanOptions());
+absl::StatusOr<std::shared_ptr<const Plan>> Workload::MakePlan(
+    const Bindings& bindings) const {
+  if (!options_.tuning.is_wanted()) return MakePlan(bindings, PlanOptions());
   TARN_ASSIGN_OR_RETURN(TuningFile file, TuningFile::Open(options_.tuning));
-  TARN_ASSIGN_OR_RETURN(auto plan, MakePlan({.tuning_cache = &file.cache(),
-                                             .tune = options_.tuning.tune,
-                                             .threads = options_.threads}));
+  TARN_ASSIGN_OR_RETURN(auto plan,
+                        MakePlan(bindings, {.tuning_cache = &file.cache(),
+                                            .tune = options_.tuning.tune,
+                                            .threads = options_.threads}));
   if (options_.tuning.tune) TARN_RETURN_IF_ERROR(file.Save());
   return plan;
 }
 
 absl::StatusOr<std::shared_ptr<const Plan>> Workload::MakePlan(
-    const PlanOptions& options) const {
-  auto plan = InModel(model_.MakePlan(bindings(), options));
-  if (plan.ok() || !HasOpenInput(InferShapes())) return plan;
+    const Bindings& bindings, const PlanOptions& options) const {
+  auto plan = InModel(model_.MakePlan(bindings, options));
+#ifdef __GLIBC__
+  // Bounded graphs are large, and glibc would keep what their planning freed.
+  if (plan.ok() && !(*plan)->shapes.empty()) malloc_trim(0);
+#endif
+  if (plan.ok() || !bindings.max_dims.empty() || !HasOpenInput(InferShapes()))
+    return plan;
   if (const auto& defaults = model_.metadata().default_shapes;
       !defaults.empty()) {
     const auto& [name, dims] = *defaults.begin();
@@ -145,15 +197,23 @@ absl::StatusOr<std::shared_ptr<const Plan>> Workload::MakePlan(
                  " (--dim NAME=N, --shape INPUT=1x3x224x224 or -i FILE)");
 }
 
-absl::StatusOr<Session> Workload::MakeSession() const {
-  TARN_ASSIGN_OR_RETURN(auto plan, MakePlan());
-  return MakeSession(std::move(plan));
+absl::StatusOr<Session> Workload::MakeSession(const Bindings& bindings) const {
+  TARN_ASSIGN_OR_RETURN(auto plan, MakePlan(bindings));
+  return InModel(Session::Create(std::move(plan), session_options()));
 }
 
-absl::StatusOr<Session> Workload::MakeSession(
-    std::shared_ptr<const Plan> plan) const {
-  return InModel(
-      Session::Create(std::move(plan), {.threads = options_.threads}));
+absl::Status Workload::MakeRoom(Session& session,
+                                absl::Span<const Tensor> inputs) const {
+  if (session.plan().shapes.empty()) return absl::OkStatus();
+  Bindings roomier = bindings();
+  for (int tries = 1;; ++tries) {
+    const absl::Status status = session.Run(inputs).status();
+    const std::optional<ExceededBound> exceeded = session.exceeded_bound();
+    if (!exceeded || tries == Runner::kMostTries) return InModel(status);
+    roomier.max_dims[exceeded->name] =
+        static_cast<int64_t>(std::bit_ceil<uint64_t>(exceeded->needed));
+    TARN_ASSIGN_OR_RETURN(session, MakeSession(roomier));
+  }
 }
 
 }  // namespace tarn

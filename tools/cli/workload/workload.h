@@ -19,23 +19,33 @@
 
 namespace tarn {
 
-// --preset, --mean and --std.
+inline constexpr char kPictureFlags[] =
+    "--bgr, --fit, --range, --mean, --std and --preset";
+
+// --preset, --mean, --std, --fit, --bgr and --range.
 struct PictureFlags {
-  bool any() const { return preset || !mean.empty() || !deviation.empty(); }
+  bool any() const {
+    return preset || !mean.empty() || !deviation.empty() || fit || bgr || white;
+  }
 
   std::optional<Preprocessing> preset;
   std::vector<float> mean;
   std::vector<float> deviation;
+  std::optional<Fit> fit;
+  bool bgr = false;
+  std::optional<float> white;
 };
 
 struct WorkloadOptions {
   std::string model_path;
   LoadOptions load;
-  Bindings bindings;                // From --dim and --shape.
+  Bindings bindings;                // From --dim, --shape and --max-dim.
   std::vector<std::string> inputs;  // The arguments of -i.
   PictureFlags picture;
   FileLimits file_limits;
   int threads = 1;
+  int sample_rate = 0;
+  uint64_t seed = 0;
   TuningOptions tuning;
 };
 
@@ -61,6 +71,18 @@ class Workload {
   // The model's own, as far as no flag overrides it.
   Preprocessing preprocessing() const;
 
+  // That of --sample-rate, the model's property, or else the sound that was
+  // last read. 0 if there is none.
+  int sample_rate() const {
+    return StatedSampleRate() > 0 ? StatedSampleRate() : read_sample_rate_;
+  }
+  // Of the inputs that are pictures.
+  const std::map<std::string, PictureFit>& pictures() const {
+    return pictures_;
+  }
+  SessionOptions session_options() const {
+    return {.threads = options_.threads, .seed = options_.seed};
+  }
   // How long the model took to load, without any input file.
   double load_seconds() const { return load_seconds_; }
 
@@ -88,9 +110,17 @@ class Workload {
   absl::StatusOr<Graph> InferShapes() const {
     return InModel(model_.InferShapes(options_.bindings));
   }
-  absl::StatusOr<std::shared_ptr<const Plan>> MakePlan() const;
-  absl::StatusOr<Session> MakeSession() const;
-  absl::StatusOr<Session> MakeSession(std::shared_ptr<const Plan> plan) const;
+  absl::StatusOr<std::shared_ptr<const Plan>> MakePlan() const {
+    return MakePlan(bindings());
+  }
+  absl::StatusOr<std::shared_ptr<const Plan>> MakePlan(
+      const Bindings& bindings) const;
+  absl::StatusOr<Session> MakeSession() const {
+    return MakeSession(bindings());
+  }
+  // Replaces `session` until its bounds have room for a run on `inputs`.
+  absl::Status MakeRoom(Session& session,
+                        absl::Span<const Tensor> inputs) const;
 
   absl::Status InModel(const absl::Status& status) const {
     return WithContext(status, Escape(options_.model_path));
@@ -106,7 +136,9 @@ class Workload {
       : model_(std::move(model)), options_(std::move(options)) {}
 
   absl::StatusOr<std::shared_ptr<const Plan>> MakePlan(
-      const PlanOptions& options) const;
+      const Bindings& bindings, const PlanOptions& options) const;
+  absl::StatusOr<Session> MakeSession(const Bindings& bindings) const;
+  int StatedSampleRate() const;
 
   Model model_;
   WorkloadOptions options_;
@@ -114,6 +146,8 @@ class Workload {
   // files, as they decide the size of a picture.
   std::shared_ptr<const Graph> bound_graph_;
   double load_seconds_ = 0;
+  std::map<std::string, PictureFit> pictures_;
+  int read_sample_rate_ = 0;
 };
 
 }  // namespace tarn
