@@ -91,11 +91,17 @@ Or<Model> NameTheFiles(absl::Span<const std::byte> bytes) {
                                     .max_folded_bytes = 1,
                                     .max_folded_flops = 1,
                                     .max_plan_bytes = 1,
-                                    .max_plan_flops = 1},
+                                    .max_plan_flops = 1,
+                                    .max_loop_trips = 1},
                          .verify_weights = true,
                          .signature = "serving_default"};
-  Preprocessing preprocessing{
-      .mean = {0}, .deviation = {1}, .crop_fraction = 1, .open_side = 0};
+  Preprocessing preprocessing{.mean = {0},
+                              .deviation = {1},
+                              .crop_fraction = 1,
+                              .open_side = 0,
+                              .fit = Fit::kLetterbox,
+                              .bgr = true,
+                              .white = 255};
   TARN_RETURN_IF_ERROR(preprocessing.Check());
   preprocessing = Preprocessing::ImageNet();
   const SaveOptions save{
@@ -147,7 +153,8 @@ Or<Tensors> NameTheRuns(const Model& model,
   TARN_RETURN_IF_ERROR(cache.AddText(cache.ToText()));
   const Bindings bindings{.dims = {{model.warnings()[0], 1}},
                           .shapes = {{model.metadata().labels[0], {1}}},
-                          .values = {{ToString(model.graph()), x}}};
+                          .values = {{ToString(model.graph()), x}},
+                          .max_dims = {{"n", 1}}};
   TARN_ASSIGN_OR_RETURN(const Graph inferred, model.InferShapes(bindings));
   TARN_ASSIGN_OR_RETURN(
       const SharedPlan plan,
@@ -161,11 +168,21 @@ Or<Tensors> NameTheRuns(const Model& model,
                         Session::Create(plan, {.threads = 1,
                                                .thread_pool = pool,
                                                .arena = absl::MakeSpan(arena),
-                                               .cancelled = &cancelled}));
+                                               .cancelled = &cancelled,
+                                               .seed = 1}));
   const auto& output = session.plan().outputs[0];
   TARN_RETURN_IF_ERROR(session.Run(
       {x.view()}, {TensorView::Plain(output.dtype, output.dims,
                                      plan->inputs[0].name.data())}));
+  std::vector<Dims> shapes(output.is_bounded() ? 1 : 0);
+  TARN_RETURN_IF_ERROR(
+      session.RunBounded({x.view()}, {x.view()}, absl::MakeSpan(shapes)));
+  if (const std::optional<ExceededBound>& past = session.exceeded_bound()) {
+    return Runner(model,
+                  {.max_dims = {{past->name, past->needed + past->bound}}},
+                  {.threads = 1})
+        .Run({x});
+  }
   return session.Run({x});
 }
 

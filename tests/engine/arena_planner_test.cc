@@ -104,5 +104,16 @@ TEST(ArenaPlanner, CopesWithManyBlocksAliveAtOnce) {
   }
 }
 
+TEST(ArenaPlanner, StartsBoundedBlocksThatTakeTurnsAtOneAddress) {
+  const std::vector<Block> blocks = {{100, 0, 1, true},
+                                     {40, 1, 2, true},
+                                     {30, 2, 3, true},
+                                     {8, 0, 4},
+                                     {60, 3, 4, true}};
+  const ArenaLayout layout = PlanArena(blocks);
+  EXPECT_EQ(layout.offsets, (std::vector<int64_t>{8, 108, 8, 0, 108}));
+  EXPECT_EQ(layout.size, 168);
+}
+
 }  // namespace
 }  // namespace tarn

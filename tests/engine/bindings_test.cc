@@ -124,9 +124,11 @@ constexpr absl::string_view kShapedByInput = R"(
     y = Expand(x, target)
     output y)";
 
-TEST(Bindings, AValueThatDecidesAShapeMustBeGiven) {
-  EXPECT_TRUE(Fails(ModelOf(kShapedByInput).MakePlan(),
-                    R"(shapes depend on the value of input "half")"));
+TEST(Bindings, AShapeIsBoundedWithoutTheValueThatDecidesIt) {
+  const auto plan = Must(ModelOf(kShapedByInput).MakePlan());
+  EXPECT_TRUE(plan->outputs[0].is_bounded());
+  const Tensor x = F32({6}, {1, 2, 3, 4, 5, 6});
+  EXPECT_THAT(RunChecked(plan, {x, I64({2, 3})})[0].dims(), ElementsAre(4, 6));
 }
 
 TEST(Bindings, OnlyValuesThatDecideShapesAreFixed) {
@@ -164,24 +166,20 @@ TEST(Bindings, OneValueMayRevealTheNeedForAnother) {
   EXPECT_TRUE(Close(outputs[1], inputs[1], 0));
 }
 
-TEST(Bindings, ShapesThatDependOnDataAreAllRefusedAtOnce) {
+TEST(Bindings, ALargeInputIsNeverFixed) {
   const Model model = ModelOf(R"(
     input x: f32[4]
     input data: i64[100]
     const sizes: i64[2] = [2,98]
     target, rest = Split{parts=2}(data, sizes)
-    a = Reshape(x, target)
-    b = Reshape(x, target)
-    c = Expand(x, target)
-    output a
-    output b
-    output c)");
-  EXPECT_TRUE(Fails(
-      model.MakePlan({.values = {{"data", I64(Dims(100, 2))}}}),
-      R"(node "a" (Reshape): the shape of its output depends on the data, but must be known before the run
-There are 2 more obstacles:
-  Reshape (1 node, "b"): the shape of its output depends on the data, but must be known before the run
-  Expand (1 node, "c"): )"));
+    y = Reshape(x, target)
+    output y)");
+  Dims data(100, 2);
+  const auto plan = Must(model.MakePlan({.values = {{"data", I64(data)}}}));
+  data[0] = 1;
+  data[1] = 4;
+  EXPECT_THAT(RunChecked(plan, {F32({4}, {1, 2, 3, 4}), I64(data)})[0].dims(),
+              ElementsAre(1, 4));
 }
 
 TEST(Bindings, FoldingKeepsAConstantThatIsReadLater) {

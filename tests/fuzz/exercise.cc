@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -11,6 +12,7 @@
 #include "api/tarn.h"
 #include "engine/base/checksum.h"
 #include "engine/base/target.h"
+#include "engine/compiler/bounds.h"
 #include "tests/fuzz/dice.h"
 
 namespace tarn::test {
@@ -36,12 +38,14 @@ int64_t OpenSize(Dice& dice) {
   return dice.OneIn(4) ? dice.SizeFor(1) : 1 + dice.Below(4);
 }
 
-// Closes every dimension, and gives the values that a shape may depend on.
+// Closes or bounds every dimension, and mostly gives the values that a shape
+// may depend on.
 Bindings ChooseBindings(const Graph& graph, Dice& dice) {
   Bindings bindings;
   for (const std::string& name : graph.dim_names()) {
     bindings.dims[name] = OpenSize(dice);
   }
+  const bool bounds = dice.OneIn(3);
   for (const Var* input : graph.inputs()) {
     Dims dims = input->desc.shape.value_or(Dims(dice.Below(5), kOpenDim));
     for (int64_t& dim : dims) {
@@ -51,7 +55,13 @@ Bindings ChooseBindings(const Graph& graph, Dice& dice) {
       }
     }
     bindings.shapes[input->name] = dims;
-    if (!CheckShape(dims).ok() || ElementCount(dims) > kMaxCarriedElements) {
+    for (size_t axis = 0; bounds && input->desc.shape && axis < dims.size();
+         ++axis) {
+      if (IsOpen((*input->desc.shape)[axis]))
+        bindings.max_dims[NameOfInputBound(graph, input, axis)] = dims[axis];
+    }
+    if (bounds || !CheckShape(dims).ok() ||
+        ElementCount(dims) > kMaxCarriedElements) {
       continue;
     }
     const DType dtype = input->desc.dtype;
@@ -59,6 +69,7 @@ Bindings ChooseBindings(const Graph& graph, Dice& dice) {
     bindings.values[input->name] =
         Tensor::Copy(dtype, dims, bytes.data(), std::ssize(bytes)).value();
   }
+  if (bounds) bindings.dims.clear();
   return bindings;
 }
 
@@ -89,17 +100,40 @@ void Fill(const Port& port, const TensorView& view, Dice& dice) {
   }
 }
 
+// Open dimensions that the plan takes to be equal shrink alike.
+std::vector<Port> Shrunk(const Plan& plan, Dice& dice) {
+  std::vector<Port> ports = plan.inputs;
+  std::map<int64_t, int64_t> sizes;
+  for (Port& port : ports) {
+    for (size_t axis = 0; port.is_bounded() && axis < port.dims.size();
+         ++axis) {
+      const int64_t code = plan.shapes[port.shape].open[axis];
+      if (!IsOpen(code)) continue;
+      int64_t& dim = port.dims[axis];
+      dim = sizes.try_emplace(code, std::max<int64_t>(dim - dice.Below(4), 0))
+                .first->second;
+    }
+  }
+  return ports;
+}
+
 void Run(const std::shared_ptr<const Plan>& plan, Dice& dice) {
   absl::StatusOr<Session> session = Session::Create(plan);
   if (!Passed(session.status())) return;
-  const ExactBuffers inputs(plan->inputs);
   const ExactBuffers outputs(plan->outputs);
-  // A bad index ends a run early, so other data gets a chance.
+  std::vector<Dims> shapes(plan->outputs.size());
+  // A bad index ends a run early, so other data gets a chance. So do other
+  // sizes.
   for (int attempt = 0; attempt < 3; ++attempt) {
+    const ExactBuffers inputs(Shrunk(*plan, dice));
     for (size_t i = 0; i < plan->inputs.size(); ++i) {
       Fill(plan->inputs[i], inputs.views()[i], dice);
     }
-    if (Passed(session->Run(inputs.views(), outputs.views()))) return;
+    if (Passed(session->RunBounded(inputs.views(), outputs.views(),
+                                   absl::MakeSpan(shapes))) &&
+        plan->shapes.empty()) {
+      return;
+    }
   }
 }
 

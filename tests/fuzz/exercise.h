@@ -17,7 +17,8 @@ inline constexpr Limits kFuzzLimits = {.max_nodes = 1000,
                                        .max_folded_bytes = 1 << 20,
                                        .max_folded_flops = 200'000,
                                        .max_plan_bytes = 1 << 20,
-                                       .max_plan_flops = 2'000'000};
+                                       .max_plan_flops = 2'000'000,
+                                       .max_loop_trips = 8};
 
 // The inputs and the instruction set follow from the file's bytes, so the file
 // alone reproduces a finding.

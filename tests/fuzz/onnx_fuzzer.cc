@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -19,6 +20,7 @@ namespace tarn::test {
 namespace {
 
 // AttributeProto.AttributeType.
+constexpr int kGraph = 5;
 constexpr int kFloats = 6;
 constexpr int kInts = 7;
 
@@ -244,7 +246,7 @@ class Mutator {
   }
 
   void ChangeStructure() {
-    switch (dice_.Below(8)) {
+    switch (dice_.Below(10)) {
       case 0:
         return dice_.Rearrange(*graph_.mutable_node());
       case 1:
@@ -257,10 +259,51 @@ class Mutator {
         return WrapInFunction();
       case 5:
         return ChangeAllTypes();
+      case 6:
+      case 7:
+        return WrapInBranchOrLoop();
       default:
         for (onnx::Opset& opset : *model_.mutable_opset_import()) {
           opset.set_version(dice_.Below(27));
         }
+    }
+  }
+
+  std::string NewScalarInput(DType dtype) {
+    onnx::ValueInfo& input = *model_.mutable_graph()->add_input();
+    input.set_name(absl::StrCat("steer", model_.graph().input_size()));
+    TypeOf(input).set_elem_type(dtype == DType::kBool ? 9 : 7);
+    SetShape({}, input);
+    return input.name();
+  }
+
+  void WrapInBranchOrLoop() {
+    onnx::Node* node = dice_.AnyOf(*graph_.mutable_node());
+    if (node == nullptr || node->input().empty()) return;
+    const bool loops = dice_.OneIn(2);
+    onnx::Graph body;
+    onnx::Node& inner = *body.add_node() = *node;
+    node->Clear();
+    node->set_op_type(loops ? "Loop" : "If");
+    *node->mutable_output() = inner.output();
+    if (loops) {
+      // The first result takes the first operand's place, and the rest stack.
+      node->add_input(NewScalarInput(DType::kI64));
+      for (const char* name : {"trip", "goes_on", "carried"})
+        body.add_input()->set_name(name);
+      body.add_output()->set_name("goes_on");
+    }
+    node->add_input(NewScalarInput(DType::kBool));
+    if (loops)
+      node->add_input(std::exchange(*inner.mutable_input(0), "carried"));
+    for (std::string& name : *inner.mutable_output())
+      body.add_output()->set_name(name += "_inner");
+    for (const char* name : {loops ? "body" : "then_branch", "else_branch"}) {
+      onnx::Attribute& attribute = *node->add_attribute();
+      attribute.set_name(name);
+      attribute.set_type(kGraph);
+      *attribute.mutable_g() = body;
+      if (loops) break;
     }
   }
 

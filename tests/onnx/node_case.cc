@@ -13,9 +13,12 @@
 #include "absl/strings/match.h"
 #include "api/tarn.h"
 #include "engine/base/buffer.h"
+#include "engine/compiler/bounds.h"
 #include "engine/io/onnx/file.h"
 #include "engine/io/onnx/node.h"
 #include "engine/io/onnx/tensors.h"
+#include "tests/support/allocation_count.h"
+#include "tests/support/graph_check.h"
 
 namespace tarn::test {
 namespace {
@@ -77,11 +80,33 @@ absl::Status Compare(const Tensor& actual, const Tensor& expected,
   return absl::OkStatus();
 }
 
-absl::Status RunAndCompare(std::shared_ptr<const Plan> plan,
+absl::Status CheckAllocatesNothing(const std::shared_ptr<const Plan>& plan,
+                                   absl::Span<const Tensor> inputs) {
+  TARN_ASSIGN_OR_RETURN(Session session, Session::Create(plan));
+  std::vector<Tensor> outputs;
+  std::vector<TensorView> from;
+  std::vector<TensorView> to;
+  for (const Tensor& input : inputs) from.push_back(input.view());
+  for (const Port& port : plan->outputs) {
+    TARN_ASSIGN_OR_RETURN(outputs.emplace_back(),
+                          Tensor::Allocate(port.dtype, port.dims));
+    to.push_back(outputs.back().view());
+  }
+  std::vector<Dims> shapes(to.size());
+  const int64_t before = AllocationCount();
+  TARN_RETURN_IF_ERROR(session.RunBounded(from, to, absl::MakeSpan(shapes)));
+  const int64_t count = AllocationCount() - before;
+  return count == 0 ? absl::OkStatus()
+                    : Invalid("a run allocates ", count, " times");
+}
+
+absl::Status RunAndCompare(const std::shared_ptr<const Plan>& plan,
                            absl::Span<const Tensor> inputs,
                            const NodeCase& test) {
-  TARN_ASSIGN_OR_RETURN(Session session, Session::Create(std::move(plan)));
+  TARN_RETURN_IF_ERROR(CheckAllocatesNothing(plan, inputs));
+  TARN_ASSIGN_OR_RETURN(Session session, Session::Create(plan));
   TARN_ASSIGN_OR_RETURN(const auto actual, session.Run(inputs));
+  TARN_RETURN_IF_ERROR(CheckEqualSizes(session));
   TARN_ASSIGN_OR_RETURN(const auto expected, ReadTensors(test.outputs));
   if (actual.size() != expected.size()) {
     return Invalid(actual.size(), " outputs, not ", expected.size());
@@ -97,7 +122,29 @@ Outcome Ended(Kind kind, const absl::Status& status) {
   return {kind, std::string(status.message())};
 }
 
-Outcome RunHere(const NodeCase& test, const std::string& model_path) {
+Bindings BindingsFor(const Graph& graph, absl::Span<const Tensor> inputs,
+                     Told told) {
+  Bindings bindings;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Var* input = graph.inputs()[i];
+    if (told == Told::kValues) {
+      bindings.values[input->name] = inputs[i];
+      continue;
+    }
+    const Dims& dims = inputs[i].dims();
+    bindings.shapes[input->name] = dims;
+    for (size_t axis = 0; input->desc.shape && axis < dims.size(); ++axis) {
+      if (!IsOpen((*input->desc.shape)[axis])) continue;
+      // Only the outermost and the innermost often can be larger.
+      bindings.max_dims[NameOfInputBound(graph, input, axis)] =
+          dims[axis] * (axis == 0 || axis + 1 == dims.size() ? 2 : 1);
+    }
+  }
+  return bindings;
+}
+
+Outcome RunHere(const NodeCase& test, const std::string& model_path,
+                Told told) {
   std::ofstream(model_path, std::ios::binary) << test.model;
   const absl::StatusOr<Model> model = LoadModel(model_path);
   if (!model.ok()) return Ended(Kind::kRefused, model.status());
@@ -107,11 +154,8 @@ Outcome RunHere(const NodeCase& test, const std::string& model_path) {
   if (inputs->size() != model->graph().inputs().size()) {
     return {Kind::kWrong, "the model has another number of inputs"};
   }
-  Bindings bindings;
-  for (size_t i = 0; i < inputs->size(); ++i) {
-    bindings.values[model->graph().inputs()[i]->name] = (*inputs)[i];
-  }
-  const auto plan = model->MakePlan(bindings);
+  const auto plan =
+      PlanWithRoom(*model, BindingsFor(model->graph(), *inputs, told), *inputs);
   if (!plan.ok()) return Ended(Kind::kRefused, plan.status());
 
   const absl::Status status = RunAndCompare(*plan, *inputs, test);
@@ -122,29 +166,20 @@ bool IsPlainTensor(const onnx::ValueInfo& info) {
   return DTypeFromOnnx(info.type().tensor_type().elem_type()).ok();
 }
 
-bool IsOrHoldsLoop(const onnx::Node& node) {
-  return node.op_type() == "Loop" || node.op_type() == "Scan" ||
-         std::ranges::any_of(node.attribute(), [](const auto& attribute) {
-           return std::ranges::any_of(attribute.g().node(), IsOrHoldsLoop);
-         });
-}
-
-bool IsOutOfScope(const onnx::Node& node) {
-  const std::string& type = node.op_type();
-  return IsOrHoldsLoop(node) || type == "Bernoulli" ||
-         absl::StartsWith(type, "Random") ||
-         absl::StrContains(node.domain(), "training");
+bool Trains(const onnx::Node& node) {
+  return absl::StrContains(node.domain(), "training");
 }
 
 }  // namespace
 
-Outcome RunNodeCase(const NodeCase& test, const std::string& model_path) {
+Outcome RunNodeCase(const NodeCase& test, const std::string& model_path,
+                    Told told) {
   int ends[2];
   const pid_t child = pipe(ends) == 0 ? fork() : -1;
   if (child < 0) return {Kind::kCrashed, "cannot start a process"};
   if (child == 0) {
     alarm(kSecondsUntilHung);
-    const Outcome outcome = RunHere(test, model_path);
+    const Outcome outcome = RunHere(test, model_path, told);
     const std::string report =
         static_cast<char>(outcome.kind) + outcome.message;
     _exit(write(ends[1], report.data(), report.size()) > 0 ? 0 : 1);
@@ -170,15 +205,10 @@ NodeCase Without(Hidden hidden, NodeCase test) {
     auto& tensor = *input.mutable_type()->mutable_tensor_type();
     for (auto& dim : *tensor.mutable_shape()->mutable_dim()) dim.Clear();
     if (hidden == Hidden::kRanks) tensor.clear_shape();
+    if (hidden == Hidden::kSizesOfFirst) break;
   }
   test.model = model.SerializeAsString();
   return test;
-}
-
-bool HasLoop(const NodeCase& test) {
-  onnx::Model model;
-  return ParseOnnx(*Borrow(test.model), model).ok() &&
-         std::ranges::any_of(model.graph().node(), IsOrHoldsLoop);
 }
 
 bool IsEligible(const std::string& name, const NodeCase& test) {
@@ -189,7 +219,7 @@ bool IsEligible(const std::string& name, const NodeCase& test) {
   return !absl::StrContains(name, "training") &&
          std::ranges::all_of(graph.input(), IsPlainTensor) &&
          std::ranges::all_of(graph.output(), IsPlainTensor) &&
-         std::ranges::none_of(graph.node(), IsOutOfScope);
+         std::ranges::none_of(graph.node(), Trains);
 }
 
 }  // namespace tarn::test

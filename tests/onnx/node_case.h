@@ -22,21 +22,27 @@ struct Outcome {
   std::string message = {};
 };
 
+// What the planner is told of the inputs.
+enum class Told : uint8_t {
+  kValues,
+  // Their shapes, but for bounds on the open dimensions, which are then larger
+  // than the sizes that come. A run must allocate nothing.
+  kBounds,
+};
+
 // Runs in a process of its own, so that a crash or a hang ends only this test.
 // The model is written to `model_path` first.
-Outcome RunNodeCase(const NodeCase& test, const std::string& model_path);
+Outcome RunNodeCase(const NodeCase& test, const std::string& model_path,
+                    Told told = Told::kValues);
 
-enum class Hidden : uint8_t { kSizes, kRanks };
+enum class Hidden : uint8_t { kSizes, kRanks, kSizesOfFirst };
 
 // The same test of a model that does not declare these for its inputs, so that
 // its nodes are imported before they are known.
 NodeCase Without(Hidden hidden, NodeCase test);
 
-// Whether it has a loop, perhaps in a branch that its shapes rule out.
-bool HasLoop(const NodeCase& test);
-
 // Whether the test has only tensors of plain numbers going in and out, and no
-// randomness, training or loop.
+// training.
 bool IsEligible(const std::string& name, const NodeCase& test);
 
 }  // namespace tarn::test

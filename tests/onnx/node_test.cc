@@ -1,6 +1,6 @@
 // ONNX's node tests. Each must be right, also when its model does not declare
-// the sizes or the ranks of its inputs. The exceptions are listed, with a shell
-// pattern on each line:
+// the sizes or the ranks of its inputs, and when its plan knows only bounds.
+// The exceptions are listed, with a shell pattern on each line:
 //
 //   refusals/     Refused with a message. A pattern is stale if it matches no
 //                 test, or one that runs.
@@ -22,6 +22,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
@@ -82,13 +83,23 @@ int ReportUnmatched(const std::vector<Listing>& listings) {
 Outcome RunInEveryForm(const NodeCase& test, const std::string& model_path) {
   Outcome outcome = RunNodeCase(test, model_path);
   for (const Hidden hidden : {Hidden::kSizes, Hidden::kRanks}) {
-    if (outcome.kind != Kind::kRight || HasLoop(test)) break;
+    if (outcome.kind != Kind::kRight) break;
     outcome = RunNodeCase(Without(hidden, test), model_path);
     if (outcome.kind == Kind::kRight) continue;
     if (outcome.kind == Kind::kRefused) outcome.kind = Kind::kWrong;
     outcome.message.insert(
         0, hidden == Hidden::kSizes ? "without sizes: " : "without ranks: ");
   }
+  if (outcome.kind != Kind::kRight) return outcome;
+  outcome = RunNodeCase(Without(Hidden::kSizesOfFirst, test), model_path,
+                        Told::kBounds);
+  // No plan can leave a rank to the run, nor many sizes without any bound.
+  for (const char* limit :
+       {"the rank of its output", "different ranks", "max_plan_bytes"}) {
+    if (absl::StrContains(outcome.message, limit)) return {Kind::kRight};
+  }
+  if (outcome.kind == Kind::kRefused) outcome.kind = Kind::kWrong;
+  if (outcome.kind != Kind::kRight) outcome.message.insert(0, "with bounds: ");
   return outcome;
 }
 
@@ -169,8 +180,7 @@ int Run(const Options& options) {
   complaints += ReportUnmatched(refusals);
   if (options.patterns.empty()) complaints += ReportUnmatched(allowances);
   std::cout << right << " of " << ran << " tests are right; " << eligible_right
-            << " of the " << eligible
-            << " on plain numbers without randomness, training or loops. "
+            << " of the " << eligible << " on plain numbers without training. "
             << disputed << " more are disputed. " << complaints
             << " complaints.\n";
   return complaints == 0 && ran > 0 ? 0 : 1;

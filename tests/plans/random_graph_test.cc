@@ -13,6 +13,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -21,6 +22,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "engine/compiler/bounds.h"
 #include "engine/compiler/model.h"
 #include "engine/graph/printer.h"
 #include "ops/builtin.h"
@@ -54,16 +56,41 @@ void ExpectRewritesSettle(const Graph& graph, const Bindings& bindings) {
   ApplyMeasured(BuiltinCatalog(), Stage::kSchedule, planned);
 }
 
+// Leaves each open dimension open, under a bound that is its size or above.
+void AddBounds(const Graph& graph, absl::Span<const Tensor> inputs,
+               uint64_t seed, Bindings& bindings) {
+  // Its rank would change with the sizes.
+  const bool squeezes_all =
+      std::ranges::any_of(graph.nodes(), [](const Node& node) {
+        return node.op.name() == "Squeeze" && node.inputs.size() == 1;
+      });
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Var* input = graph.inputs()[i];
+    const Dims& dims = inputs[i].dims();
+    for (size_t axis = 0; input->desc.shape && axis < dims.size(); ++axis) {
+      if (!IsOpen((*input->desc.shape)[axis])) continue;
+      const bool is_exact = squeezes_all || (seed / 4 + dims[axis]) % 3 == 0;
+      bindings.max_dims[NameOfInputBound(graph, input, axis)] =
+          is_exact ? dims[axis] : dims[axis] * 2 + 1;
+    }
+  }
+}
+
 void ExpectPlanAgrees(Graph graph, absl::Span<const Tensor> inputs,
-                      absl::Span<const Expectation> expected) {
+                      absl::Span<const Expectation> expected,
+                      std::optional<uint64_t> bounding_seed = std::nullopt) {
   SCOPED_TRACE(ToString(graph));
   Bindings bindings;
   for (size_t i = 0; i < inputs.size(); ++i) {
     bindings.shapes[graph.inputs()[i]->name] = inputs[i].dims();
   }
-  ExpectRewritesSettle(graph, bindings);
+  if (bounding_seed) {
+    AddBounds(graph, inputs, *bounding_seed, bindings);
+  } else {
+    ExpectRewritesSettle(graph, bindings);
+  }
   const Model model = Must(Model::Create(std::move(graph), BuiltinCatalog()));
-  const auto plan = Must(model.MakePlan(bindings));
+  const auto plan = Must(PlanWithRoom(model, bindings, inputs));
   SCOPED_TRACE(KernelNames(*plan));
   const std::vector<Tensor> actual = RunChecked(plan, inputs);
   for (size_t i = 0; i < expected.size(); ++i) {
@@ -86,6 +113,13 @@ void Check(const Graph& graph, const Trial& trial, uint64_t seed) {
   if (seed % 5 == 0 || std::ranges::any_of(inputs, IsEmpty)) {
     ExpectPlanAgrees(WithOpenInputs(graph, seed), inputs, expected);
   }
+  if (seed % 4 < 2) {
+    return ExpectPlanAgrees(WithOpenInputs(graph, seed), inputs, expected,
+                            seed);
+  }
+  inputs.push_back(MakeTensor(DType::kI64, {}, {2}));
+  ExpectPlanAgrees(seed % 4 == 2 ? InBranch(graph) : InLoop(graph), inputs,
+                   expected, seed);
 }
 
 enum class Output : uint8_t { kHidden, kShown };

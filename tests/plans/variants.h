@@ -15,6 +15,11 @@ Graph Clone(const Graph& graph);
 // The same graph, with some of its inputs' sizes or ranks left open.
 Graph WithOpenInputs(const Graph& graph, uint64_t seed);
 
+// The same answers, from the arm of a branch or from a loop's last trip. The
+// graph gets one more input, last: an i64 that must be 2.
+Graph InBranch(const Graph& graph);
+Graph InLoop(const Graph& graph);
+
 // A small part of `graph` that still `fails`.
 Graph Shrink(const Graph& graph, absl::FunctionRef<bool(const Graph&)> fails);
 

@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "engine/base/status.h"
 #include "engine/compiler/model.h"
+#include "engine/compiler/runner.h"
 #include "engine/graph/eager.h"
 #include "engine/graph/printer.h"
 #include "engine/runtime/session.h"
@@ -99,14 +100,24 @@ std::vector<Tensor> RunPlan(const std::shared_ptr<const Plan>& plan,
     outputs.push_back(Must(Tensor::Allocate(port.dtype, port.dims)));
     output_views.push_back(outputs.back().view());
   }
+  std::vector<Dims> shapes(outputs.size());
   for (int run = 0; run < 2; ++run) {
+    session.Reseed(0);
     for (Tensor& output : outputs) {
       std::memset(output.mutable_data(), 0xff, output.bytes());
     }
     const int64_t allocations = AllocationCount();
-    const absl::Status status = session.Run(input_views, output_views);
+    const absl::Status status =
+        session.RunBounded(input_views, output_views, absl::MakeSpan(shapes));
     EXPECT_EQ(AllocationCount() - allocations, 0) << "Run allocates";
     EXPECT_TRUE(Succeeds(status));
+    EXPECT_TRUE(Succeeds(CheckEqualSizes(session)));
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const TensorView found =
+        TensorView::Plain(outputs[i].dtype(), shapes[i], outputs[i].data());
+    outputs[i] =
+        Must(Tensor::Copy(found.dtype, found.dims, found.data, found.bytes()));
   }
   return outputs;
 }
@@ -183,6 +194,43 @@ std::vector<Tensor> RunChecked(const std::shared_ptr<const Plan>& plan,
     EXPECT_TRUE(Identical(threaded[i], alone[i])) << "threaded output " << i;
   }
   return alone;
+}
+
+absl::Status CheckEqualSizes(const Session& session) {
+  const Plan& plan = session.plan();
+  std::map<int64_t, int64_t> sizes;
+  for (const Step& step : plan.steps) {
+    // What follows may not have run.
+    if (step.flow.kind != Flow::Kind::kNone) break;
+    for (const auto* operands : {&step.inputs, &step.outputs}) {
+      for (const Placement& x : *operands) {
+        for (size_t i = 0; x.shape != kStaticShape && i < x.dims.size(); ++i) {
+          const int64_t code = plan.shapes[x.shape].open[i];
+          const int64_t size = session.ShapeOf(x)[i];
+          if (code == kOpenDim ||
+              sizes.try_emplace(code, size).first->second == size) {
+            continue;
+          }
+          return Invalid(step.where, ": a size is ", size, " and ",
+                         sizes[code]);
+        }
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::shared_ptr<const Plan>> PlanWithRoom(
+    const Model& model, Bindings bindings, absl::Span<const Tensor> inputs) {
+  for (int tries = 0; tries < Runner::kMostTries; ++tries) {
+    TARN_ASSIGN_OR_RETURN(auto plan, model.MakePlan(bindings));
+    TARN_ASSIGN_OR_RETURN(Session session, Session::Create(plan));
+    session.Run(inputs).IgnoreError();
+    const std::optional<ExceededBound>& exceeded = session.exceeded_bound();
+    if (!exceeded) return plan;
+    bindings.max_dims[exceeded->name] = exceeded->needed;
+  }
+  return absl::InternalError("no bounds are enough");
 }
 
 std::shared_ptr<const Plan> CheckPlan(Graph graph, const Catalog& catalog,

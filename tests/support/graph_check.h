@@ -10,8 +10,10 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "engine/compiler/catalog.h"
+#include "engine/compiler/model.h"
 #include "engine/graph/graph.h"
 #include "engine/runtime/plan.h"
+#include "engine/runtime/session.h"
 
 namespace tarn::test {
 
@@ -45,6 +47,15 @@ void ExpectUnchanged(absl::string_view text, const Catalog& catalog,
 // allocation in Run.
 std::vector<Tensor> RunChecked(const std::shared_ptr<const Plan>& plan,
                                absl::Span<const Tensor> inputs);
+
+// Passes if the open sizes that the plan takes to be equal were so in the last
+// run. An inference that copies an open size where it should not fails this.
+absl::Status CheckEqualSizes(const Session& session);
+
+// A plan with `bindings`, but for bounds that these inputs show to be too
+// small.
+absl::StatusOr<std::shared_ptr<const Plan>> PlanWithRoom(
+    const Model& model, Bindings bindings, absl::Span<const Tensor> inputs);
 
 // Plans the graph, and expects RunChecked to give the outputs of RunEagerly.
 std::shared_ptr<const Plan> CheckPlan(Graph graph, const Catalog& catalog,

@@ -8,6 +8,7 @@
 
 #include "absl/strings/match.h"
 #include "engine/graph/printer.h"
+#include "ops/movement/split.h"
 #include "ops/movement/transpose.h"
 #include "tests/support/testing.h"
 
@@ -38,6 +39,9 @@ bool HasSpecialForms(const Op& op) {
 int Generality(const Op& op) {
   const bool twice = op.name() == "AdaptivePooling" &&
                      absl::StrContains(ToString(op), "indices=");
+  // A wide Split outweighs the arithmetic that narrowing it brings.
+  if (const auto* split = op.As<Split>())
+    return 100 * std::max<int>(split->parts - DescList::kInPlace, 0);
   return (HasSpecialForms(op) ? 1 : 0) + (twice ? 1 : 0);
 }
 

@@ -122,8 +122,8 @@ class _Builder:
             outputs=[indices[tensor] for tensor in node.outputs],
             intermediates=[indices[tensor] for tensor in node.intermediates] or None,
         )
-        if node.decomposition:
-            node.options.decompositionSubgraphIndex = self._add_subgraph(node.decomposition)
+        for field, subgraph in node.subgraphs.items():
+            setattr(node.options, field, self._add_subgraph(subgraph))
         member = type(node.options).__name__.removesuffix("T")
         if isinstance(node.options, bytes):
             table.customOptions = np.frombuffer(node.options, np.uint8)

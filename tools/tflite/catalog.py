@@ -8,6 +8,7 @@ from tools.tflite import (
     conversions,
     custom,
     elementwise,
+    flow,
     forms,
     images,
     indexing,
@@ -30,6 +31,7 @@ _FAMILIES = (
     movement,
     indexing,
     recurrent,
+    flow,
     custom,
 )
 KINDS: list[Kind] = [kind for family in _FAMILIES for kind in family.KINDS]

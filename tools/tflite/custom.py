@@ -29,7 +29,8 @@ def _composite(d: Draw) -> Tensor:
         name="test.squashed_difference", compositeAttributes=list(flexbuffers.Dumps({"unused": 1}))
     )
     result = Tensor(FLOAT32, results[0].value)
-    return d.add(Node(d.operator, [*operands], [result], options, decomposition=body))[0]
+    subgraphs = {"decompositionSubgraphIndex": body}
+    return d.add(Node(d.operator, [*operands], [result], options, subgraphs=subgraphs))[0]
 
 
 def _blank(shape: Shape) -> Tensor:

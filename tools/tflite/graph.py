@@ -94,13 +94,15 @@ class Node:
     outputs: list[Tensor]
     options: Any = None
     intermediates: Sequence[Tensor] = ()
-    decomposition: "Graph | None" = None
+    # By the field of the options that holds each one's index.
+    subgraphs: dict[str, "Graph"] = dataclasses.field(default_factory=dict)
 
 
 @dataclasses.dataclass
 class Graph:
     nodes: list[Node]
     outputs: list[Tensor]
+    ports: Sequence[Tensor] = ()  # A subgraph's inputs, where their order matters.
 
     @property
     def computed(self) -> list[Tensor]:
@@ -108,7 +110,7 @@ class Graph:
 
     @property
     def operands(self) -> list[Tensor]:
-        return list(dict.fromkeys(t for node in self.nodes for t in node.inputs if t))
+        return list(dict.fromkeys([*self.ports, *(t for n in self.nodes for t in n.inputs if t)]))
 
     @property
     def inputs(self) -> list[Tensor]:

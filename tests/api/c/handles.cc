@@ -1,5 +1,7 @@
 #include "tests/api/c/handles.h"
 
+#include <algorithm>
+
 #include "absl/strings/match.h"
 #include "tests/format/saved_models.h"
 #include "tests/support/testing.h"
@@ -52,7 +54,8 @@ Owned<tarn_session> SessionOf(const tarn_plan* plan,
 
 tarn_status RunInto(tarn_session* session, const std::vector<float>& input,
                     std::vector<float>& output) {
-  output.resize(tarn_session_output(session, 0)->bytes / sizeof(float));
+  output.resize(std::max(
+      output.size(), tarn_session_output(session, 0)->bytes / sizeof(float)));
   const tarn_input in = {input.data(), input.size() * sizeof(float)};
   const tarn_output out = {output.data(), output.size() * sizeof(float)};
   return tarn_session_run(session, &in, 1, &out, 1);

@@ -67,6 +67,23 @@ final class FrameTest {
   }
 
   @Test
+  void letterboxesInBgrAndMapsBack() {
+    Preprocessing boxed =
+        Preprocessing.NONE.withFit(Preprocessing.Fit.LETTERBOX).withBgr(true).withWhite(255);
+    Frame frame = new Frame(Format.RGB, bytes(10, 20, 30), 1, 1);
+    assertArrayEquals(
+        new float[] {114, 30, 114, 114, 20, 114, 114, 10, 114},
+        tensor(frame, boxed, 1, 3, 1, 3),
+        1e-3f);
+    try (Plan plan = Checks.plan(Onnx.identity(1, 3, 2, 6), new Bindings())) {
+      Frame.Mapping mapping = frame.getMapping(plan, 0, boxed);
+      assertArrayEquals(
+          new double[] {0, 1, 0.5},
+          new double[] {mapping.toFrameX(2), mapping.toFrameX(4), mapping.toFrameY(1)});
+    }
+  }
+
+  @Test
   void refusesWhatMakesNoSense() {
     Frame frame = new Frame(Format.RGBA, bytes(1, 2, 3, 4), 1, 1);
     Frame cut = new Frame(Format.RGBA, bytes(1, 2, 3, 4), 2, 2);

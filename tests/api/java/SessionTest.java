@@ -1,6 +1,7 @@
 package dev.tarn.test;
 
 import static dev.tarn.TarnException.Code.INVALID;
+import static dev.tarn.TarnException.Code.PAST_BOUND;
 import static dev.tarn.test.Checks.assertFails;
 import static dev.tarn.test.Checks.assertRefused;
 import static dev.tarn.test.Checks.buffers;
@@ -14,6 +15,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.tarn.Bindings;
 import dev.tarn.Model;
 import dev.tarn.Plan;
+import dev.tarn.Runner;
 import dev.tarn.Session;
 import dev.tarn.SessionOptions;
 import dev.tarn.Tarn;
@@ -85,6 +87,37 @@ final class SessionTest {
       ByteBuffer none = empty.getInputs().get(0).allocate();
       nothing.run(buffers(none, floats()), buffers(floats(), floats()));
       assertArrayEquals(new long[] {0, 3}, nothing.getOutputs().get(0).getShape());
+    }
+  }
+
+  @Test
+  void runsAnySizeUpToABound() {
+    try (Plan bounded = Checks.plan(Onnx.identity("n"), new Bindings().maxDim("n", 3));
+        Session any = bounded.newSession(new SessionOptions().asksForShapes(true))) {
+      assertRefused(INVALID, "you will ask", bounded::newSession);
+      assertArrayEquals(new long[] {3}, bounded.getOutputs().get(0).getMaxShape());
+      any.setInputShape(0, 2);
+      any.run(floats(4, 5), positive);
+      assertArrayEquals(new long[] {2}, any.getOutputs().get(0).getShape());
+      assertArrayEquals(new float[] {4, 5, 0}, valuesOf(positive));
+
+      any.setInputShape(0, 4);
+      assertRefused(PAST_BOUND, "needs 4", () -> any.run(floats(1, 2, 3, 4), positive));
+      assertEquals("n=4", any.getExceededBound().toString());
+    }
+  }
+
+  @Test
+  void aRunnerTakesAnyShape() {
+    try (Model model = Model.load(Onnx.direct(Onnx.identity("n")));
+        Runner runner = model.newRunner(new Bindings(), new SessionOptions())) {
+      for (int length = 0; length < 40; length += 3) {
+        float[] x = new float[length];
+        Arrays.fill(x, length);
+        Runner.Tensor y = runner.run(new Runner.Tensor(floats(x), length)).get(0);
+        assertArrayEquals(new long[] {length}, y.getShape());
+        assertArrayEquals(x, valuesOf(y.getElements()));
+      }
     }
   }
 

@@ -12,11 +12,8 @@ from small_models import EXAMPLE, assert_close, dense, identity, model, random
 RESHAPE = "(float[n] x, int64[2] to) => (float[?, ?] y) { y = Reshape(x, to) }"
 
 
-@pytest.fixture
-def plans_made(monkeypatch):
-    calls, make_plan = [], tarn._engine.make_plan
-    monkeypatch.setattr(tarn._engine, "make_plan", lambda *a: calls.append(a) or make_plan(*a))
-    return calls
+def plans_made(session):
+    return tarn._engine.plans_made(session._runners.plans)
 
 
 def test_example_agrees_with_onnx_reference():
@@ -65,20 +62,20 @@ def test_outputs_alias_nothing():
     assert np.array_equal(first, x) and not np.shares_memory(first, x) and first.flags.writeable
 
 
-def test_keeps_the_plans_used_last(plans_made):
+def test_keeps_the_plans_used_last():
     session = tarn.Session(identity(), max_plans=2)
     for rows, made in [(1, 1), (2, 2), (1, 2), (3, 3), (1, 3), (2, 4), (0, 5)]:
         x = random(rows, 4)
         assert np.array_equal(session.run({"x": x})["y"], x)
-        assert len(plans_made) == made
+        assert plans_made(session) == made
 
 
-def test_plans_for_a_value_only_if_it_decides_a_shape(plans_made):
+def test_plans_for_a_value_only_if_it_decides_a_shape():
     session = tarn.Session(model(RESHAPE))
     for seed, to in enumerate([(2, 3), (3, 2), (2, 3), (3, 2)]):
         x = random(6, seed=seed)
         assert np.array_equal(session.run({"x": x, "to": to})["y"], x.reshape(to))
-    assert len(plans_made) == 2
+    assert plans_made(session) == 2
 
 
 def test_exposes_inner_tensors():

@@ -82,21 +82,18 @@ TEST(OnnxGraph, RefusesAttributesThatItWouldMisread) {
 
 TEST(OnnxGraph, ListsEveryUnsupportedOperatorThatIsNeeded) {
   const onnx::Model model =
-      Through({NodeOf("a = NonZero x"), NodeOf("b = NonZero a"),
-               NodeOf("unneeded = Unique x"), NodeOf("c = acme:Warp b"),
-               NodeOf("y = Loop c")});
-  EXPECT_TRUE(Fails(
-      Load(model),
-      R"(node "a" (NonZero): the operator is not supported: the size of its output depends on the data
-There are 3 more obstacles:
-  NonZero (1 node, "b"): the operator is not supported: the size of its output depends on the data
-  acme.Warp (1 node, "c"): the operator is not supported
-  Loop (1 node, "y"): the operator is not supported: a loop cannot be planned; export it unrolled)"));
+      Through({NodeOf("a = acme:Bend x"), NodeOf("b = acme:Bend a"),
+               NodeOf("unneeded = acme:Twist x"), NodeOf("y = acme:Warp b")});
+  EXPECT_TRUE(Fails(Load(model),
+                    R"(node "a" (acme.Bend): the operator is not supported
+There are 2 more obstacles:
+  acme.Bend (1 node, "b"): the operator is not supported
+  acme.Warp (1 node, "y"): the operator is not supported)"));
 }
 
 TEST(OnnxGraph, GivesInnerTensorsWithoutWhatFollows) {
   const onnx::Model model =
-      Through({NodeOf("n = Neg x"), NodeOf("y = NonZero n")});
+      Through({NodeOf("n = Neg x"), NodeOf("y = acme:Warp n")});
   EXPECT_THAT(OnOneAndMinusTwo(Load(model, {{"n"}})), ElementsAre(-1, 2));
   EXPECT_TRUE(Fails(Load(model, {{"m"}}), "tensor \"m\""));
 }

@@ -47,21 +47,6 @@ onnx::Node If(const std::string& text, const std::string& if_true,
        GraphAttribute("else_branch", GraphOf({}, {NodeOf(if_false)}, "t"))});
 }
 
-TEST(Refusal, NamesAnIfOnDataAndNothingInOrAfterIt) {
-  const onnx::Model model =
-      OnData({If("gate = If c", "t = Flatten x", "t = Flatten x"),
-              NodeOf("y = Flatten gate")},
-             "y");
-  const std::string expected =
-      "node \"gate\" (If): which branch runs depends on the data, but must be "
-      "known before the run";
-  EXPECT_EQ(RefusalOf(model), expected);
-  const std::string file = Must(SerializeModel(Must(Load(model))));
-  EXPECT_EQ(
-      Must(LoadModel(WriteFile("if.tarn", file))).MakePlan().status().message(),
-      expected);
-}
-
 TEST(Refusal, LeadsWithTheIfThatHidesARankFromALaterNode) {
   EXPECT_THAT(
       RefusalOf(OnData({If("gate = If c", "t = Flatten x", "t = Neg x"),
@@ -70,26 +55,10 @@ TEST(Refusal, LeadsWithTheIfThatHidesARankFromALaterNode) {
       AllOf(StartsWith("node \"gate\" (If)"), Not(HasSubstr("Flatten"))));
 }
 
-TEST(Refusal, ListsCausesBehindOthersButNoSymptoms) {
-  EXPECT_THAT(
-      RefusalOf(OnData({NodeOf("best _ = TopK x k"), NodeOf("s = Shape best"),
-                        NodeOf("symptom = ConstantOfShape s"),
-                        NodeOf("cause = Reshape best k"),
-                        If("gate = If c", "t = Expand x k", "t = Neg x")},
-                       "symptom cause gate")),
-      AllOf(StartsWith("node \"best\" (TopK)"), Not(HasSubstr("symptom")),
-            ContainsRegex("3 more obstacles:\n  Reshape.*\n  If.*\n  Expand")));
-}
-
-TEST(Refusal, DoesNotWaitForOpenDimensionsToBeBound) {
-  EXPECT_THAT(
-      RefusalOf(OnData({NodeOf("y = Reshape x k")}, "y", {kOpenDim, 10, 10})),
-      AllOf(StartsWith("node \"y\" (Reshape)"),
-            HasSubstr("bind the open dimensions")));
-}
-
 TEST(Refusal, ListsEveryKindOnLoadingInTheGraphsOrder) {
-  const onnx::Graph body = GraphOf({}, {NodeOf("z = Unique x")}, "z");
+  const onnx::Graph body =
+      GraphOf({Input("trip", {}, kOnnxI64), Input("more", {}, kOnnxBool)},
+              {NodeOf("z = acme:Bend x")}, "more z");
   EXPECT_THAT(
       RefusalOf(OnData({NodeOf("r = Reshape x k"),
                         NodeOf("a = Relu x", {IntAttribute("leak", 1)}),
@@ -98,9 +67,9 @@ TEST(Refusal, ListsEveryKindOnLoadingInTheGraphsOrder) {
                         NodeOf("l = Loop _ _", {GraphAttribute("body", body)}),
                         If("gate = If c", "t = acme:Warp x", "t = Neg x")},
                        "r fine l gate")),
-      AllOf(StartsWith("node \"r\" (Reshape)"), Not(HasSubstr("fine")),
-            ContainsRegex("6 more obstacles:\n  Relu.*leak.*\n  Abs.*unknown.*"
-                          "\n  Loop.*\n  Unique.*\n  If.*\n  acme.Warp")));
+      AllOf(StartsWith("node \"a\" (Relu)"), Not(HasSubstr("fine")),
+            ContainsRegex("3 more obstacles:\n  Abs.*unknown.*"
+                          "\n  acme.Bend.*\n  acme.Warp")));
 }
 
 TEST(Refusal, ListsAnInputsTypeWithTheOperators) {

@@ -111,7 +111,7 @@ TEST_F(Inference, AnUnknownListIsAskedFor) {
   const Inferred inferred = Must(Reshape{}.InferOutputAttrsFallible(
       {{DType::kF32, Dims{2, 3}}, {DType::kI64, Dims{3}}}));
   EXPECT_FALSE(inferred.validated);
-  EXPECT_EQ(inferred.wanted_values, std::vector{1});
+  EXPECT_EQ(inferred.wanted_values, InputIndices{1});
   EXPECT_EQ(ToString(inferred.outputs[0]), "f32[?,?,?]");
 }
 

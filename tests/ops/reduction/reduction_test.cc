@@ -203,6 +203,22 @@ TEST(ArgReduce, NanWinsAndAnEmptyAxisIsRefused) {
       Fails(ApplyEagerly(ArgReduce{}, {F32({0, 2}, {})}), "no element"));
 }
 
+TEST(TopK, AgreesWithAStableSortOnLongLines) {
+  std::vector<double> x = Elements(RandomTensor(DType::kF32, {3000}, 1));
+  for (double& value : x) value = std::round(value * 200);  // For ties.
+  for (const bool largest : {true, false}) {
+    std::vector<double> order(x.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {},
+                             [&](int i) { return largest ? -x[i] : x[i]; });
+    for (const int64_t k : {1, 7, 300, 3000}) {
+      EXPECT_THAT(
+          Apply(TopK{.largest = largest}, {F32({3000}, x), I64({k})}, 1),
+          testing::ElementsAreArray(order.data(), k));
+    }
+  }
+}
+
 TEST(TopK, OrdersTiesByIndexAndNanOnTop) {
   const Tensor x = F32({5}, {2, 7, NAN, 7, 2});
   EXPECT_THAT(Apply(TopK{}, {x, I64({4})}, 1), ElementsAre(2, 1, 3, 0));

@@ -279,7 +279,7 @@ TEST(BadInput, InputFiles) {
   EXPECT_THAT(refusal(Write("empty.npy", "")),
               HasSubstr("empty.npy: the file is empty"));
   EXPECT_THAT(refusal(Write("text.npy", "1,2,3")),
-              HasSubstr("not a .npy, .npz, .pb, PNG or JPEG file"));
+              HasSubstr("not a .npy, .npz, .pb, WAV, PNG or JPEG file"));
   EXPECT_THAT(refusal(Write("cut.png", FileContent(kSeven).substr(0, 100))),
               AllOf(HasSubstr("cut.png: "), HasSubstr("cut off")));
   EXPECT_THAT(refusal(SamplePath("f32.npy")),

@@ -27,7 +27,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr int kOnnxI64 = 7;
 constexpr int kOnnxString = 8;
 constexpr int kOnnxInt4 = 22;
 
@@ -160,12 +159,11 @@ TEST(Unsupported, AttributesAndFailedInferenceDoNotHideEachOther) {
       ModelOf(GraphOf({Input("x", {3, 4})},
                       {NodeOf("a = Relu x", {IntAttribute("leak", 1)}),
                        NodeOf("b = MatMul x x"), NodeOf("c = Neg x"),
-                       NodeOf("d = NonZero c"), NodeOf("e = Transpose d")},
+                       NodeOf("e = Transpose c")},
                       "a b e"));
   EXPECT_THAT(Verdicts(model),
               ElementsAre(HasSubstr("attribute \"leak\""), HasSubstr("[3,4]"),
-                          "f32[3,4] fine", HasSubstr("depends on the data"),
-                          R"(i64["?",2] fine)"));
+                          "f32[3,4] fine", "f32[4,3] fine"));
 }
 
 TEST(Unsupported, TypesGoByTheirNames) {
@@ -182,31 +180,15 @@ TEST(Unsupported, TypesGoByTheirNames) {
   EXPECT_EQ(json.at("weights"), 8);
 }
 
-TEST(Unsupported, KeepsWhatOnlyALoopBodyReads) {
+TEST(Unsupported, KeepsWhatOnlyASubgraphReads) {
   const onnx::Graph body = GraphOf({}, {NodeOf("z = Abs outer")}, "z");
-  const onnx::Model model =
-      ModelOf(GraphOf({Input("x", {2})},
-                      {NodeOf("outer = Neg x"),
-                       NodeOf("y = Loop _ _", {GraphAttribute("body", body)})},
-                      "y"));
+  const onnx::Model model = ModelOf(
+      GraphOf({Input("x", {2})},
+              {NodeOf("outer = Neg x"),
+               NodeOf("y = acme:Repeat", {GraphAttribute("body", body)})},
+              "y"));
   EXPECT_THAT(Verdicts(model),
-              ElementsAre("f32[2] fine", HasSubstr("unrolled")));
-}
-
-TEST(Unsupported, AShapeMayDependOnASmallInputButNotOnData) {
-  const auto reshape_by_maxima_of = [](const Dims& dims) {
-    return ModelOf(
-        GraphOf(
-            {Input("x", {6}), Input("sizes", dims, kOnnxI64)},
-            {NodeOf("shape = ReduceMax sizes",
-                    {IntsAttribute("axes", {1}), IntAttribute("keepdims", 0)}),
-             NodeOf("y = Reshape x shape")},
-            "y"),
-        /*opset=*/13);
-  };
-  EXPECT_THAT(Verdicts(reshape_by_maxima_of({2, 3})).back(), HasSubstr("fine"));
-  EXPECT_THAT(Verdicts(reshape_by_maxima_of({2, 100})).back(),
-              HasSubstr("depends on the data"));
+              ElementsAre("f32[2] fine", HasSubstr("not supported")));
 }
 
 TEST(Unsupported, DamageIsStillAnError) {

@@ -22,13 +22,13 @@ TEST(SetLimit, ReachesEveryField) {
   int value = 0;
   for (const char* name :
        {"max_nodes", "max_graph_nesting", "max_call_depth", "max_folded_bytes",
-        "max_folded_flops", "max_plan_bytes", "max_plan_flops", "max_pixels",
-        "max_inflated_bytes"}) {
+        "max_folded_flops", "max_plan_bytes", "max_plan_flops",
+        "max_loop_trips", "max_pixels", "max_inflated_bytes"}) {
     EXPECT_TRUE(
         Succeeds(SetLimit(absl::StrCat(name, "=", ++value), model, files)));
   }
-  EXPECT_THAT(FieldsOf(model), testing::ElementsAre(1, 2, 3, 4, 5, 6, 7));
-  EXPECT_THAT(FieldsOf(files), testing::ElementsAre(8, 9));
+  EXPECT_THAT(FieldsOf(model), testing::ElementsAre(1, 2, 3, 4, 5, 6, 7, 8));
+  EXPECT_THAT(FieldsOf(files), testing::ElementsAre(9, 10));
 }
 
 TEST(SetLimit, ReadsAmounts) {

@@ -17,7 +17,6 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr int kOnnxI64 = 7;
 constexpr char kWarning[] = "warning: the model cannot be planned: ";
 
 std::string Save(const onnx::Graph& graph) {
@@ -25,28 +24,17 @@ std::string Save(const onnx::Graph& graph) {
                ModelOf(graph, /*opset=*/13).SerializeAsString());
 }
 
-// The maxima of an input's rows are the target.
-std::string ReshapeByData(const Dims& dims) {
-  return Save(GraphOf(
-      {Input("x", {6}), Input("data", dims, kOnnxI64)},
-      {NodeOf("shape = ReduceMax data",
-              {IntsAttribute("axes", {1}), IntAttribute("keepdims", 0)}),
-       NodeOf("y = Reshape x shape")},
-      "y"));
-}
-
-// The branches give different shapes.
+// The branches give different ranks.
 std::string IfOnData(const Dims& dims) {
   const onnx::Graph once = GraphOf({}, {NodeOf("a = Neg x")}, "a");
-  const onnx::Graph twice =
-      GraphOf({}, {NodeOf("b = Concat x x", {IntAttribute("axis", 1)})}, "b");
+  const onnx::Graph other = GraphOf({}, {NodeOf("b = Neg most")}, "b");
   return Save(
       GraphOf({Input("x", dims)},
               {NodeOf("most = ReduceMax x", {IntAttribute("keepdims", 0)}),
                NodeOf("c = Greater most zero"),
                NodeOf("z = If c", {GraphAttribute("then_branch", once),
-                                   GraphAttribute("else_branch", twice)}),
-               NodeOf("y = Flatten z")},
+                                   GraphAttribute("else_branch", other)}),
+               NodeOf("y = Abs z")},
               "y", {Initializer("zero", F32({}, {0}))}));
 }
 
@@ -75,15 +63,14 @@ void ExpectImpossible(const std::string& path, const std::string& cause) {
   EXPECT_THAT(json.at("reason").get<std::string>(), HasSubstr(cause));
 }
 
-TEST(PlanOutlook, IsImpossibleWhereAShapeDependsOnData) {
-  ExpectImpossible(ReshapeByData({2, 100}), "Reshape");
+TEST(PlanOutlook, IsImpossibleWhereARankDependsOnData) {
   ExpectImpossible(IfOnData({1, 100}), "If");
   EXPECT_THAT(Refusal({"inspect", IfOnData({1, 100}), "--html"}),
               HasSubstr("If"));
 }
 
 TEST(PlanOutlook, LooksPastOpenDimensions) {
-  ExpectImpossible(ReshapeByData({2, kOpenDim}), "\"data\" as [2,224]");
+  ExpectImpossible(IfOnData({2, kOpenDim}), "\"x\" as [2,224]");
   ExpectImpossible(IfOnData({kOpenDim, 100}), "If");
 }
 

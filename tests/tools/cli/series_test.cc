@@ -135,7 +135,7 @@ TEST(Series, ShowsProgressOnATerminalAndErasesIt) {
 
 TEST(Runner, PlansOnceForEachShape) {
   Workload workload = Must(Workload::Load({.model_path = kNegate}));
-  Runner runner(workload);
+  WorkloadRunner runner(workload);
   double value = 0;
   for (const int64_t side : {1, 1, 2, 1, 2, 3}) {
     Must(workload.SetInputs(
