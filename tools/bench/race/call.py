@@ -60,7 +60,7 @@ def _open_peer(model: Path) -> turns.Run:
     return functools.partial(session.run, [o.name for o in session.get_outputs()], _inputs(model))
 
 
-def _build_wheel() -> Path:
+def build_wheel() -> Path:
     bazel, target = _ROOT / "tools/bazel", "//api/python:wheel"
     subprocess.run([bazel, "build", target], cwd=_ROOT, check=True)
     query = subprocess.check_output(
@@ -85,7 +85,7 @@ def main() -> int:
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
-        with zipfile.ZipFile(args.wheel or _build_wheel()) as wheel:
+        with zipfile.ZipFile(args.wheel or build_wheel()) as wheel:
             wheel.extractall(scratch)
         models = {title: Path(scratch, f"{i}.onnx") for i, title in enumerate(_MODELS)}
         for title, path in models.items():

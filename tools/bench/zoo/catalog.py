@@ -30,6 +30,7 @@ class Form(enum.StrEnum):
     DYNAMO = "dynamo"  # torch.onnx.export at its defaults.
     LEGACY = "legacy"  # torch.onnx.export(dynamo=False).
     DOWNLOADED = "downloaded"  # Somebody else's file, untouched.
+    DETECTOR = "detector"  # With its post-processing, as its makers export it.
     # Another model of the zoo, quantized by ONNX Runtime's tool.
     QDQ = "qdq"
     QOPERATOR = "qoperator"
@@ -55,6 +56,7 @@ class Model:
     forms: tuple[Form, ...] = (Form.DYNAMO, Form.LEGACY)
     legacy_opset: int = 17
     quantized: bool = False  # For ONNX; a .tflite file is asked.
+    chaotic: tuple[str, ...] = ()  # Outputs that a last-bit difference changes wholly.
     pixels: tuple[float, float] = (0, 1)  # Black and white, in a .tflite file's float input.
     source: Path | None = None  # The user's file, for a model that is not in the catalog.
 
@@ -154,6 +156,18 @@ _TFLITE = (
     *_keras("mobilenet_v3_large", pixels=(0, 255)),
     *_keras("efficientnet_b0", pixels=(0, 255)),
 )
+_KOKORO = Model("kokoro", dims=(None,), size=24, forms=(Form.DOWNLOADED,), chaotic=("waveform",))
+_BOUNDED = (
+    Model("ssdlite", size=320, forms=(Form.DETECTOR,)),
+    Model("faster_rcnn", size=320, forms=(Form.DETECTOR,)),
+    Model("yolo11n", size=640, forms=(Form.DETECTOR,)),
+    Model("piper", dims=(None,), size=81, forms=(Form.DOWNLOADED,)),
+    _KOKORO,
+    dataclasses.replace(_KOKORO, name="kokoro_quantized", size=52, quantized=True),
+    Model("hey_jarvis", dims=(16, 96), forms=(Form.DOWNLOADED,)),
+    Model("hey_jarvis_tflite", forms=(Form.TFLITE,)),
+)
+
 _OTHERS = (
     _speed_only("regnet_y_400mf"),
     _speed_only("resnext50_32x4d"),
@@ -185,7 +199,7 @@ _FAMILIES = tuple(
 
 MODELS = {
     model.name: model
-    for model in (*_TWELVE, *_BREADTH, *_FOREIGN, *_INT8, *_TFLITE, *_OTHERS, *_FAMILIES)
+    for model in (*_TWELVE, *_BREADTH, *_FOREIGN, *_INT8, *_TFLITE, *_BOUNDED, *_OTHERS, *_FAMILIES)
 }
 
 _TEXT = tuple(
@@ -203,6 +217,7 @@ GROUPS = {
     "accuracy": (*_TWELVE, *_BREADTH, *_TEXT, *_INT8),
     "int8": (*_INT8, MODELS["minilm_quantized"]),
     "tflite": _TFLITE,
+    "bounded": _BOUNDED,
     "others": _OTHERS,
     "families": _FAMILIES,
 }

@@ -6,6 +6,7 @@ on ONNX Runtime alone: the largest Euclidean distance between its plain run and 
 as right (graph optimizations on, or the float constants nudged by a rounding error), and a margin.
 """
 
+import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import numpy as np
 import onnx
 import onnxruntime
 
-from tools.bench.zoo import catalog, tensors
+from tools.bench.zoo import bounded, catalog, tensors
 from tools.bench.zoo.catalog import Form, Model
 from tools.bench.zoo.tensors import Expectation, Tensors
 
@@ -53,10 +54,15 @@ def _nudged(model: onnx.ModelProto, seed: int) -> onnx.ModelProto:
     random = np.random.default_rng(seed)
     copy = onnx.ModelProto()
     copy.CopyFrom(model)
+    # These would change a size, or raise a negative number to a fraction.
+    nodes = (node for node in model.graph.node if node.op_type in ("Resize", "Pow"))
+    exact = {name for node in nodes for name in node.input[1:]}
     for constant in copy.graph.initializer:
-        if constant.data_type == onnx.TensorProto.FLOAT:
+        if constant.data_type == onnx.TensorProto.FLOAT and constant.name not in exact:
             values = onnx.numpy_helper.to_array(constant)
-            values = values * random.uniform(1 - _NUDGE, 1 + _NUDGE, values.shape)
+            factors = random.uniform(1 - _NUDGE, 1 + _NUDGE, values.shape)
+            # Whole numbers are exact, as a mask's `1 - x` must be.
+            values = values * np.where(values == np.rint(values), 1, factors)
             nudged = np.asarray(values, np.float32)
             constant.CopyFrom(onnx.numpy_helper.from_array(nudged, constant.name))
     return copy
@@ -68,7 +74,7 @@ def _equally_right_answers(model: onnx.ModelProto, inputs: Tensors) -> Iterator[
         yield _run(_nudged(model, seed), inputs)
 
 
-def _tokens(batch: int, length: int) -> Tensors:
+def tokens(batch: int, length: int) -> Tensors:
     """Random words between BERT's markers. Each row is shorter than the last, and padded."""
     pad, start, end, first_word, vocabulary = 0, 101, 102, 1000, 30522
     ids = np.random.default_rng(0).integers(first_word, vocabulary, (batch, length), np.int64)
@@ -82,7 +88,7 @@ def _tokens(batch: int, length: int) -> Tensors:
 def _download_minilm(model: Model, path: Path) -> Tensors:
     file = "onnx/model_quantized.onnx" if model.quantized else "onnx/model.onnx"
     path.symlink_to(huggingface_hub.hf_hub_download(_MINILM, file))
-    return _tokens(model.batch, model.size)
+    return tokens(model.batch, model.size)
 
 
 def _quantize(model: Model, path: Path) -> Tensors:
@@ -117,18 +123,28 @@ def _quantize(model: Model, path: Path) -> Tensors:
     return tensors.load(source.folder(Form.DYNAMO) / "input.npz")
 
 
+_DOWNLOADS = {
+    "minilm": _download_minilm,
+    "piper": bounded.piper,
+    "kokoro": bounded.kokoro,
+    "hey_jarvis": bounded.wake_word,
+}
+
+
 def write(model: Model) -> None:
-    make = _download_minilm if Form.DOWNLOADED in model.forms else _quantize
+    if Form.DOWNLOADED in model.forms:
+        make = _DOWNLOADS[model.name.removesuffix("_quantized")]
+    else:
+        make = bounded.detector if Form.DETECTOR in model.forms else _quantize
     with catalog.staged(model.folder()) as stage:
         inputs = make(model, stage / "model.onnx")
         proto = _with_unsigned_weights(onnx.load(stage / "model.onnx"))
         expected = _run(proto, inputs)
         tensors.save(stage / "input.npz", inputs)
-        expectation = Expectation(expected)
+        expectation = Expectation(expected, chaotic=model.chaotic)
         if model.quantized:
-            spread = max(
-                tensors.distance(answer, expected, tensors.EUCLIDEAN)
-                for answer in _equally_right_answers(proto, inputs)
-            )
+            measure = dataclasses.replace(expectation, norm=tensors.EUCLIDEAN).error
+            spread = max(map(measure, _equally_right_answers(proto, inputs)))
             expectation = Expectation.from_spread(expected, spread)
+            expectation = dataclasses.replace(expectation, chaotic=model.chaotic)
         expectation.save(stage)

@@ -50,6 +50,8 @@ class Expectation:
     outputs: Tensors
     norm: float = LARGEST
     tolerance: float = 2e-4
+    # Outputs that rounding changes wholly. They need only have their shapes, and be finite.
+    chaotic: tuple[str, ...] = ()
 
     @staticmethod
     def from_spread(outputs: Tensors, spread: float) -> "Expectation":
@@ -66,14 +68,19 @@ class Expectation:
     def load(folder: Path) -> "Expectation":
         outputs = load(folder / "expected.npz")
         own = folder / "tolerance.json"
-        if not own.exists():
-            return Expectation(outputs)
-        return Expectation(outputs, EUCLIDEAN, json.loads(own.read_text())["euclidean"])
+        settings = json.loads(own.read_text()) if own.exists() else {}
+        chaotic = tuple(settings.get("chaotic", ()))
+        if "euclidean" in settings:
+            return Expectation(outputs, EUCLIDEAN, settings["euclidean"], chaotic)
+        return Expectation(outputs, chaotic=chaotic)
 
     def save(self, folder: Path) -> None:
         save(folder / "expected.npz", self.outputs)
-        if self.norm == EUCLIDEAN:
-            (folder / "tolerance.json").write_text(json.dumps({"euclidean": self.tolerance}))
+        euclidean = {"euclidean": self.tolerance} if self.norm == EUCLIDEAN else {}
+        (folder / "tolerance.json").write_text(json.dumps({"chaotic": self.chaotic, **euclidean}))
 
     def error(self, actual: Tensors) -> float:
-        return distance(actual, self.outputs, self.norm)
+        if not math.isfinite(distance(actual, self.outputs)):
+            return math.inf
+        steady = {name: y for name, y in self.outputs.items() if name not in self.chaotic}
+        return distance(actual, steady, self.norm)

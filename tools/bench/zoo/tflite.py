@@ -17,38 +17,18 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
-from PIL import Image
 
-from tools.bench.zoo import catalog, cli, tensors, wheels
+from tools.bench.zoo import bounded, catalog, cli, environments, photographs, tensors, wheels
 from tools.bench.zoo.catalog import Form, Model
 from tools.bench.zoo.tensors import Expectation, Tensors
 
 _MEDIAPIPE = "mediapipe==0.10.14"
 _TENSORFLOW = ("tensorflow-cpu==2.22.1", "keras==3.16.0")
-_INSTALL_SECONDS = 3600
-
-_PHOTOGRAPHS_WHEEL = "scikit-image==0.26.0"
-_PHOTOGRAPHS = ("astronaut", "chelsea", "coffee", "rocket", "motorcycle_left", "ihc", "retina")
-# The astronaut's head and shoulders. Without a person, a segmenter answers with zeros.
-_PORTRAIT = (96, 0, 352, 256)
 _TRIED_INPUTS = 8
 _CALIBRATION_PICTURES = 28
 
 _DEFAULT_KERNELS = OpResolverType.AUTO  # XNNPACK, for every operator that it has.
 _OTHER_KERNELS = (OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES, OpResolverType.BUILTIN_REF)
-
-
-def _picture(height: int, width: int, seed: int) -> npt.NDArray[np.float64]:
-    """A crop of a photograph, as HWC in [0, 1]. Seed 0 gives a portrait."""
-    name = _PHOTOGRAPHS[seed % len(_PHOTOGRAPHS)]
-    with wheels.files(_PHOTOGRAPHS_WHEEL, ".png", ".jpg")[name].open("rb") as file:
-        photograph = Image.open(file).convert("RGB")
-    random = np.random.default_rng(seed)
-    side = int(min(photograph.size) * random.uniform(0.4, 1))
-    left, top = (int(random.integers(length - side + 1)) for length in photograph.size)
-    box = (left, top, left + side, top + side) if seed else _PORTRAIT
-    crop = photograph.resize((width, height), Image.Resampling.BILINEAR, box)
-    return np.asarray(crop, np.float64) / 255
 
 
 def _sample(port: dict[str, Any], pixels: tuple[float, float], seed: int) -> npt.NDArray[Any]:
@@ -60,7 +40,7 @@ def _sample(port: dict[str, Any], pixels: tuple[float, float], seed: int) -> npt
     values: npt.NDArray[Any]
     if len(shape) == 4 and shape[-1] == 3 and (is_float or scale or dtype == np.uint8):
         levels = pixels if is_float else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-        picture = np.interp(_picture(shape[1], shape[2], seed), (0, 1), levels)
+        picture = np.interp(photographs.crop(shape[1], shape[2], seed), (0, 1), levels)
         values = np.stack([picture] * shape[0])
     elif is_float:
         values = random.standard_normal(shape)
@@ -123,25 +103,17 @@ def _case(model: Model, path: Path) -> tuple[Tensors, Expectation, Tensors]:
 
 
 def _tensorflow_python() -> str:
-    """An interpreter that has TensorFlow, which is too large to install for everyone."""
     if named := os.environ.get("TARN_TENSORFLOW_PYTHON"):
         if not shutil.which(named):
             raise cli.EngineError(f"TARN_TENSORFLOW_PYTHON is {named}, which is no program")
         return named
-    folder = catalog.ZOO.with_name("-".join(_TENSORFLOW).replace("==", "-"))
-    if not folder.exists():
-        print(f"installing TensorFlow (1.5 GB) into {folder}, once", file=sys.stderr)
-        with catalog.staged(folder) as stage:
-            cli.output_of([sys.executable, "-m", "venv", str(stage)])
-            pip = [str(stage / "bin/python"), "-m", "pip", "install", "--quiet", *_TENSORFLOW]
-            cli.output_of(pip, timeout_seconds=_INSTALL_SECONDS)
-    return str(folder / "bin/python")
+    return environments.python_with(*_TENSORFLOW)
 
 
 def _convert_from_keras(model: Model, path: Path) -> None:
     (form,) = model.forms
     seeds = range(_TRIED_INPUTS, _TRIED_INPUTS + _CALIBRATION_PICTURES)
-    pictures = np.stack([_picture(model.size, model.size, seed) for seed in seeds])
+    pictures = np.stack([photographs.crop(model.size, model.size, seed) for seed in seeds])
     with tempfile.TemporaryDirectory() as scratch:
         samples = Path(scratch) / "pictures.npy"
         np.save(samples, np.interp(pictures, (0, 1), model.pixels).astype(np.float32))
@@ -156,6 +128,9 @@ def write(model: Model) -> None:
         path = stage / model.file().name
         if model.source:
             shutil.copyfile(model.source, path)
+        elif model.name == "hey_jarvis_tflite":
+            files = wheels.files(bounded.OPENWAKEWORD, ".tflite")
+            path.write_bytes(files["hey_jarvis_v0.1"].read_bytes())
         elif Form.TFLITE in model.forms:
             path.write_bytes(wheels.files(_MEDIAPIPE, ".tflite")[model.name].read_bytes())
         else:
