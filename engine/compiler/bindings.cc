@@ -190,11 +190,13 @@ std::vector<const Var*> AwaitedInputs(const Graph& graph,
         })) {
       continue;
     }
-    const auto inferred = node.op.InferOutputAttrsFallible(node.InputDescs());
     // A loop hides its sizes until it is planned.
-    if (!inferred.ok() || (!std::ranges::all_of(node.inputs, is_static) &&
-                           node.op.As<LoopEnd>() == nullptr))
+    if (!std::ranges::all_of(node.inputs, is_static) &&
+        node.op.As<LoopEnd>() == nullptr) {
       continue;
+    }
+    const auto inferred = node.op.InferOutputAttrsFallible(node.InputDescs());
+    if (!inferred.ok()) continue;
     for (const int index : inferred->wanted_values) {
       if (index < std::ssize(node.inputs) &&
           is_bindable[node.inputs[index]->id]) {

@@ -98,10 +98,10 @@ absl::Status OnnxExpander::ExpandSplit(const onnx::Node& node,
   // The number of parts is open, but single slices all have one shape.
   if (!absl::IsUnimplemented(items.status()) || inputs.size() != 1)
     return items.status();
+  const OnnxAttributes stated = ResolveAttributes(node, frame.call_attributes);
   std::vector<OnnxValues::IntAttribute> attributes;
   for (const char* name : {"axis", "keepdims"}) {
-    const auto* given =
-        FindAttribute(ResolveAttributes(node, frame.call_attributes), name);
+    const auto* given = FindAttribute(stated, name);
     if (given != nullptr) attributes.push_back({name, given->i()});
   }
   TARN_ASSIGN_OR_RETURN(OnnxValue * stack,

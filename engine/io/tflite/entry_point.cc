@@ -6,6 +6,7 @@
 #include "engine/base/quote.h"
 #include "engine/base/status.h"
 #include "engine/io/tflite/lists.h"
+#include "engine/io/tflite/tensors.h"
 
 namespace tarn {
 namespace {
@@ -21,7 +22,7 @@ void NameApart(Ports& ports) {
   absl::flat_hash_set<std::string> taken;
   for (size_t i = 0; i < ports.size(); ++i) {
     auto& [name, tensor] = ports[i];
-    if (name.empty()) name = absl::StrCat("tensor_", tensor);
+    if (name.empty()) name = NameByIndex(tensor);
     while (!taken.insert(name).second) absl::StrAppend(&name, "_", i);
   }
 }

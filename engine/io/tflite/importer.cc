@@ -138,15 +138,15 @@ absl::StatusOr<ImportedTflite> ImportTflite(
       TfliteImporter(file, entry, operators).Run(options.lenient));
   ReadTfliteMetadata(file, imported.metadata, imported.warnings);
   if (TakesPlainPixels(imported)) imported.metadata.preprocessing.reset();
-  if (std::string signatures = ListSignatures(file); !signatures.empty()) {
-    imported.metadata.properties["signatures"] = std::move(signatures);
-  }
+  const std::string signatures = ListSignatures(file);
+  if (!signatures.empty())
+    imported.metadata.properties["signatures"] = signatures;
   if (options.signature.empty() &&
       tflite::Length(file.model().signature_defs()) > 1) {
     imported.warnings.push_back(
         absl::StrCat("this is the first subgraph, since none of the model's "
                      "signatures was chosen: ",
-                     ListSignatures(file)));
+                     signatures));
   }
   return imported;
 }

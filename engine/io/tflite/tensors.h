@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "engine/io/tflite/file.h"
 #include "engine/tensor/tensor.h"
 
@@ -48,6 +49,11 @@ absl::StatusOr<TfliteType> ReadTfliteType(const tflite::Tensor& tensor,
 // view of the file. A variable tensor is zeros.
 absl::StatusOr<std::optional<Tensor>> ReadTfliteConstant(
     const tflite::Tensor& tensor, const TfliteType& type, TfliteFile& file);
+
+// The name of a tensor that the file leaves without one.
+inline std::string NameByIndex(int64_t index) {
+  return absl::StrCat("tensor_", index);
+}
 
 }  // namespace tarn
 

@@ -63,7 +63,7 @@ absl::StatusOr<TfliteValue*> TfliteValues::Declared(int64_t index) {
   if (values_[index] == nullptr) {
     std::string name(tflite::Text(tensor->name()));
     TARN_RETURN_IF_ERROR(file_.SpendEntries(std::ssize(name)));
-    if (name.empty()) name = absl::StrCat("tensor_", index);
+    if (name.empty()) name = NameByIndex(index);
     absl::StatusOr<TfliteType> type = ReadTfliteType(*tensor, file_);
     TARN_RETURN_IF_ERROR(InTensor(type.status(), name));
     values_[index] = std::make_unique<TfliteValue>(

@@ -1,5 +1,6 @@
 #include "tools/cli/bench/bench.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <random>
 #include <vector>
@@ -33,7 +34,10 @@ absl::StatusOr<Tensor> SeededTensor(const Port& port, std::mt19937& random) {
 
 absl::StatusOr<std::vector<Tensor>> GatherInputs(const Workload& workload,
                                                  const Plan& plan) {
-  if (!plan.shapes.empty()) {
+  const auto is_given = [&](const Port& port) {
+    return workload.Input(port.name) != nullptr;
+  };
+  if (!plan.shapes.empty() && !std::ranges::all_of(plan.inputs, is_given)) {
     TARN_ASSIGN_OR_RETURN(const std::vector<std::string> missing,
                           workload.model().RehearsePlan(workload.bindings()));
     if (!missing.empty()) {
