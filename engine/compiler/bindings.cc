@@ -11,6 +11,7 @@
 #include "engine/base/status.h"
 #include "engine/compiler/bounds.h"
 #include "engine/compiler/rebuild.h"
+#include "engine/graph/branch.h"
 #include "engine/graph/loop.h"
 
 namespace tarn {
@@ -190,8 +191,11 @@ std::vector<const Var*> AwaitedInputs(const Graph& graph,
         })) {
       continue;
     }
-    // A loop hides its sizes until it is planned.
-    if (!std::ranges::all_of(node.inputs, is_static) &&
+    // A loop hides its sizes until it is planned. A flag that picks a branch
+    // has two values, and either spares the plan half of the model.
+    const bool is_flagged =
+        node.op.As<Choose>() != nullptr && node.inputs[0]->producer == nullptr;
+    if (!std::ranges::all_of(node.inputs, is_static) && !is_flagged &&
         node.op.As<LoopEnd>() == nullptr) {
       continue;
     }

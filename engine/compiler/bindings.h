@@ -37,6 +37,9 @@ struct Bindings {
   // whatever `shapes` and `values` say. A size that the model computes is
   // "NODE:AXIS".
   std::map<std::string, int64_t> max_dims = {};
+  // By output, the input that a session feeds it to in the next run. Neither is
+  // then among the plan's own. A `*` in both names stands for the same text.
+  std::map<std::string, std::string> state = {};
 };
 
 struct BoundGraph {

@@ -192,7 +192,12 @@ class BoundFinder {
     if (shape.open.size() != dims.size())
       return Unsupported("the rank of its output varies");
     for (size_t axis = 0; axis < dims.size(); ++axis) {
-      if (!IsOpen(shape.open[axis])) dims[axis] = shape.open[axis];
+      if (!IsOpen(shape.open[axis])) {
+        dims[axis] = shape.open[axis];
+      } else if (dims[axis] == 0 && rule == Inferred::Bound::kInputSizes &&
+                 node.inputs[0]->is_constant()) {
+        dims[axis] = kOpenDim;  // The largest position lies past a table's end.
+      }
     }
     if (!IsStatic(dims)) {
       shape.source = "the input of " + Describe(node.origin);

@@ -10,6 +10,7 @@
 #include "engine/compiler/kernel_candidate.h"
 #include "engine/compiler/rewrite.h"
 #include "engine/graph/op.h"
+#include "engine/runtime/plan.h"
 
 namespace tarn {
 
@@ -30,9 +31,7 @@ struct Catalog {
   std::vector<Entry> operators;
   std::vector<Rewrite> rewrites;  // Tried on each node in this order.
 
-  // Copies between two layouts of one shape and type.
-  void (*copy)(const TensorView& from, const TensorView& to,
-               const ThreadPool& threads) = nullptr;
+  CopyFunction copy = nullptr;
 };
 
 }  // namespace tarn

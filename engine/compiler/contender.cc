@@ -44,6 +44,7 @@ Contest MatchCandidates(const KernelQuery& query,
                         const Surroundings& surroundings) {
   Contest contest;
   for (const KernelCandidate& candidate : query.catalog.KernelsOf(query.op)) {
+    if (!query.bounds_agree && !candidate.takes_any_bounds) continue;
     const bool is_asked = !query.is_bounded || candidate.takes_bounded ||
                           candidate.prepare == PrepareHook;
     absl::StatusOr<KernelMatch> match =

@@ -61,6 +61,7 @@ struct KernelQuery {
   std::vector<Operand> outputs;
   // Some sizes are known only in the run, or must be checked there.
   bool is_bounded = false;
+  bool bounds_agree = true;  // See KernelCandidate::takes_any_bounds.
 };
 
 // The layout in which a kernel wants one operand.
@@ -146,6 +147,9 @@ struct KernelCandidate {
   // Whether it is asked about a bounded query. One that runs the operator's own
   // hook always is. Every bounded operand must be dense, and so must a view.
   bool takes_bounded = false;
+  // Whether it is asked even if the operands' bounds do not fit together, as a
+  // mask's and a cache's may not. It must then go by the sizes of each run.
+  bool takes_any_bounds = false;
 };
 
 }  // namespace tarn

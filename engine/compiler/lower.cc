@@ -65,14 +65,31 @@ class Lowering {
       TARN_RETURN_IF_ERROR(WithContext(LowerStep(scheduled, step), step.where));
     }
     TARN_RETURN_IF_ERROR(CheckMemory(limits));  // Now with the scratch.
-    for (const Var* input : graph.inputs())
-      plan_.inputs.push_back(PortOf(input->name, input));
-    for (const auto& [name, var] : graph.outputs())
-      plan_.outputs.push_back(PortOf(name, var));
+    ListPorts(graph);
     return std::move(plan_);
   }
 
  private:
+  void ListPorts(const Graph& graph) {
+    plan_.states = std::move(schedule_.states);
+    plan_.copy = catalog_.copy;
+    for (const Var* input : graph.inputs()) {
+      const auto state = std::ranges::find_if(plan_.states, [&](const auto& s) {
+        return s.spec.input == input->name;
+      });
+      (state == plan_.states.end() ? plan_.inputs.emplace_back()
+                                   : state->past) = PortOf(input->name, input);
+    }
+    for (const GraphOutput& output : graph.outputs()) {
+      const auto state = std::ranges::find_if(plan_.states, [&](const auto& s) {
+        return s.spec.output == output.name;
+      });
+      (state == plan_.states.end() ? plan_.outputs.emplace_back()
+                                   : state->present) =
+          PortOf(output.name, output.var);
+    }
+  }
+
   int ShapeIndex(const Var* var) {
     if (var->desc.is_static()) return kStaticShape;
     const auto [entry, is_new] =
@@ -146,8 +163,8 @@ class Lowering {
                  static_cast<double>(plan_.ScratchBytes(/*threads=*/1));
     for (ValueId id = 0; id < std::ssize(schedule_.values); ++id) {
       const Value& value = schedule_.values[id];
-      if (schedule_.Owner(id) == id &&
-          (value.region == Region::kInput || value.region == Region::kOutput)) {
+      if (schedule_.Owner(id) == id && value.region != Region::kArena &&
+          value.region != Region::kConstant) {
         bytes += static_cast<double>(value.operand.bytes());
       }
     }
@@ -265,7 +282,8 @@ class Lowering {
     TARN_ASSIGN_OR_RETURN(
         step.code,
         candidate->prepare({op, target_, catalog_, Operands(scheduled.inputs),
-                            Operands(scheduled.outputs), is_bounded},
+                            Operands(scheduled.outputs), is_bounded,
+                            bounds_.IsConsistent(node)},
                            weights_));
     step.stages = step.code->stages();
     return absl::OkStatus();

@@ -12,11 +12,13 @@
 #include "engine/compiler/lower.h"
 #include "engine/compiler/open_sizes.h"
 #include "engine/compiler/plan_limits.h"
+#include "engine/compiler/rebuild.h"
 #include "engine/compiler/replace_defaults.h"
 #include "engine/compiler/select_kernels.h"
 #include "engine/compiler/share_storage.h"
 #include "engine/compiler/tuner.h"
 #include "engine/graph/optional_inputs.h"
+#include "engine/graph/variable.h"
 #include "engine/graph/verifier.h"
 
 namespace tarn {
@@ -46,17 +48,16 @@ absl::StatusOr<Target> TargetOf(const PlanOptions& options) {
   return *options.target;
 }
 
-Schedule Select(const Graph& graph, const Bounds& bounds,
-                const Catalog& catalog, const Target& target,
-                const PlanOptions& options) {
-  if (options.tuning_cache == nullptr && !options.tune) {
-    return SelectKernels(graph, catalog, target, {.bounds = &bounds});
-  }
+Schedule Select(const Graph& graph, const Catalog& catalog,
+                const Target& target, const PlanOptions& options,
+                SelectionOptions selection) {
+  if (options.tuning_cache == nullptr && !options.tune)
+    return SelectKernels(graph, catalog, target, selection);
   TuningCache for_this_plan("");
   Tuner tuner(options.tuning_cache ? *options.tuning_cache : for_this_plan,
               options.threads, options.tune ? SteadySeconds : TrialClock());
-  return SelectKernels(graph, catalog, target,
-                       {.tuner = &tuner, .bounds = &bounds});
+  selection.tuner = &tuner;
+  return SelectKernels(graph, catalog, target, selection);
 }
 
 // Checks that a plan of `graph` would be within the limits, at its bounds.
@@ -70,9 +71,22 @@ absl::Status BoundOpenSizes(Graph& graph, const MaxDims& max_dims) {
   return CheckWithinLimits(graph, bounds);
 }
 
-bool HasBytes(const Graph& graph) {
+// Whether folding could make a second, or a wider, copy of some weights.
+bool MayFoldWeights(const Graph& graph) {
+  constexpr int64_t kFewestWeights = 4096;
   return std::ranges::any_of(graph.vars(), [](const Var& var) {
-    return var.desc.dtype == DType::kI8 || var.desc.dtype == DType::kU8;
+    if (var.desc.dtype == DType::kI8 || var.desc.dtype == DType::kU8)
+      return true;
+    return var.is_constant() && var.desc.value->size() >= kFewestWeights &&
+           std::ranges::any_of(var.uses, [](const Use& use) {
+             return use.node->inputs.size() == 1;
+           });
+  });
+}
+
+bool HasVariables(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes(), [](const Node& node) {
+    return node.op.As<Variable>() != nullptr;
   });
 }
 
@@ -89,7 +103,7 @@ absl::StatusOr<Graph> Simplify(const Graph& graph, const Catalog& catalog,
     return std::move(copy.graph);
   };
   std::optional<Graph> narrow;
-  if (HasBytes(graph)) {
+  if (MayFoldWeights(graph)) {
     TARN_ASSIGN_OR_RETURN(
         narrow, rewritten(graph, Folding::kKeepNodes, Stage::kKeepNarrow));
   }
@@ -108,6 +122,12 @@ struct Model::State {
   // Adds the file's own bounds, and the default shape of each open input, where
   // `bindings` do not name them.
   Bindings WithDefaults(Bindings bindings) const;
+
+  absl::StatusOr<StateAnalysis> FindState(const StatePairs& pairs) const;
+
+  // All that a plan binds: `bindings`, the defaults, and what its state needs.
+  absl::StatusOr<Bindings> Complete(
+      const Bindings& bindings, std::vector<StateSpec>* states = nullptr) const;
   // The graph that the rewrites of a plan start from. `bindings` include the
   // defaults. `deciding` gets the inputs whose values would make sizes static.
   absl::StatusOr<BoundGraph> BindFully(
@@ -122,6 +142,7 @@ struct Model::State {
   Graph simplified;
   ModelExtras extras;
   std::vector<absl::string_view> simplified_by;  // The rewrites that fired.
+  std::vector<StateSpec> variables;  // `simplified` has ports for them.
 
   std::mutex weights_mutex = {};
   WeightCache weights = WeightCache(extras.packed_weights.get());
@@ -136,10 +157,18 @@ absl::StatusOr<Model> Model::Create(Graph graph, const Catalog& catalog,
     extras.optional_inputs = std::make_shared<const OptionalInputs>();
   }
   std::vector<absl::string_view> fired;
-  TARN_ASSIGN_OR_RETURN(Graph simplified, Simplify(graph, catalog, fired));
+  std::vector<StateSpec> variables;
+  std::optional<Graph> exposed;
+  if (HasVariables(graph)) {
+    TARN_ASSIGN_OR_RETURN(exposed,
+                          Rebuild(graph, {.folding = Folding::kKeepNodes,
+                                          .variables = &variables}));
+  }
+  TARN_ASSIGN_OR_RETURN(Graph simplified,
+                        Simplify(exposed ? *exposed : graph, catalog, fired));
   return Model(std::shared_ptr<State>(
       new State{catalog, std::move(graph), std::move(simplified),
-                std::move(extras), std::move(fired)}));
+                std::move(extras), std::move(fired), std::move(variables)}));
 }
 
 const Graph& Model::graph() const { return state_->original; }
@@ -173,11 +202,24 @@ absl::StatusOr<std::shared_ptr<const Plan>> Model::MakePlan(
   return std::make_shared<const Plan>(std::move(plan));
 }
 
+absl::StatusOr<StateAnalysis> Model::FindState(const StatePairs& pairs) const {
+  return state_->FindState(pairs);
+}
+
+std::shared_ptr<SessionState> Model::NewState(
+    std::vector<StateSpec> specs) const {
+  return std::make_shared<SessionState>(std::move(specs), state_->catalog.copy);
+}
+
+StatePairs Model::GuessState() const {
+  return GuessStatePairs(state_->simplified);
+}
+
 absl::StatusOr<std::vector<std::string>> Model::RehearsePlan(
     const Bindings& bindings) const {
   std::vector<std::string> deciding;
-  absl::Status status =
-      state_->BindFully(state_->WithDefaults(bindings), &deciding).status();
+  TARN_ASSIGN_OR_RETURN(const Bindings all, state_->Complete(bindings));
+  absl::Status status = state_->BindFully(all, &deciding).status();
   if (!status.ok() && deciding.empty()) return status;
   return deciding;
 }
@@ -197,7 +239,7 @@ absl::Status Model::Survey(const Bindings& bindings, const Target& target,
   }
   use.rewrites.insert(state_->simplified_by.begin(),
                       state_->simplified_by.end());
-  const Bindings all = state_->WithDefaults(bindings);
+  TARN_ASSIGN_OR_RETURN(const Bindings all, state_->Complete(bindings));
   TARN_ASSIGN_OR_RETURN(BoundGraph bound, state_->BindFully(all));
   for (const Stage stage : kStages) {
     TARN_RETURN_IF_ERROR(ApplyRewrites(
@@ -230,12 +272,41 @@ Bindings Model::State::WithDefaults(Bindings bindings) const {
   const std::map<std::string, Dims>& defaults = extras.metadata.default_shapes;
   for (const Var* input : original.inputs()) {
     const auto shape = defaults.find(input->name);
-    if (shape != defaults.end() && !input->desc.is_static() &&
+    const bool is_state = std::ranges::any_of(
+        bindings.state,
+        [&](const auto& pair) { return pair.second == input->name; });
+    if (shape != defaults.end() && !input->desc.is_static() && !is_state &&
         !bindings.values.contains(input->name)) {
       bindings.shapes.insert(*shape);
     }
   }
   return bindings;
+}
+
+absl::StatusOr<StateAnalysis> Model::State::FindState(
+    const StatePairs& pairs) const {
+  StateAnalysis analysis;
+  if (!pairs.empty()) {
+    TARN_ASSIGN_OR_RETURN(const StatePairs named,
+                          ExpandStatePairs(original, pairs));
+    TARN_ASSIGN_OR_RETURN(
+        analysis, AnalyzeState(simplified, *extras.optional_inputs, named));
+  }
+  for (const StateSpec& variable : variables) {
+    if (std::ranges::count(analysis.specs, variable.input, &StateSpec::input))
+      return Invalid(Quote(variable.input), " is a variable, not an input");
+    analysis.specs.push_back(variable);
+  }
+  return analysis;
+}
+
+absl::StatusOr<Bindings> Model::State::Complete(
+    const Bindings& bindings, std::vector<StateSpec>* states) const {
+  TARN_ASSIGN_OR_RETURN(StateAnalysis analysis, FindState(bindings.state));
+  Bindings all = WithDefaults(bindings);
+  BindState(simplified, analysis.specs, all);
+  if (states != nullptr) *states = std::move(analysis.specs);
+  return all;
 }
 
 absl::StatusOr<BoundGraph> Model::State::BindFully(
@@ -258,7 +329,8 @@ absl::StatusOr<Plan> Model::State::MakePlan(const Bindings& bindings,
                                             WeightCache& cache) {
   const ScopedDelayForks delay;  // A child may want to plan too.
   TARN_ASSIGN_OR_RETURN(const Target target, TargetOf(options));
-  const Bindings all = WithDefaults(bindings);
+  std::vector<StateSpec> states;
+  TARN_ASSIGN_OR_RETURN(const Bindings all, Complete(bindings, &states));
   TARN_ASSIGN_OR_RETURN(BoundGraph bound, BindFully(all));
   Graph& graph = bound.graph;
   for (const Stage stage : kStages) {
@@ -266,7 +338,8 @@ absl::StatusOr<Plan> Model::State::MakePlan(const Bindings& bindings,
   }
 
   TARN_ASSIGN_OR_RETURN(const Bounds bounds, Bounds::Find(graph, all.max_dims));
-  Schedule schedule = Select(graph, bounds, catalog, target, options);
+  Schedule schedule = Select(graph, catalog, target, options,
+                             {.bounds = &bounds, .states = states});
   TARN_RETURN_IF_ERROR(ArrangeFlow(graph, schedule));
   ShareStorage(schedule);
   const std::scoped_lock lock(weights_mutex);

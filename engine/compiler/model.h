@@ -14,10 +14,12 @@
 #include "absl/status/statusor.h"
 #include "engine/base/target.h"
 #include "engine/compiler/bindings.h"
+#include "engine/compiler/state_pairs.h"
 #include "engine/compiler/tuning_cache.h"
 #include "engine/graph/graph.h"
 #include "engine/graph/metadata.h"
 #include "engine/runtime/plan.h"
+#include "engine/runtime/state.h"
 
 namespace tarn {
 
@@ -82,6 +84,12 @@ class Model {
   // Decides every shape, byte and kernel, or says why it cannot.
   absl::StatusOr<std::shared_ptr<const Plan>> MakePlan(
       const Bindings& bindings = {}, const PlanOptions& options = {}) const;
+
+  // What plans with these pairs keep between runs, the model's variables last.
+  absl::StatusOr<StateAnalysis> FindState(const StatePairs& pairs) const;
+  std::shared_ptr<SessionState> NewState(std::vector<StateSpec> specs) const;
+  // The pairs that a caller is likely to feed back by itself.
+  StatePairs GuessState() const;
 
   // Goes as far as MakePlan does before it rewrites the graph, so it chooses no
   // kernel and packs no weight. Gives MakePlan's error, or else the small

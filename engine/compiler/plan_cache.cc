@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <set>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "engine/base/fork.h"
+#include "engine/base/quote.h"
 #include "engine/base/status.h"
 #include "engine/compiler/bounds.h"
 #include "engine/graph/optional_inputs.h"
@@ -28,17 +31,29 @@ int64_t RoomFor(int64_t size) {
   return std::min<int64_t>(std::bit_ceil<uint64_t>(size), kMaxElements);
 }
 
-bool Takes(const Plan& plan, const Port& port, const NamedView& input) {
-  const TensorView& view = input.view;
-  if (port.name != input.name || port.dtype != view.dtype) return false;
-  if (port.is_bounded()) {
-    return std::ranges::equal(view.dims, plan.shapes[port.shape].open,
-                              MayEqual) &&
-           std::ranges::equal(view.dims, port.dims, std::less_equal());
-  }
-  return view.dims == port.dims &&
-         (!port.bound_value || view.size() == 0 ||
-          std::memcmp(view.data, port.bound_value->data(), view.bytes()) == 0);
+bool Takes(const Plan& plan, const Port& port, const Dims& dims) {
+  if (!port.is_bounded()) return dims == port.dims;
+  return std::ranges::equal(dims, plan.shapes[port.shape].open, MayEqual) &&
+         std::ranges::equal(dims, port.dims, std::less_equal());
+}
+
+bool Takes(const Plan& plan, absl::Span<const NamedView> inputs,
+           const SessionState* state) {
+  const auto takes = [&](const Port& port, const NamedView& input) {
+    const TensorView& view = input.view;
+    return port.name == input.name && port.dtype == view.dtype &&
+           Takes(plan, port, view.dims) &&
+           (!port.bound_value || view.size() == 0 ||
+            std::memcmp(view.data, port.bound_value->data(), view.bytes()) ==
+                0);
+  };
+  const auto keeps = [&](const PlannedState& planned,
+                         const SessionState::Slot& slot) {
+    return slot.is_initial || Takes(plan, planned.past, slot.dims);
+  };
+  return std::ranges::equal(plan.inputs, inputs, takes) &&
+         (state == nullptr ||
+          std::ranges::equal(plan.states, state->slots(), keeps));
 }
 
 double FlopsOf(const Plan& plan, bool (*counts)(const Step&)) {
@@ -77,19 +92,51 @@ PlanCache::PlanCache(Model model, Bindings bindings, size_t capacity,
           planner
               ? std::move(planner)
               : [this](const Bindings& all) { return model_.MakePlan(all); }),
+      state_(model_.FindState(bindings.state)),
       bindings_(std::move(bindings)) {
   bindings_.max_dims.insert(model_.metadata().max_dims.begin(),
                             model_.metadata().max_dims.end());
+  if (!state_.ok()) return;
+  for (const Var* input : model_.graph().inputs()) {
+    if (std::ranges::count(state_->specs, input->name, &StateSpec::input) == 0)
+      inputs_.push_back(input);
+  }
+  for (const auto& [name, var] : model_.graph().outputs()) {
+    if (std::ranges::count(state_->specs, name, &StateSpec::output) == 0)
+      outputs_.push_back(name);
+  }
+  if (state_->grows()) firm_bounds_ = bindings_.max_dims;
+  caches_ = bindings_.state.empty()
+                ? model_.FindState(model_.GuessState()).value_or(*state_)
+                : *state_;
+}
+
+absl::Status PlanCache::CheckInputCount(size_t count) const {
+  TARN_RETURN_IF_ERROR(state_.status());
+  if (count == inputs_.size()) return absl::OkStatus();
+  const bool has_more = inputs_.size() < model_.graph().inputs().size();
+  return Invalid("the model has ", inputs_.size(), " inputs",
+                 has_more ? " beside its state" : "", ", but got ", count);
 }
 
 absl::StatusOr<std::shared_ptr<const Plan>> PlanCache::PlanFor(
-    absl::Span<const NamedView> inputs) {
+    absl::Span<const NamedView> inputs, const SessionState* state) {
+  TARN_RETURN_IF_ERROR(state_.status());
   const ScopedDelayForks delay;
   std::unique_lock lock(mutex_);
-  if (std::shared_ptr<const Plan> known = Find(inputs)) return known;
-  const OpenSizes sizes = OpenSizesOf(inputs);
-  const Bindings exact = BindingsFor(inputs, sizes);
-  const OpenSizes bounds = BoundsForChanges(sizes);
+  if (std::shared_ptr<const Plan> known = Find(inputs, state)) return known;
+  Shapes shapes;
+  for (const auto& [name, view] : inputs) shapes[std::string(name)] = view.dims;
+  for (size_t i = 0; state != nullptr && i < state->slots().size(); ++i) {
+    if (!state->slots()[i].is_initial)
+      shapes[state->specs()[i].input] = state->slots()[i].dims;
+  }
+  const OpenSizes sizes = OpenSizesOf(shapes);
+  TARN_RETURN_IF_ERROR(RaiseToFit(sizes));
+  const Bindings exact = BindingsFor(inputs, shapes);
+  const OpenSizes bounds = caches_.grows() && bounds_help_
+                               ? BoundsForDecoder(sizes)
+                               : BoundsForChanges(sizes);
   lock.unlock();  // Other threads go on with the plans that there are.
 
   absl::StatusOr<std::shared_ptr<const Plan>> plan = absl::UnknownError("");
@@ -113,14 +160,11 @@ absl::StatusOr<std::shared_ptr<const Plan>> PlanCache::PlanFor(
   return plan;
 }
 
-std::shared_ptr<const Plan> PlanCache::Find(
-    absl::Span<const NamedView> inputs) {
+std::shared_ptr<const Plan> PlanCache::Find(absl::Span<const NamedView> inputs,
+                                            const SessionState* state) {
   auto best = plans_.end();
   for (auto plan = plans_.begin(); plan != plans_.end(); ++plan) {
-    const auto takes = [&](const Port& port, const NamedView& input) {
-      return Takes(**plan, port, input);
-    };
-    if (!std::ranges::equal((*plan)->inputs, inputs, takes)) continue;
+    if (!Takes(**plan, inputs, state)) continue;
     const bool is_exact =
         std::ranges::none_of((*plan)->inputs, &Port::is_bounded);
     if (is_exact || best == plans_.end()) best = plan;
@@ -131,30 +175,40 @@ std::shared_ptr<const Plan> PlanCache::Find(
   return plans_.front();
 }
 
-PlanCache::OpenSizes PlanCache::OpenSizesOf(
-    absl::Span<const NamedView> inputs) const {
+PlanCache::OpenSizes PlanCache::OpenSizesOf(const Shapes& shapes) const {
   const Graph& graph = model_.graph();
   OpenSizes sizes;
-  for (size_t i = 0; i < std::min(inputs.size(), graph.inputs().size()); ++i) {
-    const Var* input = graph.inputs()[i];
-    const Dims& dims = inputs[i].view.dims;
-    if (!input->desc.shape || input->desc.shape->size() != dims.size())
+  for (const Var* input : graph.inputs()) {
+    const auto given = shapes.find(input->name);
+    if (given == shapes.end() || !input->desc.shape ||
+        input->desc.shape->size() != given->second.size()) {
       continue;
-    for (size_t axis = 0; axis < dims.size(); ++axis) {
+    }
+    for (size_t axis = 0; axis < given->second.size(); ++axis) {
       if (IsOpen((*input->desc.shape)[axis]))
-        sizes[NameOfInputBound(graph, input, axis)] = dims[axis];
+        sizes[NameOfInputBound(graph, input, axis)] = given->second[axis];
     }
   }
   return sizes;
 }
 
-Bindings PlanCache::BindingsFor(absl::Span<const NamedView> inputs,
-                                const OpenSizes& sizes) {
+absl::Status PlanCache::RaiseToFit(const OpenSizes& sizes) {
   for (const auto& [name, size] : sizes) {
     const auto bound = bindings_.max_dims.find(name);
-    if (bound != bindings_.max_dims.end() && bound->second < size)
-      bound->second = RoomFor(size);
+    if (bound == bindings_.max_dims.end() || bound->second >= size) continue;
+    if (firm_bounds_.contains(name)) {
+      return absl::OutOfRangeError(absl::StrCat(
+          "size ", Quote(name), " needs ", size, ", but its bound is ",
+          bound->second,
+          "; reset the state, cut it back, or set a larger bound in max_dims"));
+    }
+    bound->second = RoomFor(size);
   }
+  return absl::OkStatus();
+}
+
+Bindings PlanCache::BindingsFor(absl::Span<const NamedView> inputs,
+                                const Shapes& shapes) const {
   Bindings all = bindings_;
   for (const auto& [name, view] : inputs) {
     all.values[std::string(name)] = Tensor::Borrow(view);
@@ -162,7 +216,35 @@ Bindings PlanCache::BindingsFor(absl::Span<const NamedView> inputs,
     if (model_.optional_inputs().defaults.contains(std::string(name)))
       all.shapes[std::string(name)] = view.dims;
   }
+  for (const StateSpec& spec : state_->specs) {
+    if (const auto kept = shapes.find(spec.input); kept != shapes.end())
+      all.shapes[spec.input] = kept->second;
+  }
   return all;
+}
+
+PlanCache::OpenSizes PlanCache::BoundsForDecoder(const OpenSizes& sizes) const {
+  // Each new token has a row of every tensor, and of the logits.
+  constexpr int64_t kUsualStep = 512;
+  std::set<std::string> lengths;
+  std::set<std::string> steady;
+  for (const StateSpec& spec : caches_.specs) {
+    for (int axis = 0; axis < std::ssize(spec.size_names); ++axis)
+      (axis == spec.growing_axis ? lengths : steady)
+          .insert(spec.size_names[axis]);
+  }
+  OpenSizes bounds;
+  for (const auto& [name, size] : sizes) {
+    if (steady.contains(name)) continue;
+    if (lengths.contains(name)) {
+      bounds[name] = UsualCacheBound(size);
+    } else if (caches_.joined_sizes.contains(name)) {
+      bounds[name] = RoomFor(std::max(size, kUsualStep));
+    } else {  // Such as a mask's, which spans the cache and the new tokens.
+      bounds[name] = 2 * UsualCacheBound(size);
+    }
+  }
+  return bounds;
 }
 
 PlanCache::OpenSizes PlanCache::BoundsForChanges(const OpenSizes& sizes) {

@@ -3,7 +3,8 @@
 //
 // The first few sets of shapes get plans of their own, which are the fastest.
 // If shapes go on changing, the dimensions that have changed get generous
-// bounds, and one plan serves them all, unless that would run much slower.
+// bounds, and one plan serves them all, unless that would run much slower. A
+// decoder, whose cache grows with every run, gets such a plan at once.
 
 #ifndef TARN_ENGINE_COMPILER_PLAN_CACHE_H_
 #define TARN_ENGINE_COMPILER_PLAN_CACHE_H_
@@ -38,9 +39,17 @@ class PlanCache {
 
   const Model& model() const { return model_; }
 
-  // `inputs` are the model's, in its order, and then any that have defaults.
+  // What its plans keep between runs, or what is wrong with the pairs.
+  const absl::StatusOr<StateAnalysis>& state() const { return state_; }
+  // The model's inputs, and the names of its outputs, but for those.
+  const std::vector<const Var*>& inputs() const { return inputs_; }
+  const std::vector<std::string>& outputs() const { return outputs_; }
+  absl::Status CheckInputCount(size_t count) const;
+
+  // `inputs` are those of inputs(), and then any that have defaults. `state`
+  // may be null if there is none.
   absl::StatusOr<std::shared_ptr<const Plan>> PlanFor(
-      absl::Span<const NamedView> inputs);
+      absl::Span<const NamedView> inputs, const SessionState* state = nullptr);
 
   // Later plans make room for what a run has needed.
   void Raise(const ExceededBound& exceeded);
@@ -51,17 +60,30 @@ class PlanCache {
   // The sizes of the inputs' open dimensions, by the names of their bounds.
   using OpenSizes = std::map<std::string, int64_t>;
 
-  OpenSizes OpenSizesOf(absl::Span<const NamedView> inputs) const;
-  // These three need the lock.
-  std::shared_ptr<const Plan> Find(absl::Span<const NamedView> inputs);
+  using Shapes = std::map<std::string, Dims>;  // By input.
+
+  OpenSizes OpenSizesOf(const Shapes& shapes) const;
+  OpenSizes BoundsForDecoder(const OpenSizes& sizes) const;
+
+  // These need the lock.
+  std::shared_ptr<const Plan> Find(absl::Span<const NamedView> inputs,
+                                   const SessionState* state);
+  absl::Status RaiseToFit(const OpenSizes& sizes);
   Bindings BindingsFor(absl::Span<const NamedView> inputs,
-                       const OpenSizes& sizes);
+                       const Shapes& shapes) const;
   // The bounds to try for the dimensions that have changed, if it is time to.
   OpenSizes BoundsForChanges(const OpenSizes& sizes);
 
   const Model model_;
   const size_t capacity_;
   const Planner planner_;
+  const absl::StatusOr<StateAnalysis> state_;
+  std::vector<const Var*> inputs_;
+  std::vector<std::string> outputs_;
+  // That of the state, or of the caches that the caller seems to feed back.
+  StateAnalysis caches_;
+  // With state, the caller's bounds hold: a cache must not grow without end.
+  OpenSizes firm_bounds_;
 
   mutable std::mutex mutex_;
   Bindings bindings_;

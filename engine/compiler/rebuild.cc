@@ -1,10 +1,67 @@
 #include "engine/compiler/rebuild.h"
 
+#include <algorithm>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "engine/base/status.h"
+#include "engine/compiler/arrange_flow.h"
+#include "engine/compiler/common_steps.h"
+#include "engine/graph/variable.h"
 
 namespace tarn {
+
+namespace {
+
+// Takes the markers of variables out of a graph that is being copied.
+class VariableExposer {
+ public:
+  VariableExposer(const Graph& graph, GraphBuilder& builder)
+      : graph_(graph), builder_(builder) {}
+
+  // What stands for the node's output, or null if it is no marker.
+  Var* Replace(const Node& node, VarsView operands) {
+    if (node.op.As<KeepVariable>() != nullptr) {
+      const auto kept = std::ranges::find(all_, operands[1], &Exposed::input);
+      if (kept != all_.end()) kept->next = operands[2];
+      return operands[0];
+    }
+    if (node.op.As<Variable>() == nullptr) return nullptr;
+    std::string name = node.origin.name;
+    while (std::ranges::count(graph_.inputs(), name, &Var::name) > 0)
+      absl::StrAppend(&name, "_", all_.size());
+    Var* input = builder_.Input(name, operands[0]->desc);
+    all_.push_back({input, input, *operands[0]->desc.value});
+    return input;
+  }
+
+  void AddOutputs(std::vector<StateSpec>& specs) {
+    for (const auto& [input, next, initial] : all_) {
+      std::string name = input->name + " (next)";
+      while (std::ranges::count(graph_.outputs(), name, &GraphOutput::name) > 0)
+        name += "'";
+      builder_.Output(name, next);
+      specs.push_back({.input = input->name,
+                       .output = name,
+                       .dtype = initial.dtype(),
+                       .shape = initial.dims(),
+                       .initial = initial});
+    }
+  }
+
+ private:
+  struct Exposed {
+    Var* input;
+    Var* next;
+    Tensor initial;
+  };
+
+  const Graph& graph_;
+  GraphBuilder& builder_;
+  std::vector<Exposed> all_;
+};
+
+}  // namespace
 
 absl::StatusOr<Graph> Rebuild(const Graph& source,
                               const RebuildOptions& options) {
@@ -38,14 +95,29 @@ absl::StatusOr<Graph> Rebuild(const Graph& source,
   TARN_RETURN_IF_ERROR(builder.status());
 
   std::vector<size_t> uses_seen(source.var_count());
+  VariableExposer variables(graph, builder);
+  CommonSteps common;
+  const bool shares_steps =
+      options.names_open_sizes &&
+      std::ranges::all_of(source.nodes(), [](const Node& node) {
+        return FlowKindOf(node.op) == Flow::Kind::kNone;
+      });
   Vars operands;
   for (const Node& node : source.nodes()) {
     operands.clear();
     for (const Var* input : node.inputs) operands.push_back(twin_of(input));
+    if (Var* exposed = options.variables == nullptr
+                           ? nullptr
+                           : variables.Replace(node, operands)) {
+      twins[node.outputs[0]->id] = exposed;
+      continue;
+    }
     builder.SetOrigin(node.origin);
     const int first_new_var = graph.var_count();
-    const absl::StatusOr<Vars> results = builder.ApplyAll(
-        options.adjust ? options.adjust(node.op) : node.op, operands);
+    const Op op = options.adjust ? options.adjust(node.op) : node.op;
+    const absl::StatusOr<Vars> results =
+        shares_steps ? common.Apply(builder, op, operands)
+                     : builder.ApplyAll(op, operands);
     if (!results.ok()) {
       return WithContext(results.status(), Describe(node.origin));
     }
@@ -70,6 +142,7 @@ absl::StatusOr<Graph> Rebuild(const Graph& source,
   for (const GraphOutput& output : source.outputs()) {
     builder.Output(output.name, twin_of(output.var));
   }
+  if (options.variables != nullptr) variables.AddOutputs(*options.variables);
   // A file may name a dimension that inference cannot, such as min(512,
   // length). Such names are hints, so a graph that goes on to be rewritten gets
   // none.

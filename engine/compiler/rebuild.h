@@ -7,8 +7,10 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "engine/graph/builder.h"
+#include "engine/runtime/plan.h"
 
 namespace tarn {
 
@@ -19,6 +21,8 @@ struct RebuildOptions {
   std::map<std::string, Tensor> values = {};
   bool keeps_inputs = true;
   bool names_open_sizes = false;
+  // If set, variables become further inputs and outputs, and are listed here.
+  std::vector<StateSpec>* variables = nullptr;
   // Gives the operator to apply in place of each.
   std::function<Op(const Op&)> adjust = nullptr;
 };

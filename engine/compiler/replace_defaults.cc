@@ -10,6 +10,18 @@
 namespace tarn {
 namespace {
 
+// A copy, since the caller may go on to change its own tensor.
+absl::StatusOr<Tensor> TakeValue(const Var& input, const Tensor& value) {
+  if (value.dtype() != input.desc.dtype ||
+      !CheckDims("", input.desc, value.dims()).ok()) {
+    return Invalid("input ", Quote(input.name), " is ", ToString(input.desc),
+                   ", but was given ", ToString(value.dtype(), value.dims()));
+  }
+  return Tensor::Copy(value.dtype(), value.dims(), value.data(), value.bytes());
+}
+
+}  // namespace
+
 absl::StatusOr<Tensor> DefaultOf(const Var& input, const Tensor& stored) {
   if (stored.dtype() != DType::kF16 || input.desc.dtype != DType::kF32) {
     return stored;
@@ -22,18 +34,6 @@ absl::StatusOr<Tensor> DefaultOf(const Var& input, const Tensor& stored) {
                  [](Float16 x) { return static_cast<float>(x); });
   return wide;
 }
-
-// A copy, since the caller may go on to change its own tensor.
-absl::StatusOr<Tensor> TakeValue(const Var& input, const Tensor& value) {
-  if (value.dtype() != input.desc.dtype ||
-      !CheckDims("", input.desc, value.dims()).ok()) {
-    return Invalid("input ", Quote(input.name), " is ", ToString(input.desc),
-                   ", but was given ", ToString(value.dtype(), value.dims()));
-  }
-  return Tensor::Copy(value.dtype(), value.dims(), value.data(), value.bytes());
-}
-
-}  // namespace
 
 absl::StatusOr<std::optional<ReplacedDefaults>> ReplaceDefaults(
     const OptionalInputs& optional, const Bindings& bindings,

@@ -29,6 +29,9 @@ absl::StatusOr<std::optional<ReplacedDefaults>> ReplaceDefaults(
     const OptionalInputs& optional, const Bindings& bindings,
     GraphBuilder::Folding folding);
 
+// The default of `input` in its own type, which a file may store narrower.
+absl::StatusOr<Tensor> DefaultOf(const Var& input, const Tensor& stored);
+
 }  // namespace tarn
 
 #endif  // TARN_ENGINE_COMPILER_REPLACE_DEFAULTS_H_

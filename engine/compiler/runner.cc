@@ -12,15 +12,17 @@ Runner::Runner(const Model& model, const Bindings& bindings,
              std::move(options)) {}
 
 Runner::Runner(std::shared_ptr<PlanCache> plans, SessionOptions options)
-    : plans_(std::move(plans)), options_(std::move(options)) {}
+    : plans_(std::move(plans)), options_(std::move(options)) {
+  if (options_.state != nullptr) return;
+  const absl::StatusOr<StateAnalysis>& kept = plans_->state();
+  options_.state = plans_->model().NewState(
+      kept.ok() ? kept->specs : std::vector<StateSpec>());
+}
 
 absl::StatusOr<std::vector<Tensor>> Runner::Run(
     absl::Span<const Tensor> inputs) {
-  const Vars& declared = plans_->model().graph().inputs();
-  if (inputs.size() != declared.size()) {
-    return Invalid("the model has ", declared.size(), " inputs, but got ",
-                   inputs.size());
-  }
+  TARN_RETURN_IF_ERROR(plans_->CheckInputCount(inputs.size()));
+  const std::vector<const Var*>& declared = plans_->inputs();
   std::vector<Tensor> aligned;
   std::vector<NamedView> views;
   for (const Tensor& input : inputs) {
@@ -37,7 +39,7 @@ absl::StatusOr<std::vector<Tensor>> Runner::RunNamed(
     tensors.push_back(Tensor::Borrow(input.view));
   const uint64_t number = runs_++;
   for (int tries = 1;; ++tries) {
-    TARN_ASSIGN_OR_RETURN(const auto plan, plans_->PlanFor(inputs));
+    TARN_ASSIGN_OR_RETURN(const auto plan, plans_->PlanFor(inputs, &state()));
     TARN_RETURN_IF_ERROR(SwitchTo(plan, number));
     absl::StatusOr<std::vector<Tensor>> outputs = session_->Run(tensors);
     if (!absl::IsOutOfRange(Learn(outputs.status())) || tries == kMostTries)

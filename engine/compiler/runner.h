@@ -26,10 +26,15 @@ class Runner {
   // Runners on several threads may share their plans.
   Runner(std::shared_ptr<PlanCache> plans, SessionOptions options);
 
-  // Takes the model's inputs in its order.
+  // Takes the model's inputs in its order, and gives its outputs, but for those
+  // of the state.
   absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> inputs);
   absl::StatusOr<std::vector<Tensor>> RunNamed(
       absl::Span<const NamedView> inputs);
+
+  // What it keeps between runs. If the bindings' pairs are wrong it is empty,
+  // and runs fail.
+  SessionState& state() const { return *options_.state; }
 
   // For a caller that makes the outputs: one try, on a plan of the cache. After
   // kOutOfRange the cache has a better one. `number` counts the caller's runs,

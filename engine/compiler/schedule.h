@@ -33,7 +33,14 @@ struct Value {
 
   // Where its storage is, if it has no base.
   Placement::Region region = Placement::Region::kArena;
-  int port = 0;  // For kInput and kOutput.
+  int port = 0;  // Which input, output or state.
+};
+
+// A value that must end up in a buffer of the caller's, or of the state.
+struct ScheduledOutput {
+  ValueId value;
+  Placement::Region region;
+  int port;
 };
 
 struct ScheduledStep {
@@ -61,7 +68,8 @@ struct Schedule {
 
   std::vector<Value> values;
   std::vector<ScheduledStep> steps;
-  std::vector<ValueId> outputs;  // Plain.
+  std::vector<ScheduledOutput> outputs;  // Plain.
+  std::vector<PlannedState> states;      // But for their ports.
   int arm_count = 0;
 };
 

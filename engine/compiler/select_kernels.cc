@@ -1,6 +1,7 @@
 #include "engine/compiler/select_kernels.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -8,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "engine/compiler/arrange_flow.h"
 #include "engine/compiler/contender.h"
+#include "engine/compiler/hook_kernel.h"
 #include "engine/compiler/plain_operand.h"
 
 namespace tarn {
@@ -74,6 +76,19 @@ KernelMatch MatchGuard(const KernelQuery& query) {
           .view_offsets = {0}};
 }
 
+// Extends a cache where it lies, through the operator's own hook.
+constexpr KernelCandidate kAppend = {"append", nullptr, PrepareHook};
+
+KernelMatch MatchAppend(const KernelQuery& query, int axis) {
+  KernelMatch match = KernelMatch::AllPlain(query);
+  for (size_t i = 0; i < query.inputs.size(); ++i) {
+    if (query.inputs[i].rank() == query.outputs[0].rank())
+      match.inputs[i] = {query.inputs[i].strides};
+  }
+  match.outputs[0] = {StridesWithOutermost(query.outputs[0].dims, axis)};
+  return match;
+}
+
 class Selector {
  public:
   Selector(const Graph& graph, const Catalog& catalog, const Target& target,
@@ -86,22 +101,65 @@ class Selector {
         values_of_(graph.var_count()) {}
 
   Schedule Run() && {
-    for (int i = 0; i < std::ssize(graph_.inputs()); ++i) {
-      const Var* input = graph_.inputs()[i];
-      Define(input, {.operand = PlainOperand(input, bounds_),
-                     .region = Placement::Region::kInput,
-                     .port = i});
-    }
+    for (const StateSpec& spec : options_.states)
+      schedule_.states.push_back({spec});
+    DefineInputs();
     for (const Node& node : graph_.nodes()) Select(node);
-    for (const GraphOutput& output : graph_.outputs()) {
-      const Var* var = output.var;
-      schedule_.outputs.push_back(InLayout(
-          var, PlainStrides(*bounds_.Largest(var).shape), var->producer));
-    }
+    ListOutputs();
     return std::move(schedule_);
   }
 
  private:
+  using Region = Placement::Region;
+
+  // Negative if no state has that name.
+  int FindState(const std::string& name, std::string StateSpec::* key) const {
+    const auto found = std::ranges::find(options_.states, name, key);
+    return found == options_.states.end()
+               ? -1
+               : static_cast<int>(found - options_.states.begin());
+  }
+
+  void DefineInputs() {
+    int port = 0;
+    for (const Var* input : graph_.inputs()) {
+      Value value = {.operand = PlainOperand(input, bounds_)};
+      const int index = FindState(input->name, &StateSpec::input);
+      value.region = index < 0 ? Region::kInput : Region::kPast;
+      value.port = index < 0 ? port++ : index;
+      if (index >= 0 && FindAppend(input, index)) {
+        schedule_.states[index].grows_in_place = true;
+        value.operand.strides = StridesWithOutermost(
+            value.operand.dims, options_.states[index].growing_axis);
+      }
+      Define(input, std::move(value));
+    }
+  }
+
+  // Notes the node that makes a state's output by appending to its input.
+  bool FindAppend(const Var* input, int index) {
+    const StateSpec& spec = options_.states[index];
+    const Node* node =
+        std::ranges::find(graph_.outputs(), spec.output, &GraphOutput::name)
+            ->var->producer;
+    return spec.grows() && node != nullptr &&
+           AppendedAxis(*node) == spec.growing_axis &&
+           node->inputs[0] == input && appends_.emplace(node, index).second;
+  }
+
+  void ListOutputs() {
+    int port = 0;
+    for (const auto& [name, var] : graph_.outputs()) {
+      const int index = FindState(name, &StateSpec::output);
+      if (index >= 0 && schedule_.states[index].grows_in_place) continue;
+      schedule_.outputs.push_back(
+          {InLayout(var, PlainStrides(*bounds_.Largest(var).shape),
+                    var->producer),
+           index < 0 ? Region::kOutput : Region::kPresent,
+           index < 0 ? port++ : index});
+    }
+  }
+
   ValueId Define(const Var* var, Value value) {
     value.var = var;
     return values_of_[var->id].emplace_back(schedule_.Add(std::move(value)));
@@ -182,6 +240,7 @@ class Selector {
       query.outputs.push_back(PlainOperand(output, bounds_));
     }
     query.is_bounded = HasRunTimeSizes(node);
+    query.bounds_agree = bounds_.IsConsistent(node);
     const auto is_empty = [](const Operand& operand) {
       return operand.size() == 0;
     };
@@ -194,10 +253,14 @@ class Selector {
     }
 
     ScheduledStep step = {.node = &node, .flow = {FlowKindOf(node.op)}};
-    if (step.flow.kind == Flow::Kind::kGuard) {
+    const auto append = appends_.find(&node);
+    if (append != appends_.end()) {
+      step.candidate = &kAppend;
+      step.match =
+          MatchAppend(query, options_.states[append->second].growing_axis);
+    } else if (step.flow.kind == Flow::Kind::kGuard) {
       step.match = MatchGuard(query);
-    } else if (step.flow.kind != Flow::Kind::kNone || makes_nothing ||
-               !bounds_.IsConsistent(node)) {
+    } else if (step.flow.kind != Flow::Kind::kNone || makes_nothing) {
       step.match = KernelMatch::AllPlain(query);
     } else {
       step = PickKernel(node, query);
@@ -211,7 +274,10 @@ class Selector {
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       Value value{std::move(query.outputs[i])};
       value.operand.strides = match.outputs[i].strides;
-      if (is_view && value.operand.size() > 0) {
+      if (append != appends_.end()) {
+        value.region = Region::kPast;
+        value.port = append->second;
+      } else if (is_view && value.operand.size() > 0) {
         value.base = step.inputs[step.flow.kind == Flow::Kind::kGuard ? 1 : 0];
         value.offset = match.view_offsets[i] * SizeOf(value.operand.dtype);
       }
@@ -228,6 +294,7 @@ class Selector {
   const Bounds no_bounds_;
   const Bounds& bounds_;
   Schedule schedule_;
+  std::map<const Node*, int> appends_;  // The states that they extend.
   std::vector<absl::InlinedVector<ValueId, 2>> values_of_;  // By var.
 };
 

@@ -12,6 +12,7 @@
 #include "engine/compiler/schedule.h"
 #include "engine/compiler/tuner.h"
 #include "engine/graph/graph.h"
+#include "engine/runtime/plan.h"
 
 namespace tarn {
 
@@ -21,6 +22,7 @@ struct SelectionOptions {
   Tuner* tuner = nullptr;          // Settles the close calls.
   CatalogUse* use = nullptr;       // Learns of each operator and kernel.
   const Bounds* bounds = nullptr;  // Unless every shape is static.
+  absl::Span<const StateSpec> states = {};
 };
 
 // `graph` must outlive the schedule.

@@ -36,7 +36,8 @@ std::vector<int> SliceAxes(const Schedule& schedule) {
   for (const Value& value : schedule.values) {
     if (value.base != kNoValue) narrow(value.base, kNoAxis);
   }
-  for (const ValueId output : schedule.outputs) narrow(output, kNoAxis);
+  for (const ScheduledOutput& output : schedule.outputs)
+    narrow(output.value, kNoAxis);
   return axes;
 }
 
@@ -122,8 +123,8 @@ void OverwriteDeadInputs(Schedule& schedule) {
       last_use[schedule.Owner(id)] = now;
     }
   }
-  for (const ValueId id : schedule.outputs) {
-    last_use[schedule.Owner(id)] = INT_MAX;
+  for (const ScheduledOutput& output : schedule.outputs) {
+    last_use[schedule.Owner(output.value)] = INT_MAX;
   }
 
   // What was made before a loop is read again in its next trip.
@@ -149,15 +150,14 @@ void OverwriteDeadInputs(Schedule& schedule) {
 }
 
 void ProduceOutputsInPlace(Schedule& schedule) {
-  for (int port = 0; port < std::ssize(schedule.outputs); ++port) {
-    ValueId& id = schedule.outputs[port];
+  for (auto& [id, region, port] : schedule.outputs) {
     const Operand& operand = schedule.values[id].operand;
     if (operand.size() == 0) continue;
     if (!FillsArenaStorage(schedule, id)) {
       id = schedule.AddCopy(id, PlainStrides(operand.dims), nullptr);
     }
     Value& owner = schedule.values[schedule.Owner(id)];
-    owner.region = Region::kOutput;
+    owner.region = region;
     owner.port = port;
   }
 }

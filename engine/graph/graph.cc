@@ -47,6 +47,12 @@ std::vector<TensorDesc> Node::InputDescs() const {
   return descs;
 }
 
+std::optional<int> AppendedAxis(const Node& node) {
+  const absl::StatusOr<Inferred> inferred =
+      node.op.InferOutputAttrsFallible(node.InputDescs());
+  return inferred.ok() ? inferred->appends_along : std::nullopt;
+}
+
 void Graph::NameOpenSizes() { size_names_ = std::make_shared<SizeNames>(); }
 
 Var* Graph::NewVar(TensorDesc desc) {

@@ -16,6 +16,7 @@
 #include <deque>
 #include <list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -77,6 +78,9 @@ template <Operator T>
 const T* ProducedBy(const Var* var) {
   return var->producer == nullptr ? nullptr : var->producer->op.As<T>();
 }
+
+// See Inferred::appends_along.
+std::optional<int> AppendedAxis(const Node& node);
 
 struct GraphOutput {
   std::string name;

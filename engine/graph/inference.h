@@ -14,6 +14,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
@@ -78,6 +79,9 @@ struct Inferred {
   // 1; Concat: all), so partial values may pass through ApplyOnPhysicalTensor.
   int copied_inputs = 0;
 
+  // The output is input 0 with more behind it along this axis. The hook takes
+  // any strides, and leaves alone an input 0 that is already in its place.
+  std::optional<int> appends_along = std::nullopt;
   // The output's shape is that of all inputs, broadcast.
   bool broadcasts = false;
   // The output lists sizes of the input, whose elements are not read.

@@ -35,6 +35,16 @@ Executor::Executor(const Plan& plan, std::byte* arena,
   shapes_.reserve(plan.shapes.size());
   for (const BoundedShape& shape : plan.shapes)
     shapes_.push_back(shape.largest);
+  const auto note_sizes = [&](const Port& port) {
+    if (!port.is_bounded()) return;
+    const Dims& open = plan.shapes[port.shape].open;
+    for (size_t axis = 0; axis < open.size(); ++axis) {
+      if (IsOpen(open[axis]))
+        first_with_size_.try_emplace(open[axis], &port, axis);
+    }
+  };
+  for (const Port& input : plan.inputs) note_sizes(input);
+  for (const PlannedState& state : plan.states) note_sizes(state.past);
   steps_.reserve(plan.steps.size());
   for (const Step& step : plan.steps) {
     BoundStep& bound = steps_.emplace_back();
@@ -67,37 +77,71 @@ void Executor::Bind(const std::vector<Placement>& placements, BoundStep& step,
 }
 
 absl::Status Executor::Attach(absl::Span<const TensorView> inputs,
-                              absl::Span<const TensorView> outputs) {
+                              absl::Span<const TensorView> outputs,
+                              SessionState& state) {
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (!plan_.inputs[i].is_bounded()) continue;
-    if (absl::Status status = SizeInput(i, inputs[i].dims); !status.ok()) {
-      return WithContext(status, "input " + Quote(plan_.inputs[i].name));
-    }
+    const Port& port = plan_.inputs[i];
+    if (!port.is_bounded()) continue;
+    if (absl::Status status = SizeInput(port, inputs[i].dims); !status.ok())
+      return WithContext(status, "input " + Quote(port.name));
+  }
+  const std::vector<SessionState::Slot>& slots = state.slots();
+  for (size_t i = 0; i < slots.size(); ++i) {
+    const PlannedState& planned = plan_.states[i];
+    const Dims dims = slots[i].is_initial && !planned.spec.initial
+                          ? InitialSizes(planned)
+                          : slots[i].dims;
+    if (absl::Status status = SizeInput(planned.past, dims); !status.ok())
+      return WithContext(status, "state " + Quote(planned.past.name));
+    if (slots[i].is_initial) state.Initialize(i, dims);
   }
   for (const auto& [placement, view] : external_) {
-    const auto& buffers =
-        placement->region == Placement::Region::kInput ? inputs : outputs;
-    view->data = buffers[placement->index].as<std::byte>() + placement->offset;
+    using enum Placement::Region;
+    const int i = placement->index;
+    const Placement::Region region = placement->region;
+    std::byte* start = region == kInput    ? inputs[i].as<std::byte>()
+                       : region == kOutput ? outputs[i].as<std::byte>()
+                       : region == kPast   ? slots[i].buffer->data()
+                                           : slots[i].spare->data();
+    view->data = start + placement->offset;
   }
   return absl::OkStatus();
 }
 
-absl::Status Executor::SizeInput(size_t index, const Dims& dims) {
-  const BoundedShape& shape = plan_.shapes[plan_.inputs[index].shape];
-  TARN_RETURN_IF_ERROR(CheckBounds(shape, dims));
-  shapes_[plan_.inputs[index].shape] = dims;
-  // The plan relies on dimensions of one name being equal.
-  for (const Port& other : absl::MakeSpan(plan_.inputs).first(index + 1)) {
-    if (!other.is_bounded()) continue;
-    const Dims& open = plan_.shapes[other.shape].open;
-    for (size_t axis = 0; axis < dims.size(); ++axis) {
-      const auto* twin = std::ranges::find(open, shape.open[axis]);
-      if (twin == open.end()) continue;
-      const int64_t size = shapes_[other.shape][twin - open.begin()];
-      if (size == dims[axis]) continue;
-      return Invalid(Quote(shape.NameOfBound(axis)), " is ", dims[axis],
-                     " here, but ", size, " in input ", Quote(other.name));
+Dims Executor::InitialSizes(const PlannedState& state) const {
+  if (!state.past.is_bounded()) return state.past.dims;
+  Dims dims = plan_.shapes[state.past.shape].open;
+  for (int axis = 0; axis < std::ssize(dims); ++axis) {
+    if (!IsOpen(dims[axis])) continue;
+    dims[axis] = axis == state.spec.growing_axis ? 0 : 1;
+    for (const Port& input : plan_.inputs) {
+      if (!input.is_bounded() || axis == state.spec.growing_axis) continue;
+      const auto& names = plan_.shapes[input.shape].dim_names;
+      const auto same = std::ranges::find(names, state.spec.size_names[axis]);
+      if (same != names.end())
+        dims[axis] = ShapeOf(input)[same - names.begin()];
     }
+  }
+  return dims;
+}
+
+absl::Status Executor::SizeInput(const Port& port, const Dims& dims) {
+  if (!port.is_bounded()) {
+    if (dims == port.dims) return absl::OkStatus();
+    return Invalid("the plan takes the shape ", ToString(port.dims), ", not ",
+                   ToString(dims));
+  }
+  const BoundedShape& shape = plan_.shapes[port.shape];
+  TARN_RETURN_IF_ERROR(CheckBounds(shape, dims));
+  shapes_[port.shape] = dims;
+  // The plan relies on dimensions of one name being equal.
+  for (size_t axis = 0; axis < dims.size(); ++axis) {
+    if (!IsOpen(shape.open[axis])) continue;
+    const auto [other, its_axis] = first_with_size_.at(shape.open[axis]);
+    const int64_t size = ShapeOf(*other)[its_axis];
+    if (size == dims[axis]) continue;
+    return Invalid(Quote(shape.NameOfBound(axis)), " is ", dims[axis],
+                   " here, but ", size, " in input ", Quote(other->name));
   }
   return absl::OkStatus();
 }

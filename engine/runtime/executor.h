@@ -7,10 +7,13 @@
 #ifndef TARN_ENGINE_RUNTIME_EXECUTOR_H_
 #define TARN_ENGINE_RUNTIME_EXECUTOR_H_
 
+#include <map>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "engine/runtime/session.h"
+#include "engine/runtime/state.h"
 
 namespace tarn {
 
@@ -21,7 +24,8 @@ class Executor {
 
   // Takes the buffers of the next run, and the sizes of its bounded inputs.
   absl::Status Attach(absl::Span<const TensorView> inputs,
-                      absl::Span<const TensorView> outputs);
+                      absl::Span<const TensorView> outputs,
+                      SessionState& state);
 
   absl::Status Run(absl::Span<double> step_seconds);
 
@@ -59,7 +63,9 @@ class Executor {
 
   void Bind(const std::vector<Placement>& placements, BoundStep& step,
             std::vector<TensorView>& views);
-  absl::Status SizeInput(size_t index, const Dims& dims);
+  absl::Status SizeInput(const Port& port, const Dims& dims);
+  // What a state's input has before its first run, beside the other inputs.
+  Dims InitialSizes(const PlannedState& state) const;
 
   bool IsInOpenArms(const Step& step) const;
   // Moves `index` on to the step that comes next.
@@ -98,6 +104,8 @@ class Executor {
   std::vector<BoundStep> steps_;
   std::vector<ExternalOperand> external_;
   std::vector<Dims> shapes_;
+  // By open size: the first input that has it, and along which axis.
+  std::map<int64_t, std::pair<const Port*, size_t>> first_with_size_;
   std::vector<TensorDesc> descs_;  // For the size rule at hand.
   std::vector<bool> open_arms_;
   int64_t trips_ = 0;  // Of all loops, in this run.

@@ -53,12 +53,45 @@ struct Port {
   int shape = kStaticShape;  // Among the plan's bounded ones.
 };
 
+// An output that a session keeps, as an input of its next run.
+struct StateSpec {
+  bool grows() const { return growing_axis >= 0; }
+
+  std::string input;
+  std::string output;
+  DType dtype = DType::kF32;
+  Dims shape;  // May be open.
+  // By axis: the name in max_dims of the size that it has.
+  std::vector<std::string> size_names = {};
+  int growing_axis = -1;                         // That of a cache.
+  std::optional<Tensor> initial = std::nullopt;  // Otherwise zeros.
+};
+
+struct PlannedState {
+  StateSpec spec;
+  Port past;
+  Port present;
+  // Both lie in one buffer, with the growing axis outermost.
+  bool grows_in_place = false;
+};
+
+// Copies between two layouts of one shape and type.
+using CopyFunction = void (*)(const TensorView& from, const TensorView& to,
+                              const ThreadPool& threads);
+
 // Where an operand lives.
 struct Placement {
-  enum class Region : uint8_t { kArena, kInput, kOutput, kConstant };
+  enum class Region : uint8_t {
+    kArena,
+    kInput,
+    kOutput,
+    kConstant,
+    kPast,
+    kPresent
+  };
 
   Region region = Region::kArena;
-  int index = 0;       // Which input, output or constant.
+  int index = 0;       // Which input, output, constant or state.
   int64_t offset = 0;  // Bytes into the region.
   DType dtype = DType::kF32;
   Dims dims;
@@ -131,8 +164,11 @@ struct Plan {
   uint64_t serial = 0;  // No other plan of the process has it.
   Isa isa = HostIsa();  // The only one that can run it.
   DotProduct dot = DotProduct::kNone;
+  // Those that the caller passes, and so none of the state.
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  std::vector<PlannedState> states;
+  CopyFunction copy = nullptr;
   std::vector<Step> steps;
   std::vector<Tensor> constants;
   std::vector<BoundedShape> shapes;

@@ -112,6 +112,22 @@ absl::StatusOr<Session> Session::Create(std::shared_ptr<const Plan> plan,
   TARN_ASSIGN_OR_RETURN(
       session.arena_,
       TakeArena(*session.plan_, session.threads_->size(), options.arena));
+  session.state_ = options.state;
+  if (session.state_ == nullptr) {
+    std::vector<StateSpec> specs;
+    for (const PlannedState& state : session.plan_->states)
+      specs.push_back(state.spec);
+    session.state_ =
+        std::make_shared<SessionState>(std::move(specs), session.plan_->copy);
+  }
+  const auto is_same = [](const StateSpec& spec, const PlannedState& planned) {
+    return spec.input == planned.spec.input &&
+           spec.shape == planned.spec.shape && spec.dtype == planned.spec.dtype;
+  };
+  if (!std::ranges::equal(session.state_->specs(), session.plan_->states,
+                          is_same))
+    return Invalid("the state is that of another model, or of other pairs");
+  TARN_RETURN_IF_ERROR(session.state_->FitTo(*session.plan_));
   session.executor_ = std::make_unique<Executor>(
       *session.plan_, session.arena_->data(), *session.threads_, options);
   return session;
@@ -172,13 +188,16 @@ absl::Status Session::RunBounded(absl::Span<const TensorView> inputs,
                    step_seconds.size());
   }
 
-  TARN_RETURN_IF_ERROR(executor_->Attach(inputs, outputs));
+  TARN_RETURN_IF_ERROR(state_->FitTo(*plan_));
+  TARN_RETURN_IF_ERROR(executor_->Attach(inputs, outputs, *state_));
   absl::Status status;
   threads_->Hold([&] { status = executor_->Run(step_seconds); });
-  for (size_t i = 0; status.ok() && i < shapes.size(); ++i) {
+  TARN_RETURN_IF_ERROR(status);
+  for (size_t i = 0; i < shapes.size(); ++i)
     shapes[i] = executor_->ShapeOf(plan_->outputs[i]);
-  }
-  return status;
+  return state_->Commit(*plan_, [&](const Port& port) -> const Dims& {
+    return executor_->ShapeOf(port);
+  });
 }
 
 absl::StatusOr<std::vector<Tensor>> Session::Run(

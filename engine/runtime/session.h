@@ -18,6 +18,7 @@
 #include "engine/base/buffer.h"
 #include "engine/base/thread_pool.h"
 #include "engine/runtime/plan.h"
+#include "engine/runtime/state.h"
 
 namespace tarn {
 
@@ -34,6 +35,8 @@ struct SessionOptions {
 
   // For random operators. Sessions of one seed make the same series of runs.
   uint64_t seed = 0;
+  // In place of its own: that of a session of another plan with the same state.
+  std::shared_ptr<SessionState> state = nullptr;
 };
 
 // A size that did not fit. A plan with `needed` under this name in
@@ -59,6 +62,9 @@ class Session {
   static int64_t BytesToLend(const Plan& plan, int threads);
 
   const Plan& plan() const { return *plan_; }
+
+  // What it keeps between runs; see Bindings::state.
+  SessionState& state() { return *state_; }
 
   // Runs on the caller's plain buffers, given in the order of the plan's inputs
   // and outputs. A bounded input may be smaller than its port. No output may
@@ -98,6 +104,7 @@ class Session {
   std::shared_ptr<const Plan> plan_;
   std::shared_ptr<ThreadPool> threads_;
   std::shared_ptr<Buffer> arena_;
+  std::shared_ptr<SessionState> state_;
   std::unique_ptr<Executor> executor_;
 };
 

@@ -37,6 +37,9 @@ constexpr const char* Name(DType dtype) {
 }
 
 constexpr bool IsFloat(DType dtype) { return dtype <= DType::kBF16; }
+constexpr bool IsHalf(DType dtype) {
+  return dtype == DType::kF16 || dtype == DType::kBF16;
+}
 constexpr bool IsInteger(DType dtype) {
   return !IsFloat(dtype) && dtype != DType::kBool;
 }

@@ -39,6 +39,13 @@ Dims StridesInOrder(DimsView dims, DimsView order) {
   return strides;
 }
 
+Dims StridesWithOutermost(DimsView dims, int axis) {
+  Dims order = LogicalOrder(dims.size());
+  if (axis > 0)
+    std::rotate(order.begin(), order.begin() + axis, order.begin() + axis + 1);
+  return StridesInOrder(dims, order);
+}
+
 Dims AxisOrder(DimsView dims, DimsView strides) {
   Dims weight(dims.size());
   int64_t previous = INT64_MAX;

@@ -24,6 +24,9 @@ Dims ChannelsLastStrides(DimsView dims);
 // Dense, with the axes in `order`, outermost first.
 Dims StridesInOrder(DimsView dims, DimsView order);
 
+// Plain, but that `axis` is outermost.
+Dims StridesWithOutermost(DimsView dims, int axis);
+
 // The axes from the outermost to the innermost. An axis that says nothing of
 // the order (size 1, or broadcast) stays behind its logical predecessor.
 Dims AxisOrder(DimsView dims, DimsView strides);

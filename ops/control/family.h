@@ -6,11 +6,14 @@
 #include "engine/compiler/catalog_parts.h"
 #include "engine/graph/branch.h"
 #include "engine/graph/loop.h"
+#include "engine/graph/variable.h"
 
 namespace tarn {
 
-using ControlFamily = Parts<OperatorParts<Guard>, OperatorParts<Choose>,
-                            OperatorParts<LoopBegin>, OperatorParts<LoopEnd>>;
+using ControlFamily =
+    Parts<OperatorParts<Guard>, OperatorParts<Choose>, OperatorParts<LoopBegin>,
+          OperatorParts<LoopEnd>, OperatorParts<Variable>,
+          OperatorParts<KeepVariable>>;
 
 }  // namespace tarn
 

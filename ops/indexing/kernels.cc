@@ -13,7 +13,8 @@ absl::StatusOr<KernelMatch> MatchPlain(const KernelQuery& query) {
 
 absl::StatusOr<KernelMatch> MatchUpdate(const KernelQuery& query) {
   TARN_ASSIGN_OR_RETURN(KernelMatch match, MatchPlain(query));
-  match.in_place_inputs = {0};
+  if (query.inputs[0].exact_dims() == query.outputs[0].exact_dims())
+    match.in_place_inputs = {0};
   return match;
 }
 

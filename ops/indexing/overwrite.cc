@@ -12,26 +12,41 @@ namespace tarn {
 
 absl::StatusOr<Inferred> Overwrite::InferOutputAttrsFallible(
     Descs inputs) const {
-  TARN_RETURN_IF_ERROR(CheckInputCount(inputs, 3));
+  TARN_RETURN_IF_ERROR(CheckInputCount(inputs, 3, 4));
   const TensorDesc& x = inputs[0];
   const TensorDesc& update = inputs[1];
   TARN_RETURN_IF_ERROR(CheckDType("the update", update, {x.dtype}));
   TARN_RETURN_IF_ERROR(
       CheckDType("the starts", inputs[2], {DType::kI64, DType::kI32}));
-  if (x.shape) {
-    Dims stretch = *x.shape;
-    TARN_ASSIGN_OR_RETURN(const int along,
-                          NormalizeAxis(axis, std::ssize(stretch)));
-    if (along == 0) return Invalid("the axis cannot be 0, which is the batch");
-    const int64_t size = std::exchange(stretch[along], kOpenDim);
-    TARN_RETURN_IF_ERROR(CheckDims("the update", update, stretch));
-    TARN_RETURN_IF_ERROR(CheckDims("the starts", inputs[2], {stretch[0]}));
-    if (update.shape && !IsOpen(size) && (*update.shape)[along] > size) {
-      return Invalid("the update ", ToString(update), " does not fit in ",
-                     ToString(x));
-    }
+  const bool lengthens = inputs.size() == 4;
+  int64_t least = 0;
+  if (lengthens) {
+    TARN_ASSIGN_OR_RETURN(least, KnownInt("the length", inputs[3]));
   }
-  return Inferred::From(inputs, {{x.dtype, x.shape}});
+  if (!x.shape) return Inferred::From(inputs, {{x.dtype}});
+  Dims dims = *x.shape;
+  TARN_ASSIGN_OR_RETURN(const int along, NormalizeAxis(axis, std::ssize(dims)));
+  if (along == 0) return Invalid("the axis cannot be 0, which is the batch");
+  int64_t size = std::exchange(dims[along], kOpenDim);
+  TARN_RETURN_IF_ERROR(CheckDims("the update", update, dims));
+  TARN_RETURN_IF_ERROR(CheckDims("the starts", inputs[2], {dims[0]}));
+  for (size_t i = 0; update.shape && i < dims.size(); ++i) {
+    if (IsOpen(dims[i]) && !IsOpen((*update.shape)[i]))
+      dims[i] = (*update.shape)[i];
+  }
+  if (lengthens)
+    size = IsStatic({size, least}) ? std::max(size, least) : kOpenDim;
+  dims[along] = size;
+  if (update.shape && !IsOpen(size) && (*update.shape)[along] > size) {
+    return Invalid("the update ", ToString(update), " does not fit in ",
+                   ToString(x.dtype, dims));
+  }
+  Inferred inferred = Inferred::From(inputs, {{x.dtype, dims}});
+  if (lengthens) {
+    inferred.wanted_values = {3};
+    inferred.appends_along = along;
+  }
+  return inferred;
 }
 
 absl::Status Overwrite::ApplyOnPhysicalTensor(const RunArgs& args) const {
@@ -39,9 +54,12 @@ absl::Status Overwrite::ApplyOnPhysicalTensor(const RunArgs& args) const {
   const int along = FromFront(axis, y.rank());
   const int64_t size = y.dims[along];
   const int64_t length = args.inputs[1].dims[along];
-  if (args.inputs[0].data != y.data) {
-    CopyTensor(args.inputs[0], y, args.threads);
-  }
+  const TensorView& x = args.inputs[0];
+  const int64_t kept = x.dims[along];
+  if (x.data != y.data)
+    CopyTensor(x, Narrowed(y, along, 0, kept), args.threads);
+  constexpr uint64_t kZero = 0;
+  FillTensor(&kZero, Narrowed(y, along, kept, size - kept), args.threads);
   for (int64_t item = 0; item < y.dims[0]; ++item) {
     int64_t start = IntAt(args.inputs[2], item);
     if (circular) {
@@ -55,6 +73,7 @@ absl::Status Overwrite::ApplyOnPhysicalTensor(const RunArgs& args) const {
     const int64_t head = std::min(length, size - start);
     CopyTensor(Narrowed(from, along, 0, head), Narrowed(to, along, start, head),
                args.threads);
+    if (head == length) continue;
     CopyTensor(Narrowed(from, along, head, length - head),
                Narrowed(to, along, 0, length - head), args.threads);
   }

@@ -1,6 +1,8 @@
 // Overwrite(x, update, starts): x, with a stretch along `axis` replaced by the
 // update, which for item b of the batch (axis 0) begins at starts[b]. This is
 // how a decoder extends its cache of keys and values.
+//
+// With a fourth input, a number, x is first lengthened to that with zeros.
 
 #ifndef TARN_OPS_INDEXING_OVERWRITE_H_
 #define TARN_OPS_INDEXING_OVERWRITE_H_

@@ -56,6 +56,7 @@ absl::StatusOr<Inferred> Concat::InferOutputAttrsFallible(Descs inputs) const {
   }
   Inferred inferred = CopiedFromFirst(inputs, dims);
   inferred.copied_inputs = static_cast<int>(inputs.size());
+  inferred.appends_along = along;
   return inferred;
 }
 

@@ -1,13 +1,19 @@
-// The layers compute in f32, however their operands are quantized, and their
-// states start from zero.
+// The layers compute in f32, however their operands are quantized, and keep
+// their states in f32 too.
 
 #include "ops/recurrent/tflite.h"
 
+#include <vector>
+
 #include "engine/base/status.h"
 #include "ops/elementwise/formula.h"
+#include "ops/indexing/gather.h"
+#include "ops/indexing/range.h"
 #include "ops/matmul/matmul.h"
 #include "ops/movement/concat.h"
 #include "ops/movement/regroup.h"
+#include "ops/movement/reshaped.h"
+#include "ops/movement/shape.h"
 #include "ops/movement/transpose.h"
 #include "ops/quantization/tflite.h"
 #include "ops/recurrent/recurrent.h"
@@ -22,6 +28,7 @@ enum LstmInput : uint8_t {
   kLstmPeepholes = 9,  // The candidate has none.
   kLstmBiases = 12,
   kLstmProjection = 16,
+  kLstmStates = 18,  // The hidden state, then the cell.
   kLstmLayerNorms = 20,
 };
 enum LstmGate : uint8_t {
@@ -56,7 +63,67 @@ struct LayerOperands {
   Var* peepholes = nullptr;
 };
 
-absl::StatusOr<Vars> RunLayer(TfliteNode& node, const Recurrent& op,
+// A variable tensor as [1, batch, units]. A batch that may differ from the
+// file's, which LiteRT would refuse, then starts from zero in every run.
+class LayerState {
+ public:
+  LayerState(TfliteNode& node, int input, Var* from_input)
+      : node_(node), variable_(node.State(input)), from_input_(from_input) {}
+
+  bool exists() const { return variable_ != nullptr; }
+
+  Var* Initial() const {
+    GraphBuilder& builder = node_.builder();
+    Formula state =
+        Formula(builder, variable_).Then(Regroup{.sizes = {1, -1, units()}});
+    if (!is_open()) return state;
+    return Formula(builder,
+                   builder.Apply(Gather{1}, {state, Rows(batch(), rows())})) *
+           Fits();
+  }
+
+  void Keep(Var* last) const {
+    GraphBuilder& builder = node_.builder();
+    if (is_open()) {
+      last = builder.Apply(Gather{1}, {last, Rows(rows(), batch())});
+      last = Formula(builder, last) * Fits();
+    }
+    node_.KeepState(variable_, Reshaped(builder, last, *variable_->desc.shape));
+  }
+
+ private:
+  bool is_open() const { return IsOpen((*from_input_->desc.shape)[1]); }
+  int64_t units() const {
+    const Dims& dims = *variable_->desc.shape;
+    return dims.empty() ? 1 : std::max<int64_t>(dims.back(), 1);
+  }
+  Var* rows() const {
+    return node_.builder().Ints(
+        {ElementCount(*variable_->desc.shape) / units()});
+  }
+  Var* batch() const {
+    return node_.builder().Apply(Shape{1, 2}, {from_input_});
+  }
+  // 1 if the batch is the file's, else 0.
+  Var* Fits() const {
+    return Formula(node_.builder(), batch())
+        .With(Elemwise::Mode::kEqual, rows())
+        .To(DType::kF32);
+  }
+  // `count` indices, all below `limit`.
+  Var* Rows(Var* count, Var* limit) const {
+    GraphBuilder& builder = node_.builder();
+    Var* all =
+        builder.Apply(Range{}, {builder.Ints({0}), count, builder.Ints({1})});
+    return Formula(builder, all).With(Elemwise::Mode::kMod, limit);
+  }
+
+  TfliteNode& node_;
+  Var* variable_;
+  Var* from_input_;
+};
+
+absl::StatusOr<Vars> RunLayer(TfliteNode& node, Recurrent op,
                               const LayerOperands& operands, bool time_major) {
   TARN_RETURN_IF_ERROR(node.CheckRank(0, 3, 3));
   GraphBuilder& builder = node.builder();
@@ -69,11 +136,24 @@ absl::StatusOr<Vars> RunLayer(TfliteNode& node, const Recurrent& op,
                      .Then(Transpose{})
                      .Then(one_direction),
                  builder.Apply(one_direction, {operands.bias})};
+  const bool is_lstm = op.mode == Recurrent::Mode::kLstm;
+  std::vector<LayerState> kept = {
+      {node, is_lstm ? int{kLstmStates} : 4, inputs[0]}};
+  if (is_lstm) kept.emplace_back(node, kLstmStates + 1, inputs[0]);
+  TARN_RETURN_IF_ERROR(builder.status());
+  op.has_hidden = kept[0].exists();
+  op.has_cell = is_lstm && kept[1].exists();
+  for (const LayerState& state : kept) {
+    if (state.exists()) inputs.push_back(state.Initial());
+  }
   if (op.has_peepholes) {
     inputs.push_back(builder.Apply(one_direction, {operands.peepholes}));
   }
-  const Formula states =
-      Formula(builder, builder.Apply(op, inputs)).Then(Regroup{1, 3});
+  TARN_ASSIGN_OR_RETURN(const Vars results, builder.ApplyAll(op, inputs));
+  for (size_t i = 0; i < kept.size(); ++i) {
+    if (kept[i].exists()) kept[i].Keep(results[1 + i]);
+  }
+  const Formula states = Formula(builder, results[0]).Then(Regroup{1, 3});
   return Vars{time_major ? states : states.Then(Transpose{swap})};
 }
 

@@ -28,6 +28,12 @@ absl::StatusOr<DType> DTypeFromOnnx(int64_t data_type) {
                      " is not supported");
 }
 
+std::optional<PackedIntegers> PackedOnnxType(int64_t data_type) {
+  if (data_type == 21 || data_type == 22) return {{4, data_type == 22}};
+  if (data_type == 25 || data_type == 26) return {{2, data_type == 26}};
+  return std::nullopt;
+}
+
 std::string ForeignOnnxTypeName(int64_t data_type) {
   // clang-format off
   switch (data_type) {

@@ -65,6 +65,14 @@ class OnnxNode {
 // The type for a TensorProto.DataType number, or an error that names it.
 absl::StatusOr<DType> DTypeFromOnnx(int64_t data_type);
 
+struct PackedIntegers {
+  int64_t bits;
+  bool is_signed;
+};
+
+// For ONNX's types of 2 and 4 bits, which only an initializer can have.
+std::optional<PackedIntegers> PackedOnnxType(int64_t data_type);
+
 // The name for a number that DTypeFromOnnx calls unsupported: "int4".
 std::string ForeignOnnxTypeName(int64_t data_type);
 

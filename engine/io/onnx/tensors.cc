@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "engine/base/arithmetic.h"
 #include "engine/base/quote.h"
 #include "engine/base/status.h"
 #include "engine/graph/inference.h"
@@ -115,6 +116,17 @@ absl::StatusOr<Dims> DensePositions(const Tensor& indices, int64_t count,
 absl::StatusOr<Tensor> OnnxTensorReader::Read(const onnx::Tensor& proto) {
   TARN_ASSIGN_OR_RETURN(const DType dtype, DTypeFromOnnx(proto.data_type()));
   TARN_ASSIGN_OR_RETURN(const Dims dims, ReadDims(proto.dims()));
+  return ReadAs(proto, dtype, dims);
+}
+
+absl::StatusOr<Tensor> OnnxTensorReader::ReadPacked(const onnx::Tensor& proto,
+                                                    int64_t bits) {
+  TARN_ASSIGN_OR_RETURN(const Dims dims, ReadDims(proto.dims()));
+  return ReadAs(proto, DType::kU8, {CeilDiv(ElementCount(dims) * bits, 8)});
+}
+
+absl::StatusOr<Tensor> OnnxTensorReader::ReadAs(const onnx::Tensor& proto,
+                                                DType dtype, DimsView dims) {
   if (proto.has_segment()) return Unsupported("segments are not supported");
   if (proto.data_location() == kExternalLocation) {
     return ReadExternal(proto, dtype, dims);

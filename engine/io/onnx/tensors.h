@@ -31,10 +31,14 @@ class OnnxTensorReader {
 
   absl::StatusOr<Tensor> Read(const onnx::Tensor& proto);
 
+  // The bytes of a tensor whose integers have 2 or 4 `bits`.
+  absl::StatusOr<Tensor> ReadPacked(const onnx::Tensor& proto, int64_t bits);
   // Gives the dense form.
   absl::StatusOr<Tensor> Read(const onnx::SparseTensor& proto);
 
  private:
+  absl::StatusOr<Tensor> ReadAs(const onnx::Tensor& proto, DType dtype,
+                                DimsView dims);
   absl::StatusOr<Tensor> ReadExternal(const onnx::Tensor& proto, DType dtype,
                                       DimsView dims);
   absl::StatusOr<std::shared_ptr<Buffer>> MapExternal(

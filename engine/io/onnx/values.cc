@@ -13,10 +13,6 @@ namespace {
 // Any opset from here on means the same by a Cast between floats.
 constexpr int64_t kImpliedOpset = 13;
 
-constexpr bool IsHalf(DType dtype) {
-  return dtype == DType::kF16 || dtype == DType::kBF16;
-}
-
 int64_t OnnxNumberOf(DType dtype) {
   int64_t number = 1;
   while (DTypeFromOnnx(number) != absl::StatusOr<DType>(dtype)) ++number;
@@ -66,13 +62,25 @@ absl::Status OnnxValues::DefineInitializers(const onnx::Graph& graph,
 
 absl::Status OnnxValues::ReadInitializer(absl::string_view name,
                                          OnnxValue& value) {
+  const onnx::Tensor* dense = value.unread;
+  const auto packed =
+      dense == nullptr ? std::nullopt : PackedOnnxType(dense->data_type());
   const absl::StatusOr<Tensor> tensor =
-      value.unread != nullptr ? tensors_.Read(*value.unread)
-                              : tensors_.Read(*value.unread_sparse);
+      packed             ? tensors_.ReadPacked(*dense, packed->bits)
+      : dense != nullptr ? tensors_.Read(*dense)
+                         : tensors_.Read(*value.unread_sparse);
   if (!tensor.ok()) {
     return WithContext(tensor.status(), "initializer " + Quote(name));
   }
-  value = {tensor->dtype(), builder_.Constant(tensor)};
+  Var* var = builder_.Constant(tensor);
+  if (packed) {
+    TARN_ASSIGN_OR_RETURN(
+        var, ApplyToVars("Unpack", {var, builder_.Ints(dense->dims())},
+                         {{"type", dense->data_type()}}));
+  }
+  value = {.dtype = var->desc.dtype,
+           .exact = var,
+           .is_unpacked = packed.has_value()};
   value.exact->name = std::string(name);
   return absl::OkStatus();
 }
@@ -104,7 +112,7 @@ absl::StatusOr<OnnxValue*> OnnxValues::Lookup(absl::string_view name,
   TARN_ASSIGN_OR_RETURN(OnnxValue * value, Lookup(name, *scope.outer));
   // Mappings may need a constant's value, so constants pass unguarded.
   if (scope.condition == nullptr || value == nullptr ||
-      value->any()->desc.value) {
+      value->any()->desc.value || value->is_unpacked) {
     return value;
   }
   TARN_ASSIGN_OR_RETURN(value, Guard(*value, scope));

@@ -40,6 +40,7 @@ struct OnnxValue {
 
   // Only in a lenient import; see DeclaredTensor. No operator may read it.
   std::string foreign_type = {};
+  bool is_unpacked = false;  // From an initializer of 2 or 4 bits.
 };
 
 // Null stands for an optional tensor that is left out.

@@ -15,6 +15,7 @@
 #include "engine/compiler/packed_weights.h"
 #include "engine/graph/builder.h"
 #include "engine/graph/optional_inputs.h"
+#include "engine/graph/variable.h"
 #include "engine/graph/verifier.h"
 #include "engine/io/tarn/blobs.h"
 #include "engine/io/tarn/codec.h"
@@ -199,9 +200,23 @@ class GraphReader {
         return Invalid("no tensor is named ", Quote(name));
       }
       TARN_ASSIGN_OR_RETURN(Var * var, Numbered(number->second));
+      if (exposed.empty()) var = KeepingVariables(var);
       if (exposed.emplace(name, var).second) builder_.Output(name, var);
     }
-    return absl::OkStatus();
+    return builder_.status();
+  }
+
+  // Variables must advance, whichever outputs are asked for.
+  Var* KeepingVariables(Var* output) {
+    std::vector<const Node*> keepers;
+    for (const Node& node : graph_.nodes()) {
+      if (node.op.As<KeepVariable>() != nullptr) keepers.push_back(&node);
+    }
+    for (const Node* keeper : keepers) {
+      output = builder_.Apply(keeper->op,
+                              {output, keeper->inputs[1], keeper->inputs[2]});
+    }
+    return output;
   }
 
   void Define(const std::string& name, Var* var) {

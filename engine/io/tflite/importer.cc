@@ -21,7 +21,8 @@ class TfliteImporter {
       : entry_(entry),
         result_{Graph(file.limits())},
         builder_(result_.graph),
-        import_{file, result_.graph, builder_, operators.conversions},
+        import_{file, result_.graph, builder_, operators.conversions,
+                variables_},
         main_(*entry.subgraph, import_) {
     for (const TfliteMapping& mapping : operators.mappings) {
       import_.mappings[mapping.name] = &mapping;
@@ -44,9 +45,9 @@ class TfliteImporter {
           WithContext(ImportOutput(output), "output " + Quote(output.name)));
     }
     result_.graph.RemoveDeadCode();
-    if (import_.has_variables) {
+    if (import_.forgets_variables) {
       result_.warnings.emplace_back(
-          "the model has variable tensors, which LiteRT keeps between runs; "
+          "a subgraph has variable tensors, which LiteRT keeps between runs; "
           "here each run starts them from zero");
     }
     return std::move(result_);
@@ -87,7 +88,10 @@ class TfliteImporter {
           " is not supported");
     }
     builder_.SetOrigin({port.name, "output"});
-    builder_.Output(port.name, main_.values().Stored(*value));
+    Var* var = main_.values().Stored(*value);
+    if (result_.graph.outputs().empty())
+      var = variables_.KeepAll(builder_, var);
+    builder_.Output(port.name, var);
     NoteQuantization(port, value->type, result_.metadata.output_quantization);
     return builder_.status();
   }
@@ -103,6 +107,7 @@ class TfliteImporter {
   const TfliteEntryPoint& entry_;
   ImportedTflite result_;
   GraphBuilder builder_;
+  TfliteVariables variables_;
   TfliteImport import_;
   TfliteSubgraph main_;
 };

@@ -103,6 +103,14 @@ absl::StatusOr<int64_t> TfliteNode::KnownInt(int i,
   return Invalid(role, " must be one number, not ", ToString(ints));
 }
 
+Var* TfliteNode::State(int i) {
+  if (variables_ == nullptr || !HasInput(i) || !input_type(i).is_variable)
+    return nullptr;
+  return variables_->Add(
+      builder(), inputs_[i]->name,
+      values_.Zeros({.dtype = DType::kF32, .shape = input_type(i).shape}));
+}
+
 absl::StatusOr<Dims> TfliteNode::CustomInts(int count) const {
   if (custom_options_.size() < count * sizeof(int32_t)) {
     return Invalid("its options must hold ", count, " integers, but have only ",

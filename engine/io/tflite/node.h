@@ -17,6 +17,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "engine/io/tflite/values.h"
+#include "engine/io/tflite/variables.h"
 
 namespace tarn {
 
@@ -41,15 +42,18 @@ struct TfliteMapping {
 
 class TfliteNode {
  public:
-  // An input that is left out is null.
+  // An input that is left out is null. So is `variables`, where none can be
+  // kept.
   TfliteNode(const tflite::Operator& op, absl::string_view custom_options,
              std::vector<TfliteValue*> inputs,
-             std::vector<TfliteValue*> outputs, TfliteValues& values)
+             std::vector<TfliteValue*> outputs, TfliteValues& values,
+             TfliteVariables* variables)
       : op_(op),
         custom_options_(custom_options),
         inputs_(std::move(inputs)),
         outputs_(std::move(outputs)),
-        values_(values) {}
+        values_(values),
+        variables_(variables) {}
 
   // Runs the mapping, and defines the outputs.
   absl::Status Import(const TfliteMapping& mapping);
@@ -93,6 +97,11 @@ class TfliteNode {
   absl::StatusOr<Dims> KnownInts(int i, absl::string_view role) const;
   absl::StatusOr<int64_t> KnownInt(int i, absl::string_view role) const;
 
+  // If input i is a variable tensor: its real numbers as the last run kept
+  // them, and zeros at first. Otherwise null.
+  Var* State(int i);
+  void KeepState(Var* state, Var* value) { variables_->Keep(state, value); }
+
   // A table of defaults if the operator has none.
   template <class Options>
   const Options& options() const {
@@ -122,6 +131,7 @@ class TfliteNode {
   std::vector<TfliteValue*> inputs_;
   std::vector<TfliteValue*> outputs_;
   TfliteValues& values_;
+  TfliteVariables* variables_;
   Dims order_;  // Empty for the file's.
   bool moves_imaginary_parts_ = false;
 };

@@ -99,7 +99,7 @@ absl::Status TfliteSubgraph::ImportNode(const tflite::Operator& op) {
     inputs.push_back(*input);
     if (*input == nullptr) continue;
     if ((*input)->type.is_variable) {
-      import_.has_variables = true;
+      import_.forgets_variables |= depth_ > 0;
       // LiteRT would show a later reader the state that an earlier one left.
       if (variable_readers_.try_emplace(index, &op).first->second != &op) {
         return Unsupported(Describe(origin), ": variable tensor ",
@@ -123,11 +123,16 @@ absl::Status TfliteSubgraph::Map(const tflite::Operator& op,
                                  const Operands& outputs) {
   if (name == "STABLEHLO_COMPOSITE" || name == "IF" || name == "WHILE")
     return Inline(op, inputs, outputs);
+  if (name == "CALL_ONCE") return CallOnce(op);
+  if (name == "VAR_HANDLE" || name == "READ_VARIABLE" ||
+      name == "ASSIGN_VARIABLE")
+    return UseResource(op, name, inputs, outputs);
   const auto mapping = import_.mappings.find(name);
   if (mapping == import_.mappings.end()) return MissingOperator(name);
   TARN_ASSIGN_OR_RETURN(const absl::string_view options,
                         import_.file.CustomOptions(op));
-  return TfliteNode(op, options, inputs, outputs, values_)
+  return TfliteNode(op, options, inputs, outputs, values_,
+                    depth_ == 0 ? &import_.variables : nullptr)
       .Import(*mapping->second);
 }
 

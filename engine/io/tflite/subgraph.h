@@ -13,6 +13,7 @@
 #include "absl/types/span.h"
 #include "engine/graph/obstacles.h"
 #include "engine/io/tflite/node.h"
+#include "engine/io/tflite/variables.h"
 
 namespace tarn {
 
@@ -22,11 +23,13 @@ struct TfliteImport {
   Graph& graph;
   GraphBuilder& builder;
   const TfliteConversions& conversions;
+  TfliteVariables& variables;
   absl::flat_hash_map<absl::string_view, const TfliteMapping*> mappings = {};
   Obstacles obstacles = {};
   // That of the first obstacle, unless another is something that Tarn lacks.
   absl::StatusCode refusal = absl::StatusCode::kOk;
-  bool has_variables = false;
+  bool is_initializing = false;    // Within CALL_ONCE.
+  bool forgets_variables = false;  // Some start from zero in every run.
 };
 
 class TfliteSubgraph {
@@ -61,6 +64,11 @@ class TfliteSubgraph {
   absl::StatusOr<Vars> Branch(const tflite::IfOptions& options, Vars arguments);
   absl::StatusOr<Vars> Repeat(const tflite::WhileOptions& options,
                               const Vars& initial);
+  // These two are in resources.cc.
+  absl::Status CallOnce(const tflite::Operator& op);
+  absl::Status UseResource(const tflite::Operator& op, absl::string_view name,
+                           const Operands& inputs, const Operands& outputs);
+
   absl::Status Replace(const Origin& origin, const absl::Status& failure,
                        const Operands& inputs, const Operands& outputs);
 

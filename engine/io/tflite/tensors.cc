@@ -123,14 +123,6 @@ absl::Status ReadQuantization(const tflite::QuantizationParameters& stated,
   return CheckQuantization(type);
 }
 
-absl::StatusOr<Tensor> Zeros(const TfliteType& type, TfliteFile& file) {
-  TARN_RETURN_IF_ERROR(
-      file.SpendBytes(ElementCount(type.shape) * SizeOf(type.dtype)));
-  TARN_ASSIGN_OR_RETURN(Tensor zeros, Tensor::Allocate(type.dtype, type.shape));
-  std::fill_n(zeros.mutable_data(), zeros.bytes(), std::byte{0});
-  return zeros;
-}
-
 // A byte's first element is in its lowest bits.
 void UnpackBits(absl::string_view packed, int bits, Tensor& bytes) {
   const int sign = bytes.dtype() == DType::kI8 ? 1 << (bits - 1) : 0;
@@ -144,6 +136,14 @@ void UnpackBits(absl::string_view packed, int bits, Tensor& bytes) {
 }
 
 }  // namespace
+
+absl::StatusOr<Tensor> TfliteZeros(const TfliteType& type, TfliteFile& file) {
+  TARN_RETURN_IF_ERROR(
+      file.SpendBytes(ElementCount(type.shape) * SizeOf(type.dtype)));
+  TARN_ASSIGN_OR_RETURN(Tensor zeros, Tensor::Allocate(type.dtype, type.shape));
+  std::fill_n(zeros.mutable_data(), zeros.bytes(), std::byte{0});
+  return zeros;
+}
 
 absl::StatusOr<TfliteType> ReadTfliteType(const tflite::Tensor& tensor,
                                           TfliteFile& file) {
@@ -185,7 +185,7 @@ absl::StatusOr<std::optional<Tensor>> ReadTfliteConstant(
   const bool is_sparse = tensor.sparsity() != nullptr;
   if (data.empty() && !is_sparse) {
     if (!tensor.is_variable() && count > 0) return std::nullopt;
-    return Zeros(type, file);
+    return TfliteZeros(type, file);
   }
   const int bits = PackedBits(tensor.type());
   if (type.is_complex || (bits != 0 && is_sparse)) {
@@ -193,7 +193,7 @@ absl::StatusOr<std::optional<Tensor>> ReadTfliteConstant(
                        NameOfType(tensor.type()), " is not supported");
   }
   if (is_sparse) {
-    TARN_ASSIGN_OR_RETURN(Tensor dense, Zeros(type, file));
+    TARN_ASSIGN_OR_RETURN(Tensor dense, TfliteZeros(type, file));
     TARN_RETURN_IF_ERROR(Densify(*tensor.sparsity(), data, file, dense));
     return dense;
   }
@@ -209,7 +209,7 @@ absl::StatusOr<std::optional<Tensor>> ReadTfliteConstant(
                           data.data() - file.bytes()->chars().data(),
                           type.dtype, type.shape);
   }
-  TARN_ASSIGN_OR_RETURN(Tensor unpacked, Zeros(type, file));
+  TARN_ASSIGN_OR_RETURN(Tensor unpacked, TfliteZeros(type, file));
   if (bits != 0) {
     UnpackBits(data, bits, unpacked);
   } else {

@@ -45,6 +45,8 @@ struct TfliteType {
 absl::StatusOr<TfliteType> ReadTfliteType(const tflite::Tensor& tensor,
                                           TfliteFile& file);
 
+absl::StatusOr<Tensor> TfliteZeros(const TfliteType& type, TfliteFile& file);
+
 // None if the file holds no elements for it. Dense ones of whole bytes are a
 // view of the file. A variable tensor is zeros.
 absl::StatusOr<std::optional<Tensor>> ReadTfliteConstant(

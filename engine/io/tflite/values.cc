@@ -25,8 +25,6 @@ int64_t RankOf(const Var* var) {
   return var->desc.shape ? std::ssize(*var->desc.shape) : -1;
 }
 
-bool IsNarrowFloat(DType dtype) { return IsFloat(dtype) && SizeOf(dtype) == 2; }
-
 Var* Named(Var* var, const TfliteValue& value, bool is_channels_first) {
   if (var->name.empty()) {
     var->name = value.name + (is_channels_first ? " (channels first)" : "");
@@ -100,7 +98,7 @@ absl::Status TfliteValues::Define(TfliteValue& value, Var* var,
       is_channels_first = false;
     }
     var = conversions_.quantize(builder_, var, type.dtype, type.quantization);
-  } else if (var->desc.dtype == DType::kF32 && IsNarrowFloat(type.dtype)) {
+  } else if (var->desc.dtype == DType::kF32 && IsHalf(type.dtype)) {
     var = conversions_.cast(builder_, var, type.dtype);
   }
   TARN_RETURN_IF_ERROR(builder_.status());
@@ -154,7 +152,7 @@ Var* TfliteValues::Stored(TfliteValue& value, DimsView perm) {
 }
 
 Var* TfliteValues::ToReal(Var* stored, const TfliteType& type) {
-  if (IsNarrowFloat(type.dtype)) {
+  if (IsHalf(type.dtype)) {
     return conversions_.cast(builder_, stored, DType::kF32);
   }
   if (!type.is_quantized()) return stored;

@@ -49,7 +49,8 @@ struct TfliteValue {
   Var* in_file_order = nullptr;
   Var* channels_first = nullptr;
   bool was_made_channels_first = false;
-  Var* imaginary = nullptr;  // Of a complex tensor, in the file's order.
+  Var* imaginary = nullptr;   // Of a complex tensor, in the file's order.
+  std::string resource = {};  // The variable that it is a handle of.
 };
 
 class TfliteValues {
@@ -73,6 +74,10 @@ class TfliteValues {
   Var* Real(TfliteValue& value, DimsView perm = {});
   Var* ToReal(Var* stored, const TfliteType& type);
   Var* AsI64(TfliteValue& value);
+
+  Var* Zeros(const TfliteType& type) {
+    return builder_.Constant(TfliteZeros(type, file_));
+  }
 
  private:
   // A constant is converted at once, so that the graph shows no such step.
