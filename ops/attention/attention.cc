@@ -15,13 +15,15 @@ namespace {
 
 using Scores = Attention::Scores;
 
-absl::Status CheckMask(const TensorDesc& mask, DimsView scores) {
+absl::Status CheckMask(const TensorDesc& mask, DimsView scores,
+                       bool broadcasts) {
   TARN_RETURN_IF_ERROR(
       CheckDType("the mask", mask, {DType::kF32, DType::kBool}));
   TARN_RETURN_IF_ERROR(CheckRank("the mask", mask, 1, 4));
   if (!mask.shape) return absl::OkStatus();
   const Dims& dims = *mask.shape;
-  bool fits = IsOpen(scores.back()) || dims.back() <= scores.back();
+  bool fits = MayEqual(dims.back(), scores.back()) ||
+              (broadcasts ? dims.back() == 1 : dims.back() < scores.back());
   for (size_t i = 0; i + 1 < dims.size(); ++i) {
     fits &= dims[i] == 1 || MayEqual(dims[i], scores[4 - dims.size() + i]);
   }
@@ -68,7 +70,7 @@ double Bias(const Attention& op, absl::Span<const TensorView> inputs,
   }
   if (!op.mask) return 0;
   const TensorView& mask = inputs[op.mask_index()];
-  if (key >= mask.dims.back()) return -INFINITY;
+  if (key >= mask.dims.back() && !op.mask_broadcasts) return -INFINITY;
   const int64_t at[] = {query.item, query.head, query.index, key};
   int64_t offset = 0;
   for (int axis = 0; axis < mask.rank(); ++axis) {
@@ -109,7 +111,7 @@ void Attend(const Attention& op, const RunArgs& args, int64_t row,
   for (int64_t key = 0; key < v[2]; ++key) {
     const double bias = Bias(op, args.inputs, query, key);
     sees_a_key |= bias != -INFINITY;
-    scores[key] += bias;
+    scores[key] = bias == -INFINITY ? bias : scores[key] + bias;
     largest = std::max(largest, scores[key]);
   }
   show(Scores::kMasked);
@@ -118,11 +120,16 @@ void Attend(const Attention& op, const RunArgs& args, int64_t row,
     x = std::exp(x - largest);
     total += x;
   }
-  for (double& x : scores) x = sees_a_key ? x / total : 0;
+  const double blind_weights[] = {0, NAN, 1 / static_cast<double>(v[2])};
+  for (double& x : scores) {
+    x = sees_a_key ? x / total : blind_weights[static_cast<int>(op.blind)];
+    if (op.zeroes_nan && std::isnan(x)) x = 0;
+  }
   show(Scores::kNormalized);
   for (int64_t e = 0; e < v[3]; ++e) {
     double sum = 0;
-    for (int64_t key = 0; sees_a_key && key < v[2]; ++key) {
+    for (int64_t key = 0; key < v[2]; ++key) {
+      if (!sees_a_key && scores[key] == 0) continue;
       sum += scores[key] *
              args.inputs[2].as<float>()[(first_key + key) * v[3] + e];
     }
@@ -142,6 +149,9 @@ void Attention::Fields(FieldVisitor& visit) {
   visit("scores", scores, kScoresNames);
   visit("window_before", window_before);
   visit("window_after", window_after);
+  visit("mask_broadcasts", mask_broadcasts);
+  visit("blind", blind, kBlindNames);
+  visit("zeroes_nan", zeroes_nan);
 }
 
 std::optional<int64_t> Attention::reach_back() const {
@@ -181,7 +191,8 @@ absl::StatusOr<Inferred> Attention::InferOutputAttrsFallible(
   const Dims score_dims = {q[0], q[1], q[2], k[2]};
   TARN_RETURN_IF_ERROR(CheckShape(score_dims));
   if (mask) {
-    TARN_RETURN_IF_ERROR(CheckMask(inputs[mask_index()], score_dims));
+    TARN_RETURN_IF_ERROR(
+        CheckMask(inputs[mask_index()], score_dims, mask_broadcasts));
   }
   if (has_position()) {
     const TensorDesc& position = inputs[position_index()];
@@ -208,6 +219,9 @@ absl::StatusOr<Inferred> Attention::InferOutputAttrsFallible(
 
 absl::StatusOr<Vars> Attention::ApplyOnVarNode(GraphBuilder& builder,
                                                VarsView inputs) const {
+  if (scores == Scores::kNone || mask_broadcasts || blind != Blind::kZeros ||
+      zeroes_nan)
+    return builder.AddNode(*this, inputs);
   TARN_ASSIGN_OR_RETURN(const bool expands, CanExpand(*this, inputs));
   if (!expands) return builder.AddNode(*this, inputs);
   return AttendInSteps(*this, builder, inputs);

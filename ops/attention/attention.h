@@ -4,10 +4,10 @@
 //
 // The queries are [batch, heads, S, D], the keys [batch, key heads, T, D], the
 // values [batch, key heads, T, E], and the result [batch, heads, S, E]. Each
-// key head serves as many consecutive heads. A query that sees no key gives
-// zeros, as its result and as its normalized scores.
+// key head serves as many consecutive heads.
 //
-// Once its shapes are static it becomes two MatMuls around a Softmax.
+// One that shows its scores becomes two MatMuls around a Softmax, once its
+// shapes are static.
 
 #ifndef TARN_OPS_ATTENTION_ATTENTION_H_
 #define TARN_OPS_ATTENTION_ATTENTION_H_
@@ -26,6 +26,11 @@ struct Attention {
   enum class Scores : uint8_t { kNone, kScaled, kCapped, kMasked, kNormalized };
   static constexpr const char* kScoresNames[] = {"none", "scaled", "capped",
                                                  "masked", "normalized"};
+
+  // The weights of a query that sees no key. A softmax that is spelled out
+  // makes them NaN, or all alike if its mask hides keys by a finite number.
+  enum class Blind : uint8_t { kZeros, kNan, kMean };
+  static constexpr const char* kBlindNames[] = {"zeros", "nan", "mean"};
 
   void Fields(FieldVisitor& visit);
   bool operator==(const Attention&) const = default;
@@ -69,6 +74,10 @@ struct Attention {
   bool key_counts = false;
   // What the second output holds, if there is one.
   Scores scores = Scores::kNone;
+  // The mask's last axis broadcasts too, and may not be short.
+  bool mask_broadcasts = false;
+  Blind blind = Blind::kZeros;
+  bool zeroes_nan = false;  // Weights that would be NaN are 0.
 };
 
 }  // namespace tarn

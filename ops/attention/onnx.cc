@@ -149,9 +149,8 @@ absl::StatusOr<Vars> ImportAttention(OnnxNode& node) {
   if (op.has_position()) inputs.push_back(Position(node, queries));
   if (op.key_counts) inputs.push_back(node.input(6));
   TARN_ASSIGN_OR_RETURN(const Vars results, builder.ApplyAll(op, inputs));
-  Var* y = query_heads.IfJoined(results[0], [&](Var* x) {
-    return query_heads.Join(SwapHeadsAndSequence(builder, x));
-  });
+  Var* y = query_heads.IfJoined(results[0],
+                                [&](Var* x) { return JoinHeads(builder, x); });
   Vars outputs = {y, keys, values};
   if (results.size() > 1) outputs.push_back(results[1]);
   return outputs;
@@ -177,8 +176,8 @@ absl::StatusOr<Var*> Angles(OnnxNode& node, int index, absl::string_view role,
 
 absl::StatusOr<Vars> ImportRotaryEmbedding(OnnxNode& node) {
   GraphBuilder& builder = node.builder();
-  const Rotation rotation{.interleaved = node.Int("interleaved", 0) != 0,
-                          .features = node.Int("rotary_embedding_dim", 0)};
+  const Rotary rotation{.interleaved = node.Int("interleaved", 0) != 0,
+                        .features = node.Int("rotary_embedding_dim", 0)};
   TARN_ASSIGN_OR_RETURN(const Heads heads,
                         Heads::Of(node, 0, "the input", "num_heads"));
   Var* x = heads.IfJoined(node.input(0),
@@ -195,7 +194,7 @@ absl::StatusOr<Vars> ImportRotaryEmbedding(OnnxNode& node) {
                         Angles(node, 1, "cos_cache", pairs, heads));
   TARN_ASSIGN_OR_RETURN(Var * sines,
                         Angles(node, 2, "sin_cache", pairs, heads));
-  Var* y = Rotate(rotation, builder, x, cosines, sines);
+  Var* y = builder.Apply(rotation, {x, cosines, sines});
   return Vars{heads.IfJoined(y, [&](Var* split) { return heads.Join(split); })};
 }
 
@@ -210,6 +209,10 @@ constexpr OnnxMapping kAttentionMappings[] = {
 };
 
 }  // namespace
+
+Var* JoinHeads(GraphBuilder& builder, Var* x) {
+  return builder.Apply(Regroup{.first = 2}, {SwapHeadsAndSequence(builder, x)});
+}
 
 absl::Span<const OnnxMapping> AttentionOnnxMappings() {
   return kAttentionMappings;

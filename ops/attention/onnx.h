@@ -7,6 +7,12 @@
 namespace tarn {
 
 absl::StatusOr<Vars> ImportLinearAttention(OnnxNode& node);
+absl::StatusOr<Vars> ImportGroupQueryAttention(OnnxNode& node);
+absl::StatusOr<Vars> ImportMicrosoftRotaryEmbedding(OnnxNode& node);
+
+// From [batch, heads, sequence, features] to [batch, sequence, heads *
+// features].
+Var* JoinHeads(GraphBuilder& builder, Var* x);
 
 absl::Span<const OnnxMapping> AttentionOnnxMappings();
 absl::Span<const OnnxMapping> MicrosoftAttentionMappings();

@@ -1,5 +1,5 @@
-// ONNX Runtime's Attention and QAttention: one product that makes the queries,
-// keys and values side by side, and then self-attention.
+// ONNX Runtime's MultiHeadAttention, and its Attention and QAttention, which
+// start with one product that makes the queries, keys and values side by side.
 
 #include "ops/composite/onnx_microsoft.h"
 
@@ -16,6 +16,7 @@
 #include "ops/movement/regroup.h"
 #include "ops/movement/reshape.h"
 #include "ops/movement/shape.h"
+#include "ops/movement/slice.h"
 #include "ops/movement/split.h"
 #include "ops/movement/transpose.h"
 #include "ops/movement/unsqueeze.h"
@@ -24,7 +25,7 @@
 namespace tarn {
 namespace {
 
-// The two operators have these in different places. Any may be null.
+// The operators have these in different places. Any may be null.
 struct SelfAttentionInputs {
   Var* mask_index;
   Var* past;  // [2, batch, heads, earlier tokens, features]: keys, then values.
@@ -33,6 +34,12 @@ struct SelfAttentionInputs {
 
 Var* WithNewAxis(GraphBuilder& builder, Var* x, int64_t axis) {
   return builder.Apply(Unsqueeze{}, {x, builder.Ints({axis})});
+}
+
+Var* SplitHeads(GraphBuilder& builder, Var* x, int64_t heads) {
+  return Formula(builder, x)
+      .Then(Regroup{.first = 2, .sizes = {heads, -1}})
+      .Then(Transpose{{0, 2, 1, 3}});
 }
 
 // The queries, keys and values, each [batch, heads, sequence, features].
@@ -50,11 +57,7 @@ absl::StatusOr<Vars> SplitProjection(OnnxNode& node, Var* projection) {
   TARN_ASSIGN_OR_RETURN(
       Vars parts,
       builder.ApplyAll(Split{.axis = 2, .parts = 3}, {projection, sizes}));
-  for (Var*& part : parts) {
-    part = Formula(builder, part)
-               .Then(Regroup{.first = 2, .sizes = {heads, -1}})
-               .Then(Transpose{{0, 2, 1, 3}});
-  }
+  for (Var*& part : parts) part = SplitHeads(builder, part, heads);
   return parts;
 }
 
@@ -107,6 +110,21 @@ absl::StatusOr<Var*> ScoreAddend(OnnxNode& node,
   return bias == nullptr ? penalties : Formula(builder, penalties) + bias;
 }
 
+// `inputs` are the queries, keys and values. `position` counts the past keys.
+absl::StatusOr<Var*> AttendByHeads(OnnxNode& node, Vars inputs,
+                                   const SelfAttentionInputs& given,
+                                   Var* position) {
+  TARN_ASSIGN_OR_RETURN(Var * addend, ScoreAddend(node, given, inputs[1]));
+  const float scale = node.Float("scale", 0);  // 0 asks for the default.
+  const Attention op = {.scale = scale == 0 ? 1 : scale,
+                        .divides_by_root_depth = scale == 0,
+                        .mask = addend != nullptr,
+                        .causal = node.Int("unidirectional", 0) == 1};
+  if (op.mask) inputs.push_back(addend);
+  if (op.causal) inputs.push_back(position);
+  return JoinHeads(node.builder(), node.builder().Apply(op, inputs));
+}
+
 absl::StatusOr<Vars> AttendToSelf(OnnxNode& node, Var* projection,
                                   const SelfAttentionInputs& given) {
   for (const char* name : {"do_rotary", "past_present_share_buffer"}) {
@@ -131,17 +149,8 @@ absl::StatusOr<Vars> AttendToSelf(OnnxNode& node, Var* projection,
   Var* keys = inputs[1];
   Var* values = inputs[2];
 
-  TARN_ASSIGN_OR_RETURN(Var * addend, ScoreAddend(node, given, keys));
-  const float scale = node.Float("scale", 0);  // 0 asks for the default.
-  const Attention op = {.scale = scale == 0 ? 1 : scale,
-                        .divides_by_root_depth = scale == 0,
-                        .mask = addend != nullptr,
-                        .causal = node.Int("unidirectional", 0) == 1};
-  if (op.mask) inputs.push_back(addend);
-  if (op.causal) inputs.push_back(position);
-  Vars outputs = {Formula(builder, builder.Apply(op, inputs))
-                      .Then(Transpose{{0, 2, 1, 3}})
-                      .Then(Regroup{.first = 2})};
+  TARN_ASSIGN_OR_RETURN(Var * y, AttendByHeads(node, inputs, given, position));
+  Vars outputs = {y};
   if (node.HasOutput(1)) {
     outputs.push_back(builder.Apply(
         Concat{0},
@@ -171,12 +180,70 @@ absl::StatusOr<Vars> ImportQuantizedSelfAttention(OnnxNode& node) {
                       {.mask_index = node.input(5), .past = node.input(8)});
 }
 
+// The queries, keys and values of a MultiHeadAttention, with its bias, by
+// heads. Keys and values that come so already, as a cache does, take no bias.
+absl::StatusOr<Vars> BiasedHeads(OnnxNode& node) {
+  GraphBuilder& builder = node.builder();
+  const int64_t heads = node.Int("num_heads", 0);
+  if (heads < 1) return Invalid("num_heads must be positive, not ", heads);
+  TARN_RETURN_IF_ERROR(CheckRank("the query", node.input(0)->desc, 3, 3));
+  const Formula width(builder,
+                      builder.Apply(Shape{.start = 2}, {node.input(0)}));
+  Var* const cuts[] = {builder.Ints({0}), width, width * 2.0,
+                       builder.Ints({INT64_MAX})};
+  Vars parts;
+  for (int i = 0; i < 3; ++i) {
+    Var* x = node.input(i);
+    TARN_RETURN_IF_ERROR(CheckRank("the keys and values", x->desc, 3, 4));
+    parts.push_back(IfRank(builder, x, 3, x, [&](Var* joined) {
+      if (Var* bias = node.input(3))
+        joined = Formula(builder, joined) +
+                 builder.Apply(Slice{}, {bias, cuts[i], cuts[i + 1]});
+      return SplitHeads(builder, joined, heads);
+    }));
+  }
+  return parts;
+}
+
+absl::StatusOr<Vars> ImportMultiHeadAttention(OnnxNode& node) {
+  if (node.input(1) == nullptr || node.input(2) == nullptr ||
+      node.input(8) != nullptr || node.input(9) != nullptr) {
+    return Unsupported(
+        "packed heads, past_sequence_length and cache_indirection are not "
+        "supported");
+  }
+  if ((node.input(6) == nullptr) != (node.input(7) == nullptr))
+    return Invalid("past_key and past_value must be given together");
+  GraphBuilder& builder = node.builder();
+  TARN_ASSIGN_OR_RETURN(Vars inputs, BiasedHeads(node));
+  Var* position = builder.Ints({0});
+  if (node.input(6) != nullptr) {
+    position = builder.Apply(Shape{2, 3}, {node.input(6)});
+    for (const int i : {1, 2})
+      inputs[i] = builder.Apply(Concat{2}, {node.input(5 + i), inputs[i]});
+  }
+  TARN_RETURN_IF_ERROR(builder.status());
+  TARN_ASSIGN_OR_RETURN(Var * y, AttendByHeads(node, inputs,
+                                               {.mask_index = node.input(4),
+                                                .score_bias = node.input(5)},
+                                               position));
+  return Vars{y, inputs[1], inputs[2]};
+}
+
 constexpr absl::string_view kSelfAttentionLimits =
     "`mask_index` is a count of keys for each item, or a mask of rank 2 or 3; "
     "no `do_rotary` or `past_present_share_buffer`";
 
 constexpr OnnxMapping kMicrosoftAttentionMappings[] = {
     Microsoft("Attention", 2, 7, ImportSelfAttention, kSelfAttentionLimits),
+    Microsoft("GroupQueryAttention", 1, 17, ImportGroupQueryAttention,
+              "no quantized or window-sized cache, `head_sink`, "
+              "`smooth_softmax`, `query_seqlens` or `qk_output`"),
+    Microsoft("MultiHeadAttention", 1, 10, ImportMultiHeadAttention,
+              "`key_padding_mask` as Attention's `mask_index`; no packed "
+              "heads, shared cache buffer or `qk`"),
+    Microsoft("RotaryEmbedding", 4, 4, ImportMicrosoftRotaryEmbedding,
+              "no `is_packed_batching` or `scale`"),
     Microsoft("QAttention", 5, 9, ImportQuantizedSelfAttention,
               kSelfAttentionLimits),
 };

@@ -1,26 +1,38 @@
-// Rotary position embedding, as elementwise arithmetic on views: pairs of a
-// head's features are turned as points of the plane.
+// Rotary(x, cosines, sines): rotary position embedding. Pairs of the first
+// features along x's last axis are turned as points of the plane.
+//
+// The angles' cosines and sines have one shape, which broadcasts to x's but for
+// the last axis. That has an entry for each pair, or for each of its members.
 
 #ifndef TARN_OPS_ATTENTION_ROTARY_H_
 #define TARN_OPS_ATTENTION_ROTARY_H_
 
 #include <cstdint>
 
-#include "engine/graph/builder.h"
+#include "engine/compiler/kernel_candidate.h"
+#include "engine/graph/op.h"
 
 namespace tarn {
 
-struct Rotation {
+struct Rotary {
+  static constexpr absl::string_view kName = "Rotary";
+
+  void Fields(FieldVisitor& visit) {
+    visit("interleaved", interleaved);
+    visit("features", features);
+  }
+  bool operator==(const Rotary&) const = default;
+
+  absl::StatusOr<Inferred> InferOutputAttrsFallible(Descs inputs) const;
+  absl::Status ApplyOnPhysicalTensor(const RunArgs& args) const;
+
   // A pair is two neighbours, rather than one feature from each half.
   bool interleaved = false;
-  // How many of the first features turn, which is even; 0 for all.
+  // How many features turn, which is even; 0 for all.
   int64_t features = 0;
 };
 
-// `x` has rank 4, with the features last. The angles' cosines and sines
-// broadcast against it, with one for each pair along their last axis.
-Var* Rotate(const Rotation& rotation, GraphBuilder& builder, Var* x,
-            Var* cosines, Var* sines);
+extern const KernelCandidate kRotaryKernel;
 
 }  // namespace tarn
 

@@ -71,7 +71,7 @@ class Steps {
         shown = Map(Mode::kWhere, {blind, Number(0), shown});
       }
     }
-    return shown == nullptr ? Vars{y} : Vars{y, shown};
+    return {y, shown};
   }
 
  private:

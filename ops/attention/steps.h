@@ -1,4 +1,4 @@
-// Attention as matrix products, a Softmax and views.
+// Attention as matrix products, a Softmax and views, so that its scores exist.
 //
 // Keys and values are read where they lie. The heads that share them become
 // further rows of one product, so nothing is repeated. The scale is part of the

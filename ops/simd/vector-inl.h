@@ -35,6 +35,16 @@ inline constexpr Isa kIsa = HWY_ARCH_ARM_A64         ? Isa::kNeon
 inline constexpr int kRegisters = VectorRegisters(kIsa);
 static_assert(kLanes == Lanes(kIsa));
 
+// For a loop that takes the next `kBytes` from memory and does little with
+// them. Processors' own prefetching leaves it short of their bandwidth.
+template <int kBytes>
+HWY_INLINE void PrefetchStream(const void* now) {
+  constexpr int kAhead = 3072;
+  TARN_UNROLL
+  for (int line = 0; line < kBytes; line += 64)
+    __builtin_prefetch(static_cast<const char*>(now) + kAhead + line);
+}
+
 // Whether a masked access of this lane size leaves the other lanes' memory
 // untouched.
 template <class T>

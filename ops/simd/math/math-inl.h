@@ -206,6 +206,15 @@ HWY_INLINE Vec Erf(Vec x) {
   return hn::CopySign(Exp2MinusOneInRange(log2_erfc), x);
 }
 
+// exp(x - peak). Below 2^-100 it gives 0, so that neither it nor its quotient
+// by the sum is a denormal, which would slow down what comes next.
+HWY_INLINE Vec SoftmaxWeight(Vec x, Vec peak) {
+  const Vec exponent = hn::Mul(hn::Sub(x, peak), Splat(kLog2E));
+  const Vec least = Splat(-100);
+  return hn::IfThenZeroElse(hn::Lt(exponent, least),
+                            Exp2InRange(AtLeast(exponent, least)));
+}
+
 }  // namespace tarn::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

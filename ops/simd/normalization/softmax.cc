@@ -19,18 +19,9 @@ struct Peaking : Maximizing {
   HWY_INLINE Vec Add(Vec total, Vec x) const { return hn::Max(total, x); }
 };
 
-// exp(x - peak). Below 2^-100 it gives 0, so that neither it nor its quotient
-// by the sum is a denormal, which would slow down what comes next.
-HWY_INLINE Vec Weight(Vec x, Vec peak) {
-  const Vec exponent = hn::Mul(hn::Sub(x, peak), Splat(kLog2E));
-  const Vec least = Splat(-100);
-  return hn::IfThenZeroElse(hn::Lt(exponent, least),
-                            Exp2InRange(AtLeast(exponent, least)));
-}
-
 struct SummingWeights : Summing {
   HWY_INLINE Vec Add(Vec total, Vec x) const {
-    return hn::Add(total, Weight(x, peak));
+    return hn::Add(total, SoftmaxWeight(x, peak));
   }
   Vec peak;
 };
@@ -61,11 +52,11 @@ void SoftmaxOfRows(const float* x, float* y, int64_t rows, int64_t length) {
     if (rest > 0) {
       sum = hn::IfThenElseZero(
           hn::FirstN(kFloats, rest),
-          Weight(LoadFirst(kFloats, from + whole, rest), peak));
+          SoftmaxWeight(LoadFirst(kFloats, from + whole, rest), peak));
     }
     ends[r] = sum;
     for (int64_t i = 0; i < whole; i += kLanes) {
-      const Vec weight = Weight(hn::LoadU(kFloats, from + i), peak);
+      const Vec weight = SoftmaxWeight(hn::LoadU(kFloats, from + i), peak);
       hn::StoreU(weight, kFloats, y + r * length + i);
       sum = hn::Add(sum, weight);
     }
@@ -110,7 +101,7 @@ void SoftmaxOfColumns(const LineBlock& lines, bool logarithm, const float* x,
   for (int64_t i = 0; i < end; i += lines.step) {
     const Vec value = LoadUpTo(x + i, columns);
     StoreUpTo(logarithm ? hn::Sub(hn::Sub(value, peak), norm)
-                        : hn::Mul(Weight(value, peak), norm),
+                        : hn::Mul(SoftmaxWeight(value, peak), norm),
               y + i, columns);
   }
 }
