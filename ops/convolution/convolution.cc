@@ -82,10 +82,10 @@ absl::StatusOr<Inferred> Convolution::InferOutputAttrsFallible(
 }
 
 absl::Status Convolution::ApplyOnPhysicalTensor(const RunArgs& args) const {
-  if (args.inputs[1].dtype == DType::kI8) {
-    Convolve<float, int8_t>(*this, args);
-  } else if (args.outputs[0].dtype == DType::kF32) {
-    Convolve<float>(*this, args);
+  if (args.outputs[0].dtype == DType::kF32) {
+    VisitWeightType(args.inputs[1].dtype, [&]<class Weight>(Weight) {
+      Convolve<float, Weight>(*this, args);
+    });
   } else {
     Convolve<double>(*this, args);
   }

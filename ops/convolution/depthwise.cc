@@ -79,18 +79,18 @@ absl::StatusOr<std::unique_ptr<BandKernel>> PrepareDepthwise(
   panels.count = panels.vectors;
   TARN_ASSIGN_OR_RETURN(
       Tensor filters,
-      weights.Pack(*query.inputs[1].constant,
-                   scales.CacheKey(absl::StrCat("depthwise", g.filter_order())),
-                   panels.Bytes(depth), [&](const Tensor& source, void* to) {
-                     panels.PackAll({.data = source.data<float>(),
-                                     .depth = g.taps(),
-                                     .depth_stride = g.tap_stride(),
-                                     .column_stride = depth,
-                                     .taps = g.group_inputs,
-                                     .tap_stride = g.channel_stride(),
-                                     .column_scales = scales.From(0)},
-                                    to);
-                   }));
+      PackWidened(weights, *query.inputs[1].constant,
+                  scales.CacheKey(absl::StrCat("depthwise", g.filter_order())),
+                  panels.Bytes(depth), [&](const Tensor& source, void* to) {
+                    panels.PackAll({.data = source.data<float>(),
+                                    .depth = g.taps(),
+                                    .depth_stride = g.tap_stride(),
+                                    .column_stride = depth,
+                                    .taps = g.group_inputs,
+                                    .tap_stride = g.channel_stride(),
+                                    .column_scales = scales.From(0)},
+                                   to);
+                  }));
   return std::make_unique<Depthwise>(g, epilogue, std::move(filters));
 }
 

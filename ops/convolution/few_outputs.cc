@@ -76,9 +76,9 @@ absl::StatusOr<std::unique_ptr<BandKernel>> PrepareFewOutputs(
   };
   TARN_ASSIGN_OR_RETURN(
       Tensor filters,
-      weights.Pack(*query.inputs[1].constant,
-                   scales.CacheKey(absl::StrCat("runs", g.filter_order())),
-                   runs * run * SizeOf(DType::kF32), pack));
+      PackWidened(weights, *query.inputs[1].constant,
+                  scales.CacheKey(absl::StrCat("runs", g.filter_order())),
+                  runs * run * SizeOf(DType::kF32), pack));
   return std::make_unique<FewOutputs>(g, epilogue, query.target.caches,
                                       std::move(filters));
 }

@@ -1,6 +1,7 @@
 #include "ops/convolution/filters.h"
 
 #include "absl/strings/str_cat.h"
+#include "ops/matmul/packing.h"
 
 namespace tarn {
 
@@ -27,8 +28,8 @@ absl::StatusOr<Tensor> PackFilters(const KernelQuery& query,
       F32Panels(query.target, geometry.group_outputs, query.inputs[1].dtype);
   const int64_t group_bytes =
       panels.Bytes(geometry.group_inputs, geometry.taps());
-  return weights.Pack(
-      *query.inputs[1].constant,
+  return PackWidened(
+      weights, *query.inputs[1].constant,
       scales.CacheKey(absl::StrCat("filter panels in groups: ", geometry.groups,
                                    geometry.filter_order())),
       geometry.groups * group_bytes, [&](const Tensor& filters, void* to) {

@@ -9,6 +9,7 @@
 #include "ops/convolution/algorithms.h"
 #include "ops/convolution/filters.h"
 #include "ops/matmul/gemm_tasks.h"
+#include "ops/matmul/packing.h"
 
 namespace tarn {
 namespace {
@@ -196,11 +197,11 @@ absl::StatusOr<std::unique_ptr<BandKernel>> PrepareWinograd(
           static_cast<float*>(to) + first * Positions(kM) * depth);
     }
   };
-  TARN_ASSIGN_OR_RETURN(
-      Tensor filters, weights.Pack(*query.inputs[1].constant,
-                                   scales.CacheKey(absl::StrCat(
-                                       "winograd ", kM, g.filter_order())),
-                                   Positions(kM) * panels.Bytes(depth), pack));
+  TARN_ASSIGN_OR_RETURN(Tensor filters,
+                        PackWidened(weights, *query.inputs[1].constant,
+                                    scales.CacheKey(absl::StrCat(
+                                        "winograd ", kM, g.filter_order())),
+                                    Positions(kM) * panels.Bytes(depth), pack));
   return std::make_unique<Winograd>(g, epilogue, kM, panels,
                                     std::move(filters));
 }

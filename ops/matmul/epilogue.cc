@@ -15,8 +15,10 @@ void Epilogue::Fields(FieldVisitor& visit) {
 
 absl::Status CheckWeightType(absl::string_view role, const Epilogue& epilogue,
                              Descs inputs) {
-  const bool is_narrow = epilogue.scale && inputs[0].dtype == DType::kF32 &&
-                         inputs[1].dtype == DType::kI8;
+  const DType weights = inputs[1].dtype;
+  const bool is_narrow =
+      inputs[0].dtype == DType::kF32 &&
+      (IsHalf(weights) || (epilogue.scale && weights == DType::kI8));
   return is_narrow ? absl::OkStatus()
                    : CheckDType(role, inputs[1], {inputs[0].dtype});
 }

@@ -6,7 +6,7 @@
 // order. `scale` and `bias` are vectors with one value per output channel (or
 // column); `residual` has the output's shape. Kernels multiply `scale` into the
 // weights as they pack them, so a batch norm costs neither time nor a copy.
-// With a `scale`, the weights of an f32 product may be i8, and then stay so.
+// The weights of an f32 product may be f16 or bf16, and with a `scale` i8.
 // `slopes`, another such vector, makes the activation a PRelu.
 //
 // Public in part: docs/api.md lists the names that must keep working.
@@ -43,9 +43,18 @@ struct Epilogue {
   bool slopes = false;
 };
 
-// The weights have the input's type, unless they are i8 as above.
+// The weights have the input's type, unless they are narrow as above.
 absl::Status CheckWeightType(absl::string_view role, const Epilogue& epilogue,
                              Descs inputs);
+
+// As VisitDType, for the weights of an f32 product.
+template <class Visitor>
+void VisitWeightType(DType dtype, Visitor visit) {
+  if (dtype == DType::kI8) return visit(int8_t{});
+  if (dtype == DType::kF16) return visit(Float16{});
+  if (dtype == DType::kBF16) return visit(BFloat16{});
+  visit(float{});
+}
 
 // Checks the epilogue's inputs against the output, whose `channels` may be
 // open.

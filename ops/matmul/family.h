@@ -1,4 +1,4 @@
-// The matrix product, with its kernels, and the determinant.
+// The matrix products and their narrow weights, and the determinant.
 
 #ifndef TARN_OPS_MATMUL_FAMILY_H_
 #define TARN_OPS_MATMUL_FAMILY_H_
@@ -7,11 +7,18 @@
 #include "ops/matmul/determinant.h"
 #include "ops/matmul/matmul.h"
 #include "ops/matmul/matmul_kernels.h"
+#include "ops/matmul/narrow/block_matmul.h"
+#include "ops/matmul/narrow/embedding.h"
+#include "ops/matmul/narrow/narrow_product.h"
+#include "ops/matmul/narrow/unpack.h"
 
 namespace tarn {
 
-using MatMulFamily = Parts<OperatorParts<MatMul, kFullyConnected, kBatchedGemm>,
-                           OperatorParts<Determinant>>;
+using MatMulFamily =
+    Parts<OperatorParts<MatMul, kFullyConnected, kBatchedGemm, kNarrowPanels>,
+          OperatorParts<BlockMatMul, kNarrowPanels>,
+          OperatorParts<Embedding, kPackedColumns, kStoredRows>,
+          OperatorParts<Unpack>, OperatorParts<Determinant>>;
 
 }  // namespace tarn
 

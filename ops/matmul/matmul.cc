@@ -43,6 +43,7 @@ void Multiply(const MatMul& op, const RunArgs& args) {
 void MatMul::Fields(FieldVisitor& visit) {
   visit("transpose_b", transpose_b);
   epilogue.Fields(visit);
+  visit("may_round_input", may_round_input);
 }
 
 absl::StatusOr<Inferred> MatMul::InferOutputAttrsFallible(Descs inputs) const {
@@ -73,10 +74,10 @@ absl::StatusOr<Inferred> MatMul::InferOutputAttrsFallible(Descs inputs) const {
 
 absl::Status MatMul::ApplyOnPhysicalTensor(const RunArgs& args) const {
   const DType dtype = args.outputs[0].dtype;
-  if (args.inputs[1].dtype == DType::kI8) {
-    Multiply<float, int8_t>(*this, args);
-  } else if (dtype == DType::kF32) {
-    Multiply<float>(*this, args);
+  if (dtype == DType::kF32) {
+    VisitWeightType(args.inputs[1].dtype, [&]<class Weight>(Weight) {
+      Multiply<float, Weight>(*this, args);
+    });
   } else if (dtype == DType::kF64) {
     Multiply<double>(*this, args);
   } else if (SizeOf(dtype) == 4) {

@@ -24,6 +24,8 @@ struct MatMul {
   // b is [..., N, K], as a fully connected layer stores its weights.
   bool transpose_b = false;
   Epilogue epilogue = {};
+  // If b stands for quantized blocks, a plan may round a to 8 bits in blocks.
+  bool may_round_input = false;
 };
 
 }  // namespace tarn

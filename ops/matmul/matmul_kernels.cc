@@ -26,6 +26,8 @@ Matrices MatricesOf(const KernelQuery& query) {
 absl::StatusOr<KernelMatch> MatchOutput(const KernelQuery& query) {
   const Epilogue& epilogue = query.op.As<MatMul>()->epilogue;
   TARN_RETURN_IF_ERROR(CheckPackable(epilogue, query.inputs));
+  if (IsHalf(query.inputs[1].dtype))
+    return Decline("the right factor has 16-bit floats");
   const Operand& y = query.outputs[0];
   KernelMatch match{.inputs = {{}, {}}};
   if (query.inputs[1].rank() == 1) {
@@ -61,37 +63,7 @@ absl::StatusOr<KernelMatch> MatchFullyConnected(const KernelQuery& query) {
 absl::StatusOr<std::unique_ptr<Kernel>> PrepareFullyConnected(
     const KernelQuery& query, WeightCache& weights) {
   const MatMul& op = *query.op.As<MatMul>();
-  const Matrices m = MatricesOf(query);
-  const Panels panels =
-      F32Panels(query.target, m.columns, query.inputs[1].dtype);
-  const WeightScales scales(op.epilogue, query);
-  const auto pack = [&](const Tensor& b, void* to) {
-    const UnpackedMatrix matrix{.data = b.data(),
-                                .depth = m.depth,
-                                .depth_stride = m.b.row_stride,
-                                .column_stride = m.b.column_stride,
-                                .column_scales = scales.From(0)};
-    constexpr int64_t kBytesPerRelease = 1 << 19;
-    int64_t released = 0;
-    for (int64_t panel = 0; panel < panels.count; ++panel) {
-      const int64_t first = panels.Start(panel);
-      panels.Pack(
-          matrix, panel,
-          static_cast<std::byte*>(to) + first * panels.ColumnBytes(m.depth));
-      // A classifier can be most of a model: do not hold it twice.
-      const int64_t done = first * m.depth * SizeOf(b.dtype());
-      if (op.transpose_b && done - released >= kBytesPerRelease) {
-        b.buffer()->ReleasePages(b.data() + released, done - released);
-        released = done;
-      }
-    }
-  };
-  TARN_ASSIGN_OR_RETURN(
-      Tensor packed,
-      weights.Pack(
-          *query.inputs[1].constant,
-          scales.CacheKey(op.transpose_b ? "panels of rows" : "panels"),
-          panels.Bytes(m.depth), pack));
+  TARN_ASSIGN_OR_RETURN(Tensor packed, PackRightFactor(op, query, weights));
   return MakePackedProduct(query, op.epilogue, query.inputs[0].rank() - 1,
                            std::move(packed));
 }
@@ -205,6 +177,35 @@ absl::StatusOr<std::unique_ptr<Kernel>> PrepareBatchedGemm(
 }
 
 }  // namespace
+
+absl::StatusOr<Tensor> PackRightFactor(const MatMul& op,
+                                       const KernelQuery& query,
+                                       WeightCache& weights) {
+  const Operand& right = query.inputs[1];
+  const int64_t depth = right.dims[op.transpose_b ? 1 : 0];
+  const int64_t columns = right.dims[op.transpose_b ? 0 : 1];
+  const Panels panels = F32Panels(query.target, columns, right.dtype);
+  const WeightScales scales(op.epilogue, query);
+  const auto pack = [&](const Tensor& b, void* to) {
+    const UnpackedMatrix matrix{.data = b.data(),
+                                .depth = depth,
+                                .depth_stride = op.transpose_b ? 1 : columns,
+                                .column_stride = op.transpose_b ? depth : 1,
+                                .column_scales = scales.From(0)};
+    PageReleaser pages(b);
+    for (int64_t panel = 0; panel < panels.count; ++panel) {
+      const int64_t first = panels.Start(panel);
+      panels.Pack(
+          matrix, panel,
+          static_cast<std::byte*>(to) + first * panels.ColumnBytes(depth));
+      if (op.transpose_b) pages.ReleaseUpTo(first * depth * SizeOf(b.dtype()));
+    }
+  };
+  return weights.Pack(
+      *right.constant,
+      scales.CacheKey(op.transpose_b ? "panels of rows" : "panels"),
+      panels.Bytes(depth), pack);
+}
 
 constexpr KernelCandidate kFullyConnected = {.name = "fully_connected",
                                              .match = MatchFullyConnected,

@@ -3,6 +3,8 @@
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
+#include "engine/base/status.h"
+#include "ops/elementwise/cast.h"
 
 namespace tarn {
 
@@ -18,6 +20,30 @@ std::string WeightScales::CacheKey(absl::string_view format) const {
   const absl::string_view bytes(reinterpret_cast<const char*>(scales_.data()),
                                 scales_.size() * sizeof(float));
   return absl::StrCat(format, " ", Name(isa_), " ", bytes);
+}
+
+absl::StatusOr<Tensor> PackWidened(WeightCache& cache, const Tensor& source,
+                                   absl::string_view format, int64_t bytes,
+                                   WeightCache::Packer pack) {
+  if (!IsHalf(source.dtype())) return cache.Pack(source, format, bytes, pack);
+  // Its pages cost nothing if the packed form is there already.
+  TARN_ASSIGN_OR_RETURN(Tensor wide,
+                        Tensor::Allocate(DType::kF32, source.dims()));
+  return cache.Pack(source, format, bytes, [&](const Tensor& halves, void* to) {
+    // A cast of floats cannot fail.
+    Cast{DType::kF32}
+        .ApplyOnPhysicalTensor({{halves.view()}, {wide.view()}, ThreadPool()})
+        .IgnoreError();
+    pack(wide, to);
+  });
+}
+
+void PageReleaser::ReleaseUpTo(int64_t bytes) {
+  constexpr int64_t kBytesPerRelease = 1 << 19;
+  if (bytes - released_ < kBytesPerRelease || source_.buffer() == nullptr)
+    return;
+  source_.buffer()->ReleasePages(source_.data() + released_, bytes - released_);
+  released_ = bytes;
 }
 
 absl::Status CheckPackable(const Epilogue& epilogue,

@@ -32,6 +32,24 @@ class WeightScales {
   std::vector<float> scales_;
 };
 
+// As WeightCache::Pack, but that a packer is given halves as f32.
+absl::StatusOr<Tensor> PackWidened(WeightCache& cache, const Tensor& source,
+                                   absl::string_view format, int64_t bytes,
+                                   WeightCache::Packer pack);
+
+// Gives back the pages of a constant that is being packed from its start on.
+// One matrix can be most of a model, which should not be held twice.
+class PageReleaser {
+ public:
+  explicit PageReleaser(const Tensor& source) : source_(source) {}
+
+  void ReleaseUpTo(int64_t bytes);
+
+ private:
+  const Tensor& source_;
+  int64_t released_ = 0;
+};
+
 // Declines unless the tensors are f32 and not empty, and the scale is constant.
 absl::Status CheckPackable(const Epilogue& epilogue,
                            absl::Span<const Operand> inputs);

@@ -56,8 +56,9 @@ class RowTiles {
   const simd::TileLoops::Tiles* loops_;
 };
 
+template <class Supplier>
 void RunPasses(const Panels& panels, const simd::Gemm& gemm,
-               const PanelColumns& columns) {
+               const PanelColumns& columns, Supplier next_rows) {
   const MicroKernel& kernel = *panels.kernel;
   const simd::OutputRows output = gemm.output.Advanced(0, columns.first);
   const bool clamps = output.activation.kind == Activation::Kind::kClamp;
@@ -67,12 +68,6 @@ void RunPasses(const Panels& panels, const simd::Gemm& gemm,
   const int64_t depth_step = RoundUp(CeilDiv(gemm.depth, pieces),
                                      simd::kDepthUnroll * kernel.depth_group);
   const int64_t tap_step = std::max<int64_t>(1, panels.pass_depth / gemm.depth);
-  const std::byte* weights =
-      static_cast<const std::byte*>(gemm.b) +
-      columns.first * panels.ColumnBytes(gemm.depth, gemm.taps);
-  const auto* scales = reinterpret_cast<const float*>(weights);
-  alignas(kCacheLine) float widened[kWidenedFloats];
-  if (kernel.widen != nullptr) weights += columns.width * sizeof(float);
   simd::TilePass pass{
       .gemm = &gemm,
       .last_lanes = columns.count - (columns.width - panels.lanes),
@@ -94,19 +89,35 @@ void RunPasses(const Panels& panels, const simd::Gemm& gemm,
       pass.slopes = is_last ? output.slopes : nullptr;
       const int64_t rows =
           RoundUp(pass.depth, kernel.depth_group) * (pass.end_tap - tap);
-      pass.b = weights;
-      if (kernel.widen != nullptr) {
-        kernel.widen(weights, rows, columns.width, scales, widened);
-        pass.b = reinterpret_cast<const std::byte*>(widened);
-      }
-      weights += rows * columns.width * kernel.right_bytes;
-      pass.prefetch = weights;
+      const Panels::SuppliedRows supplied = next_rows(rows);
+      pass.b = static_cast<const std::byte*>(supplied.rows);
+      pass.prefetch = supplied.upcoming;
       tiles.Run(pass);
       pass.bias = nullptr;
       pass.continues = true;
     }
   }
   if (!clamps) kernel.loops->finish(output, gemm.rows, columns.count);
+}
+
+void RunPasses(const Panels& panels, const simd::Gemm& gemm,
+               const PanelColumns& columns) {
+  const MicroKernel& kernel = *panels.kernel;
+  const std::byte* weights =
+      static_cast<const std::byte*>(gemm.b) +
+      columns.first * panels.ColumnBytes(gemm.depth, gemm.taps);
+  const auto* scales = reinterpret_cast<const float*>(weights);
+  alignas(kCacheLine) float widened[kWidenedFloats];
+  if (kernel.widen != nullptr) weights += columns.width * sizeof(float);
+  RunPasses(panels, gemm, columns, [&](int64_t rows) {
+    const void* supplied = weights;
+    if (kernel.widen != nullptr) {
+      kernel.widen(weights, rows, columns.width, scales, widened);
+      supplied = widened;
+    }
+    weights += rows * columns.width * kernel.right_bytes;
+    return Panels::SuppliedRows{supplied, weights};
+  });
 }
 
 }  // namespace
@@ -177,6 +188,13 @@ void Panels::Sum(const simd::Gemm& gemm, const PanelColumns& panel,
 void Panels::MultiplyPanel(const simd::Gemm& gemm,
                            int64_t panel_columns) const {
   RunPasses(*this, gemm, {0, panel_columns, RoundUp(panel_columns, lanes)});
+}
+
+void Panels::MultiplyPanel(
+    const simd::Gemm& gemm, int64_t panel_columns,
+    absl::FunctionRef<SuppliedRows(int64_t)> next) const {
+  RunPasses(*this, gemm, {0, panel_columns, RoundUp(panel_columns, lanes)},
+            next);
 }
 
 }  // namespace tarn

@@ -61,6 +61,15 @@ struct Panels {
   // The same for a b that is just one panel, with this many columns.
   void MultiplyPanel(const simd::Gemm& gemm, int64_t panel_columns) const;
 
+  // The same for one that is made as it is needed: `next(count)` gives so many
+  // more of its rows, at most `pass_depth` rounded up to kDepthUnroll.
+  struct SuppliedRows {
+    const void* rows;
+    const std::byte* upcoming;  // What the following call will read.
+  };
+  void MultiplyPanel(const simd::Gemm& gemm, int64_t panel_columns,
+                     absl::FunctionRef<SuppliedRows(int64_t)> next) const;
+
   // For integers: sums one panel over the whole depth, from `offsets` on, and
   // hands the sums over a few rows at a time, while they are in the cache.
   using SumTaker =

@@ -6,6 +6,7 @@
 #include "ops/convolution/onnx.h"
 #include "ops/elementwise/elemwise.h"
 #include "ops/elementwise/formula.h"
+#include "ops/matmul/narrow/unpack.h"
 #include "ops/movement/reshape.h"
 #include "ops/movement/unsqueeze.h"
 #include "ops/quantization/integer_convolution.h"
@@ -36,17 +37,28 @@ absl::StatusOr<Vars> ImportQuantize(OnnxNode& node) {
     return Unsupported("the division is done in f32, not ", Name(precision));
   }
   const Var* given = node.input(2);
-  TARN_ASSIGN_OR_RETURN(
-      const DType to,
-      TypeAttribute(node, "output_dtype",
-                    given != nullptr ? given->desc.dtype : DType::kU8));
+  // Integers of 2 or 4 bits are computed as bytes.
+  std::optional<PackedIntegers> packed =
+      PackedOnnxType(node.Int("output_dtype", 0));
+  if (const Unpack* op = given == nullptr ? nullptr : ProducedBy<Unpack>(given))
+    packed = {op->bits, op->is_signed};
+  DType to = given != nullptr ? given->desc.dtype : DType::kU8;
+  if (packed) {
+    to = packed->is_signed ? DType::kI8 : DType::kU8;
+  } else {
+    TARN_ASSIGN_OR_RETURN(to, TypeAttribute(node, "output_dtype", to));
+  }
   Var* zero_point = ZeroPoint(node, 2, to);
   TARN_RETURN_IF_ERROR(CheckDType("the zero point", zero_point->desc, {to}));
   Var* x = Formula(builder, node.input(0)).To(DType::kF32);
   Var* scale = Formula(builder, node.input(1)).To(DType::kF32);
-  return builder.ApplyAll(
-      Quantize{node.Int("axis", 1), node.Int("block_size", 0)},
-      {x, scale, zero_point});
+  const Formula y(builder, builder.Apply(Quantize{node.Int("axis", 1),
+                                                  node.Int("block_size", 0)},
+                                         {x, scale, zero_point}));
+  if (!packed) return Vars{y};
+  const auto steps = static_cast<float>(1 << packed->bits);
+  const float low = packed->is_signed ? -steps / 2 : 0;
+  return Vars{y.Then(Elemwise{Elemwise::Mode::kClamp, low, low + steps - 1})};
 }
 
 absl::StatusOr<Vars> ImportDequantize(OnnxNode& node) {
@@ -150,18 +162,28 @@ absl::StatusOr<Vars> ImportQLinearConv(OnnxNode& node) {
       node, builder.Apply(Dequantize{.axis = 1}, {sums, scale, zero_point}));
 }
 
+// What the importer makes of an initializer of 2 or 4 bits: (bytes, shape).
+absl::StatusOr<Vars> ImportUnpack(OnnxNode& node) {
+  const PackedIntegers packed = *PackedOnnxType(node.Int("type", 0));
+  TARN_ASSIGN_OR_RETURN(const Dims dims, node.input(1)->desc.value->ToInts());
+  return node.builder().ApplyAll(Unpack{packed.bits, packed.is_signed, dims},
+                                 {node.input(0)});
+}
+
 constexpr OnnxMapping kQuantizationMappings[] = {
+    {"Unpack", 2, 2, ImportUnpack, kTarnOnnxDomain},
     {.op_type = "QuantizeLinear",
      .min_inputs = 2,
      .max_inputs = 3,
      .import = ImportQuantize,
-     .limits = "to integers of 8 or 16 bits"},
+     .limits = "to integers of 2 to 16 bits"},
     {.op_type = "DequantizeLinear",
      .min_inputs = 2,
      .max_inputs = 3,
      .import = ImportDequantize,
      .takes_half = true,
-     .limits = "from integers of 8, 16 or 32 bits"},
+     .limits = "from integers; those of 2 or 4 bits must be initializers or "
+               "quantized within the model"},
     {"DynamicQuantizeLinear", 1, 1, ImportDynamicQuantize},
     {"MatMulInteger", 2, 4, ImportMatMulInteger},
     {.op_type = "QLinearMatMul",

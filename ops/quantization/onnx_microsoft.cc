@@ -13,6 +13,7 @@
 #include "ops/normalization/onnx.h"
 #include "ops/pooling/onnx.h"
 #include "ops/quantization/onnx.h"
+#include "ops/quantization/onnx_microsoft_blocks.h"
 #include "ops/quantization/onnx_microsoft_operands.h"
 #include "ops/quantization/onnx_microsoft_products.h"
 #include "ops/quantization/quantize.h"
@@ -115,9 +116,14 @@ absl::StatusOr<Vars> ImportStandardConversion(OnnxNode& node) {
 
 constexpr OnnxMapping kMicrosoftQuantizationMappings[] = {
     Microsoft("DequantizeLinear", 2, 3, ImportStandardConversion,
-              "from integers of 8, 16 or 32 bits"),
+              "from integers; those of 2 or 4 bits must be initializers or "
+              "quantized within the model"),
     Microsoft("DynamicQuantizeMatMul", 3, 5, ImportDynamicQuantizeMatMul),
+    Microsoft("GatherBlockQuantized", 3, 4, ImportGatherBlockQuantized,
+              "integers only; an index out of range is an error"),
     Microsoft("MatMulIntegerToFloat", 4, 7, ImportMatMulIntegerToFloat),
+    Microsoft("MatMulNBits", 3, 6, ImportMatMulNBits,
+              "no `g_idx` or `weight_prepacked`"),
     Microsoft("QGemm", 6, 9, ImportQGemm),
     Microsoft("QLinearAdd", 2, 8, ImportQLinearElementwise<2>),
     Microsoft("QLinearAveragePool", 2, 5, ImportQLinearPool,
@@ -133,7 +139,7 @@ constexpr OnnxMapping kMicrosoftQuantizationMappings[] = {
     Microsoft("QLinearSoftmax", 2, 5, ImportQLinearSoftmax),
     Microsoft("QLinearWhere", 9, 9, ImportQLinearWhere),
     Microsoft("QuantizeLinear", 2, 3, ImportStandardConversion,
-              "to integers of 8 or 16 bits"),
+              "to integers of 2 to 16 bits"),
 };
 
 }  // namespace

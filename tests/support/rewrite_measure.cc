@@ -26,6 +26,7 @@ bool StartsWithAny(absl::string_view text,
 
 bool HasSpecialForms(const Op& op) {
   const std::string text = ToString(op);
+  if (op.name() == "Embedding") return !absl::StrContains(text, "is_tied=true");
   return StartsWithAny(
              text,
              {"Elemwise{mode=sub", "Elemwise{mode=div", "Elemwise{mode=pow",
@@ -45,8 +46,16 @@ int Generality(const Op& op) {
   return (HasSpecialForms(op) ? 1 : 0) + (twice ? 1 : 0);
 }
 
-bool MayRoundItsInput(const Op& op) {
-  return absl::StrContains(ToString(op), "may_round_input=true");
+int HalvesOfProducts(const Node& node) {
+  const std::string text = ToString(node.op);
+  if (node.op.name() == "Attention") {
+    const bool adds_floats = absl::StrContains(text, "mask=true") &&
+                             IsFloat(node.inputs[3]->desc.dtype);
+    return (adds_floats ? 1 : 0) +
+           (absl::StrContains(text, "causal=true") ? 0 : 1);
+  }
+  if (node.op.name() != "Convolution" && node.op.name() != "MatMul") return 0;
+  return absl::StrContains(text, "may_round_input=true") ? 4 : 2;
 }
 
 bool Computes(const Op& op) {
@@ -134,8 +143,7 @@ Measure MeasureOf(const Graph& graph) {
   for (const Node& node : graph.nodes()) {
     const absl::string_view name = node.op.name();
     measure[0] += Generality(node.op);
-    measure[1] += name == "Convolution" || name == "MatMul" ? 1 : 0;
-    measure[1] += MayRoundItsInput(node.op) ? 1 : 0;
+    measure[1] += HalvesOfProducts(node);
     measure[3] += name == "Quantize" ? 1 : 0;
     measure[4] += Computes(node.op) ? 1 : 0;
     measure[5] += name == "Concat" ? std::ssize(node.inputs) : 0;

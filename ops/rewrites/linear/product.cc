@@ -3,6 +3,7 @@
 #include "ops/convolution/convolution.h"
 #include "ops/elementwise/formula.h"
 #include "ops/matmul/matmul.h"
+#include "ops/matmul/narrow/block_matmul.h"
 #include "ops/movement/expand.h"
 #include "ops/movement/reshape.h"
 #include "ops/rewrites/constants.h"
@@ -71,6 +72,9 @@ std::optional<Product> Product::Of(const Node& node) {
   Product product{&node, 1};
   if (const auto* convolution = node.op.As<Convolution>()) {
     epilogue = &convolution->epilogue;
+  } else if (const auto* blocks = node.op.As<BlockMatMul>()) {
+    epilogue = &blocks->epilogue;
+    product.channel_axis = static_cast<int>(output.shape->size()) - 1;
   } else if (const auto* matmul = node.op.As<MatMul>();
              matmul != nullptr && node.inputs[1]->desc.shape->size() > 1) {
     epilogue = &matmul->epilogue;
@@ -154,6 +158,12 @@ Var* Product::Build(GraphBuilder& builder) const {
                           residual != nullptr, activation, slopes != nullptr};
   const auto* convolution = node->op.As<Convolution>();
   builder.SetOrigin(node->origin);
+  if (const auto* blocks = node->op.As<BlockMatMul>()) {
+    inputs.insert(inputs.end(),
+                  node->inputs.end() - blocks->format.parameter_count(),
+                  node->inputs.end());
+    return builder.Apply(WithEpilogue(*blocks, epilogue), inputs);
+  }
   return builder.Apply(convolution != nullptr
                            ? WithEpilogue(*convolution, epilogue)
                            : WithEpilogue(*node->op.As<MatMul>(), epilogue),

@@ -1,4 +1,5 @@
-// A Convolution or a MatMul, as the rewrites that fill its epilogue see it.
+// A Convolution, a MatMul or a BlockMatMul, as the rewrites that fill its
+// epilogue see it.
 //
 // An epilogue holds one factor, which goes into the weights, and then one bias,
 // which joins the sum. A further step would have to be merged with those, so it

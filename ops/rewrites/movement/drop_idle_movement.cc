@@ -53,6 +53,9 @@ Vars DropIdleMovement(const Node& node, Rewriter& /*builder*/) {
                ? Vars{x}
                : Vars{};
   }
+  if (node.op.As<Concat>() != nullptr && node.inputs.size() == 1 &&
+      x->desc.shape)
+    return {x};
   const bool is_idle = node.validated &&
                        x->desc.shape == node.outputs[0]->desc.shape &&
                        KeepsElements(node);

@@ -55,7 +55,8 @@ class Tile {
 #if HWY_ARCH_ARM_A64
     for (; k + kLanes <= depth;
          k += kLanes, prefetch += kLines * prefetch_step) {
-      __builtin_prefetch(prefetch, 0, 2);
+      if (kRows == 1) PrefetchStream<kLanes * kVectors * sizeof(Vec)>(b);
+      if (kRows > 1) __builtin_prefetch(prefetch, 0, 2);
       Vec x[kRows];
       TARN_UNROLL
       for (int r = 0; r < kRows; ++r) x[r] = hn::LoadU(kFloats, a[r] + k);
@@ -66,9 +67,10 @@ class Tile {
     }
 #else
     for (; k + kDepthUnroll <= depth; k += kDepthUnroll) {
+      if (kRows == 1) PrefetchStream<kDepthUnroll * kVectors * sizeof(Vec)>(b);
       TARN_UNROLL
       for (int u = 0; u < kDepthUnroll; ++u) {
-        if (u < kLines) {
+        if (kRows > 1 && u < kLines) {
           __builtin_prefetch(prefetch, 0, 2);
           prefetch += prefetch_step;
         }

@@ -21,12 +21,6 @@ namespace {
 // a row of a.
 constexpr int kWordBytes = 4;
 
-HWY_INLINE IntVec SplatWord(const std::byte* at) {
-  int32_t word = 0;
-  std::memcpy(&word, at, sizeof(word));
-  return hn::Set(kInts, word);
-}
-
 // How a tile reads one vector of a panel, and multiplies it by a word of a. On
 // Arm that is any lane of a vector, and on x86 all lanes hold it.
 template <ByteMultiply kHow>
@@ -109,7 +103,8 @@ class Tile {
                              int64_t prefetch_step) {
 #if HWY_ARCH_ARM_A64
     for (; k + kVectorBytes <= end; k += kVectorBytes) {
-      __builtin_prefetch(prefetch, 0, 2);
+      if (kRows == 1) PrefetchStream<kLanes * kVectors * kPanelVectorBytes>(b);
+      if (kRows > 1) __builtin_prefetch(prefetch, 0, 2);
       prefetch += kLanes * prefetch_step;
       IntVec x[kRows];
       TARN_UNROLL
@@ -125,7 +120,8 @@ class Tile {
     }
 #endif
     for (; k < end; k += kWordBytes) {
-      __builtin_prefetch(prefetch, 0, 2);
+      if (kRows == 1) PrefetchStream<kVectors * kPanelVectorBytes>(b);
+      if (kRows > 1) __builtin_prefetch(prefetch, 0, 2);
       prefetch += prefetch_step;
       decltype(Step<kHow>::Load(b)) weights[kVectors];
       TARN_UNROLL

@@ -14,12 +14,20 @@
 
 #include <hwy/highway.h>
 
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "ops/simd/quantization/bytes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tarn::simd::HWY_NAMESPACE {
+
+HWY_INLINE IntVec SplatWord(const std::byte* at) {
+  int32_t word = 0;
+  std::memcpy(&word, at, sizeof(word));
+  return hn::Set(kInts, word);
+}
 
 #if HWY_ARCH_ARM_A64
 
