@@ -107,9 +107,13 @@ absl::StatusOr<TarnImage> LayOut(const Model& model,
   TARN_ASSIGN_OR_RETURN(
       OptionalInputs optional,
       Close(model.optional_inputs(), ShapesOf(options.bindings)));
-  if (options.fp16_weights) {
-    TARN_RETURN_IF_ERROR(NarrowWeights(graph));
-    TARN_RETURN_IF_ERROR(NarrowWeights(optional));
+  const WeightType type =
+      options.fp16_weights ? WeightType::kF16 : options.weights;
+  if (options.weights != type && options.weights != WeightType::kUnchanged)
+    return Invalid("fp16_weights contradicts the type that `weights` names");
+  if (type != WeightType::kUnchanged) {
+    TARN_RETURN_IF_ERROR(NarrowWeights(graph, type));
+    TARN_RETURN_IF_ERROR(NarrowWeights(optional, type));
   }
   // Whoever opens the file makes just this model, and so asks for its forms.
   TARN_ASSIGN_OR_RETURN(const Model saved, BuildModel(std::move(graph)));

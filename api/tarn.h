@@ -57,16 +57,20 @@ absl::StatusOr<Model> LoadModelFromDescriptor(int descriptor, int64_t offset,
                                               int64_t size,
                                               const LoadOptions& options = {});
 
+// What a file stores weights as. The model still computes in f32.
+enum class WeightType : uint8_t { kUnchanged, kF16, kInt8, kInt4 };
+
 struct SaveOptions {
   // Dimensions to close for good. The others stay open. A value binds only its
   // shape, and replaces no input's default.
   Bindings bindings = {};
   // Adds the weights as this machine's kernels want them, to be used in place.
   bool pack = false;
-  // Stores f32 weights as f16. The model still computes in f32.
+  // The same as WeightType::kF16.
   bool fp16_weights = false;
   // In place of the model's own, whose quantization and default shapes stay.
   std::optional<Metadata> metadata = std::nullopt;
+  WeightType weights = WeightType::kUnchanged;
 };
 
 // Writes a .tarn file, whole or not at all. It may replace the model's own

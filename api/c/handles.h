@@ -28,8 +28,7 @@ SessionOptions ReadSessionOptions(const tarn_session_options& c,
                                   const std::atomic<bool>& cancelled);
 
 // Reports on `run`, unless another is in progress. It spends a cancel.
-tarn_status RunAlone(std::atomic<bool>& running, std::atomic<bool>& cancelled,
-                     absl::FunctionRef<absl::Status()> run);
+tarn_status RunAlone(tarn_state& state, absl::FunctionRef<absl::Status()> run);
 
 }  // namespace tarn::c
 
@@ -39,6 +38,17 @@ struct tarn_model {
   tarn::c::TensorInfos inputs = {};
   tarn::c::TensorInfos outputs = {};
   std::optional<tarn_preprocessing> preprocessing = std::nullopt;
+};
+
+// With the flags of the session or the runner that it is part of.
+struct tarn_state {
+  void Attach(tarn::SessionState& state);
+
+  tarn::SessionState* kept = nullptr;
+  std::vector<tarn::SessionState::Slot> before_run;
+  tarn::c::TensorInfos tensors;
+  std::atomic<bool> running = false;
+  std::atomic<bool> cancelled = false;
 };
 
 struct tarn_bindings {

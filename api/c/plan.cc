@@ -98,6 +98,15 @@ tarn_status tarn_bindings_set_value(tarn_bindings* bindings, const char* input,
   });
 }
 
+tarn_status tarn_bindings_set_state(tarn_bindings* bindings, const char* output,
+                                    const char* input) {
+  return tarn::c::Bind(bindings, output, [&](tarn::Bindings& to) {
+    TARN_RETURN_IF_ERROR(tarn::c::CheckNotNull(input, "the input's name"));
+    to.state[output] = input;
+    return absl::OkStatus();
+  });
+}
+
 tarn_status tarn_plan_create(const tarn_model* model,
                              const tarn_bindings* bindings, tarn_plan** plan) {
   return tarn::c::Create<tarn_plan>(

@@ -15,9 +15,9 @@
 struct tarn_runner {
   std::optional<tarn::Runner> runner;
   std::vector<tarn::Tensor> results;
+  tarn::c::TensorInfos inputs;
   tarn::c::TensorInfos outputs;
-  std::atomic<bool> running = false;
-  std::atomic<bool> cancelled = false;
+  tarn_state state;
 };
 
 namespace tarn::c {
@@ -33,7 +33,15 @@ absl::StatusOr<std::unique_ptr<tarn_runner>> MakeRunner(
   auto handle = std::make_unique<tarn_runner>();
   handle->runner.emplace(model->model,
                          bindings != nullptr ? bindings->bindings : Bindings(),
-                         ReadSessionOptions(c, handle->cancelled));
+                         ReadSessionOptions(c, handle->state.cancelled));
+  const PlanCache& plans = handle->runner->plans();
+  TARN_RETURN_IF_ERROR(plans.state().status());
+  for (const Var* input : plans.inputs()) {
+    handle->inputs.Add(input->name, input->desc,
+                       plans.model().metadata().input_quantization,
+                       plans.model().graph().dim_names());
+  }
+  handle->state.Attach(handle->runner->state());
   return handle;
 }
 
@@ -52,15 +60,11 @@ absl::StatusOr<NamedView> ReadInput(const Var& declared,
 
 absl::Status RunAny(tarn_runner& handle, const tarn_shaped_input* inputs,
                     size_t count) {
-  const Model& model = handle.runner->plans().model();
-  const Graph& graph = model.graph();
-  if (count != graph.inputs().size()) {
-    return Invalid("the model has ", graph.inputs().size(), " inputs, but got ",
-                   count);
-  }
+  const PlanCache& plans = handle.runner->plans();
+  TARN_RETURN_IF_ERROR(plans.CheckInputCount(count));
   TARN_RETURN_IF_ERROR(CheckArray(inputs, count, "the list of inputs"));
   std::vector<NamedView> views;
-  for (const Var* declared : graph.inputs()) {
+  for (const Var* declared : plans.inputs()) {
     const absl::StatusOr<NamedView> view =
         ReadInput(*declared, inputs[views.size()]);
     TARN_RETURN_IF_ERROR(
@@ -70,9 +74,9 @@ absl::Status RunAny(tarn_runner& handle, const tarn_shaped_input* inputs,
   // An earlier result may be an input, so it lasts until now.
   TARN_ASSIGN_OR_RETURN(handle.results, handle.runner->RunNamed(views));
   for (const Tensor& result : handle.results) {
-    handle.outputs.Add(graph.outputs()[handle.outputs.size()].name,
+    handle.outputs.Add(plans.outputs()[handle.outputs.size()],
                        {result.dtype(), result.dims()},
-                       model.metadata().output_quantization);
+                       plans.model().metadata().output_quantization);
   }
   return absl::OkStatus();
 }
@@ -95,14 +99,14 @@ tarn_status tarn_runner_run(tarn_runner* runner,
                             size_t input_count) {
   if (runner == nullptr)
     return tarn::c::Report(tarn::Invalid("the runner is NULL"));
-  return tarn::c::RunAlone(runner->running, runner->cancelled, [&] {
+  return tarn::c::RunAlone(runner->state, [&] {
     runner->outputs = {};
     return tarn::c::RunAny(*runner, inputs, input_count);
   });
 }
 
 void tarn_runner_cancel(tarn_runner* runner) {
-  if (runner != nullptr) runner->cancelled = true;
+  if (runner != nullptr) runner->state.cancelled = true;
 }
 
 const tarn_tensor_info* tarn_runner_output(const tarn_runner* runner,
@@ -114,4 +118,13 @@ const void* tarn_runner_output_data(const tarn_runner* runner, size_t index) {
   return tarn_runner_output(runner, index) == nullptr
              ? nullptr
              : runner->results[index].data();
+}
+
+tarn_state* tarn_runner_state(tarn_runner* runner) {
+  return runner == nullptr ? nullptr : &runner->state;
+}
+
+const tarn_tensor_info* tarn_runner_input(const tarn_runner* runner,
+                                          size_t index) {
+  return runner == nullptr ? nullptr : runner->inputs.At(index);
 }

@@ -24,8 +24,7 @@ struct tarn_session {
   std::vector<tarn::TensorView> outputs;
   std::vector<tarn::Dims> shapes;
   tarn::c::TensorInfos results;
-  std::atomic<bool> running = false;
-  std::atomic<bool> cancelled = false;
+  tarn_state state;
 };
 
 namespace tarn::c {
@@ -57,9 +56,10 @@ absl::StatusOr<std::unique_ptr<tarn_session>> MakeSession(
     }
     handle->results.Add(*planned, port, plan->described->output_quantization);
   }
-  SessionOptions options = ReadSessionOptions(c, handle->cancelled);
+  SessionOptions options = ReadSessionOptions(c, handle->state.cancelled);
   options.arena = {static_cast<std::byte*>(c.arena), c.arena_bytes};
   TARN_ASSIGN_OR_RETURN(handle->session, Session::Create(planned, options));
+  handle->state.Attach(handle->session->state());
   handle->shapes.resize(planned->outputs.size());
   handle->inputs = ViewsOf(planned->inputs);
   handle->outputs = ViewsOf(planned->outputs);
@@ -105,7 +105,7 @@ absl::Status RunSession(tarn_session& handle,
 absl::Status SetInputShape(tarn_session* session, size_t index,
                            const int64_t* shape, size_t rank) {
   TARN_RETURN_IF_ERROR(CheckNotNull(session, "the session"));
-  if (session->running) return Invalid("the session is running");
+  if (session->state.running) return Invalid("the session is running");
   if (index >= session->inputs.size()) {
     return Invalid("the plan has ", session->inputs.size(),
                    " inputs, and so no input ", index);
@@ -126,20 +126,6 @@ SessionOptions ReadSessionOptions(const tarn_session_options& c,
           .thread_pool = c.thread_pool ? c.thread_pool->pool : nullptr,
           .cancelled = &cancelled,
           .seed = c.seed};
-}
-
-tarn_status RunAlone(std::atomic<bool>& running, std::atomic<bool>& cancelled,
-                     absl::FunctionRef<absl::Status()> run) {
-  if (running.exchange(true)) {
-    return Report(
-        Invalid("the session is already running; give each thread its own"));
-  }
-  absl::Status status = run();
-  // Each cancel is spent on one run, and shows even if the last step had begun.
-  if (cancelled.exchange(false))
-    status.Update(absl::CancelledError("the run was cancelled"));
-  running = false;
-  return Report(status);
 }
 
 }  // namespace tarn::c
@@ -169,7 +155,7 @@ tarn_status tarn_session_run(tarn_session* session, const tarn_input* inputs,
                              size_t output_count) {
   if (session == nullptr)
     return tarn::c::Report(tarn::Invalid("the session is NULL"));
-  return tarn::c::RunAlone(session->running, session->cancelled, [&] {
+  return tarn::c::RunAlone(session->state, [&] {
     absl::Status status = tarn::c::RunSession(*session, {inputs, input_count},
                                               {outputs, output_count});
     for (size_t i = 0; i < session->shapes.size(); ++i) {
@@ -196,10 +182,14 @@ const char* tarn_session_exceeded_bound(const tarn_session* session,
 }
 
 void tarn_session_cancel(tarn_session* session) {
-  if (session != nullptr) session->cancelled = true;
+  if (session != nullptr) session->state.cancelled = true;
 }
 
 const tarn_tensor_info* tarn_session_output(const tarn_session* session,
                                             size_t index) {
   return session == nullptr ? nullptr : session->results.At(index);
+}
+
+tarn_state* tarn_session_state(tarn_session* session) {
+  return session == nullptr ? nullptr : &session->state;
 }

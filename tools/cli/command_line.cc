@@ -45,7 +45,7 @@ constexpr char kCheckExamples[] = R"(Examples:
 constexpr char kConvertExamples[] = R"(Examples:
   tarn convert model.onnx -o model.tarn --labels labels.txt --preset imagenet
   tarn convert model.onnx -o model.tarn --pack --dim batch=1
-  tarn convert model.tarn -o model.tarn --fp16-weights --metadata version=3)";
+  tarn convert model.tarn -o model.tarn --weights int4 --metadata version=3)";
 
 constexpr char kQuantizeExamples[] = R"(Examples:
   tarn quantize model.onnx -i photos/ --preset imagenet -o small.tarn
@@ -201,6 +201,23 @@ void AddShapeFlags(CLI::App& command, Bindings& bindings) {
       });
 }
 
+void AddStateFlag(CLI::App& command, Bindings& bindings) {
+  AddRepeated(
+      command, "--state",
+      "Feed an output to an input of the next run; * stands for any text")
+      ->type_name("OUTPUT=INPUT")
+      ->each([&](const std::string& argument) {
+        const size_t equals = argument.find('=');
+        if (equals == 0 || equals == argument.npos ||
+            equals + 1 == argument.size())
+          Reject("--state", "OUTPUT=INPUT", argument);
+        const std::string input = argument.substr(equals + 1);
+        if (bindings.state.emplace(argument.substr(0, equals), input)
+                .first->second != input)
+          Reject("--state", "one input for each output", argument);
+      });
+}
+
 void AddPictureFlags(CLI::App& command, PictureFlags& flags) {
   AddParsed(command, "--preset", "imagenet|none",
             "Crop and normalize pictures as for ImageNet, or not",
@@ -297,6 +314,7 @@ void AddPlanFlags(CLI::App& command, WorkloadOptions& options) {
 void AddFlags(CLI::App& command, WorkloadOptions& workload,
               RunOptions& options) {
   AddPlanFlags(command, workload);
+  AddStateFlag(command, workload.bindings);
   command.get_option("-i")->description(
       "A .npy, .npz, .pb, WAV, PNG or JPEG file, or a folder of them");
   AddParsed(
@@ -342,8 +360,19 @@ void AddFlags(CLI::App& command, WorkloadOptions& workload,
   AddTarnFileToWrite(command, options.out_path);
   command.add_flag("--pack", options.pack,
                    "Add weights packed for this machine, to open sooner");
-  command.add_flag("--fp16-weights", options.fp16_weights,
-                   "Round the weights to f16, to halve the file");
+  CLI::Option* weights = AddParsed(
+      command, "--weights", "f16|int8|int4", "Round the weights to this type",
+      [&](const std::string& name) {
+        const auto* found = std::ranges::find(kWeightTypeNames, name);
+        if (name.empty() || found == std::end(kWeightTypeNames))
+          Reject("--weights", "f16, int8 or int4", name);
+        options.weights = static_cast<WeightType>(found - kWeightTypeNames);
+      });
+  command
+      .add_flag_callback(
+          "--fp16-weights", [&] { options.weights = WeightType::kF16; },
+          "The same as --weights f16")
+      ->excludes(weights);
   AddPath(command, "--labels", options.labels_path,
           "Store the classes' names, from lines or JSON");
   AddRepeated(command, "--metadata", "Store free text under a key")
@@ -378,6 +407,7 @@ void AddFlags(CLI::App& command, WorkloadOptions& workload,
 void AddFlags(CLI::App& command, WorkloadOptions& workload,
               InspectOptions& options) {
   AddPlanFlags(command, workload);
+  AddStateFlag(command, workload.bindings);
   CLI::Option* plan = command.add_flag("--plan", options.plan,
                                        "Also show kernels, layouts and memory");
   CLI::Option* json = command.add_flag("--json", options.json, "Print JSON");
@@ -402,6 +432,7 @@ void AddFlags(CLI::App& command, WorkloadOptions& workload,
 void AddFlags(CLI::App& command, WorkloadOptions& workload,
               BenchOptions& options) {
   AddPlanFlags(command, workload);
+  AddStateFlag(command, workload.bindings);
   AddCount(command, "--runs", options.timing.runs, 1, kMaxRuns, "Timed runs");
   AddCount(command, "--warmup", options.timing.warmup, 0, kMaxRuns,
            "Untimed runs before them");

@@ -174,6 +174,13 @@ void BindValue(JNIEnv* env, jclass, jlong bindings, jbyteArray input, jint type,
                  sizes.data(), sizes.size(), bytes.data(), bytes.size()));
 }
 
+void BindState(JNIEnv* env, jclass, jlong bindings, jbyteArray output,
+               jbyteArray input) {
+  Check(env, tarn_bindings_set_state(FromAddress<tarn_bindings>(bindings),
+                                     ReadBytes(env, output).c_str(),
+                                     ReadBytes(env, input).c_str()));
+}
+
 jlong CreatePlan(JNIEnv* env, jclass, jlong model, jlong bindings) {
   return Create<tarn_plan>(env, tarn_plan_create,
                            FromAddress<tarn_model>(model),
@@ -296,6 +303,45 @@ void CopyRunnerOutput(JNIEnv* env, jclass, jlong runner, jint index,
   std::copy_n(static_cast<const std::byte*>(from), memory.bytes, memory.data);
 }
 
+template <class Owner, tarn_state* (*kFunction)(Owner*)>
+jlong StateOf(JNIEnv*, jclass, jlong owner) {
+  return ToAddress(kFunction(FromAddress<Owner>(owner)));
+}
+
+void ResetState(JNIEnv* env, jclass, jlong state) {
+  Check(env, tarn_state_reset(FromAddress<tarn_state>(state)));
+}
+
+jlong StateLength(JNIEnv*, jclass, jlong state) {
+  return tarn_state_length(FromAddress<tarn_state>(state));
+}
+
+void TruncateState(JNIEnv* env, jclass, jlong state, jlong length) {
+  Check(env, tarn_state_truncate(FromAddress<tarn_state>(state), length));
+}
+
+jobject StateTensor(JNIEnv* env, jclass, jlong state, jint index) {
+  return NewTensorInfo(
+      env, tarn_state_tensor(FromAddress<tarn_state>(state), index));
+}
+
+void GetState(JNIEnv* env, jclass, jlong state, jbyteArray name, jobject to) {
+  const Memory memory = MemoryOf(env, to);
+  Check(env, tarn_state_get(FromAddress<tarn_state>(state),
+                            ReadBytes(env, name).c_str(), memory.data,
+                            memory.bytes));
+}
+
+void SetState(JNIEnv* env, jclass, jlong state, jbyteArray name, jobject from,
+              jlongArray shape) {
+  const Memory memory = MemoryOf(env, from);
+  const std::vector<int64_t> sizes = ReadLongs(env, shape);
+  const tarn_shaped_input value = {memory.data, memory.bytes, sizes.data(),
+                                   sizes.size()};
+  Check(env, tarn_state_set(FromAddress<tarn_state>(state),
+                            ReadBytes(env, name).c_str(), &value));
+}
+
 // Without a tensor, it gives the mapping instead.
 jdoubleArray FrameToTensor(JNIEnv* env, jclass, jintArray geometry,
                            jobject pixels, jobject chroma, jdoubleArray packed,
@@ -368,6 +414,7 @@ bool Register(JNIEnv* env, jclass native) {
       Method("bindShape", "(J[B[J)V", BindShape),
       Method("bindValue", "(J[BI[J[B)V", BindValue),
 
+      Method("bindState", "(J[B[B)V", BindState),
       Method("createPlan", "(JJ)J", CreatePlan),
       Method("destroyPlan", "(J)V", Call<tarn_plan, tarn_plan_destroy>),
       Method("planInput", kTensor, GetTensor<tarn_plan, tarn_plan_input>),
@@ -395,6 +442,15 @@ bool Register(JNIEnv* env, jclass native) {
       Method("runnerOutput", kTensor,
              GetTensor<tarn_runner, tarn_runner_output>),
       Method("copyRunnerOutput", "(JI" TARN_BUFFER ")V", CopyRunnerOutput),
+      Method("runnerInput", kTensor, GetTensor<tarn_runner, tarn_runner_input>),
+      Method("sessionState", "(J)J", StateOf<tarn_session, tarn_session_state>),
+      Method("runnerState", "(J)J", StateOf<tarn_runner, tarn_runner_state>),
+      Method("resetState", "(J)V", ResetState),
+      Method("stateLength", "(J)J", StateLength),
+      Method("truncateState", "(JJ)V", TruncateState),
+      Method("stateTensor", kTensor, StateTensor),
+      Method("getState", "(J[B" TARN_BUFFER ")V", GetState),
+      Method("setState", "(J[B" TARN_BUFFER "[J)V", SetState),
       Method("frameToTensor",
              "([I" TARN_BUFFER TARN_BUFFER "[DJI" TARN_BUFFER ")[D",
              FrameToTensor),

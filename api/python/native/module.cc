@@ -14,6 +14,7 @@
 #include "api/python/native/objects.h"
 #include "api/python/native/parameters.h"
 #include "api/python/native/running.h"
+#include "api/python/native/state.h"
 #include "api/python/native/without_gil.h"
 #include "api/tarn.h"
 #include "engine/graph/optional_inputs.h"
@@ -28,10 +29,6 @@ PyObject* NewModel(const absl::StatusOr<Model>& model,
   if (!model.ok()) return Raise(model.status());
   return NewCapsule(
       std::make_unique<HeldModel>(Owned(Py_XNewRef(bytes)), *model));
-}
-
-PyObject* NoneOrRaise(const absl::Status& status) {
-  return status.ok() ? Py_NewRef(Py_None) : Raise(status);
 }
 
 PyObject* Load(PyObject*, PyObject* args) {
@@ -150,16 +147,16 @@ PyObject* Save(PyObject*, PyObject* args) {
   const char* path = nullptr;
   SaveOptions options;
   int pack = 0;
-  int fp16_weights = 0;
+  int weights = 0;
   Metadata given;
-  if (!PyArg_ParseTuple(args, "O&yO&ppO&O&", InCapsule<HeldModel>, &held, &path,
-                        As<Bindings>, &options.bindings, &pack, &fp16_weights,
+  if (!PyArg_ParseTuple(args, "O&yO&piO&O&", InCapsule<HeldModel>, &held, &path,
+                        As<Bindings>, &options.bindings, &pack, &weights,
                         As<decltype(given.properties)>, &given.properties,
                         As<Texts>, &given.labels)) {
     return nullptr;
   }
   options.pack = pack;
-  options.fp16_weights = fp16_weights;
+  options.weights = static_cast<WeightType>(weights);
   given.preprocessing = held->model.metadata().preprocessing;
   options.metadata = std::move(given);
   return NoneOrRaise(
@@ -178,17 +175,26 @@ PyObject* Serialize(PyObject*, PyObject* capsule) {
 PyMethodDef functions[] = {
     {"build", Build, METH_VARARGS},
     {"cancel", Cancel, METH_O},
+    {"changed_state", ChangedState, METH_O},
     {"describe", Describe, METH_O},
     {"describe_plan", DescribePlan, METH_O},
+    {"get_state", GetState, METH_VARARGS},
     {"infer", Infer, METH_VARARGS},
     {"load", Load, METH_VARARGS},
     {"new_plan_cache", NewPlanCache, METH_VARARGS},
     {"new_runner", NewRunner, METH_VARARGS},
+    {"new_state", NewState, METH_O},
     {"plan_for", PlanFor, METH_VARARGS},
     {"plans_made", PlansMade, METH_O},
+    {"reset_state", ResetState, METH_O},
+    {"restore_state", RestoreState, METH_O},
     {"run", Run, METH_VARARGS},
     {"save", Save, METH_VARARGS},
+    {"save_state", SaveState, METH_O},
     {"serialize", Serialize, METH_O},
+    {"set_state", SetState, METH_VARARGS},
+    {"state_length", StateLength, METH_O},
+    {"truncate_state", TruncateState, METH_VARARGS},
     {},
 };
 

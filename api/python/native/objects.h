@@ -27,6 +27,10 @@ using Owned = std::unique_ptr<PyObject, Release>;
 // Raises the package's exception for `status`, and returns null.
 PyObject* Raise(const absl::Status& status);
 
+inline PyObject* NoneOrRaise(const absl::Status& status) {
+  return status.ok() ? Py_NewRef(Py_None) : Raise(status);
+}
+
 // Each Read returns false with an exception set.
 bool Read(PyObject* object, int64_t& value);
 bool Read(PyObject* object, float& value);

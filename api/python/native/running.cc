@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "api/python/native/state.h"
 #include "api/python/native/without_gil.h"
 #include "engine/compiler/runner.h"
 #include "engine/graph/optional_inputs.h"
@@ -82,15 +83,32 @@ PyObject* NewPlanCache(PyObject*, PyObject* args) {
   HeldModel* held = nullptr;
   Bindings bindings;
   Py_ssize_t capacity = 0;
-  if (!PyArg_ParseTuple(args, "O&O&n", InCapsule<HeldModel>, &held,
+  if (!PyArg_ParseTuple(args, "O&O&O&n", InCapsule<HeldModel>, &held,
+                        As<StatePairs>, &bindings.state,
                         As<decltype(bindings.max_dims)>, &bindings.max_dims,
                         &capacity)) {
     return nullptr;
   }
+  auto plans = std::make_shared<PlanCache>(held->model, bindings, capacity);
+  if (!plans->state().ok()) return Raise(plans->state().status());
   return NewCapsule(std::make_unique<HeldCache>(
-      Owned(Py_XNewRef(held->bytes.get())),
-      std::make_shared<PlanCache>(held->model, bindings, capacity),
+      Owned(Py_XNewRef(held->bytes.get())), std::move(plans),
       held->model.optional_inputs().List()));
+}
+
+PyObject* NewState(PyObject*, PyObject* capsule) {
+  HeldCache* held = nullptr;
+  if (!InCapsule<HeldCache>(capsule, static_cast<void*>(&held))) return nullptr;
+  const std::vector<StateSpec>& specs = held->plans->state()->specs;
+  const auto new_spec = [](const StateSpec& spec) {
+    return Py_BuildValue("NNs", NewText(spec.input), NewText(spec.output),
+                         Name(spec.dtype));
+  };
+  return Py_BuildValue("NN",
+                       NewCapsule(std::make_unique<HeldState>(
+                           Owned(Py_XNewRef(held->bytes.get())),
+                           held->plans->model().NewState(specs))),
+                       NewTuple(specs, new_spec));
 }
 
 PyObject* PlansMade(PyObject*, PyObject* capsule) {
@@ -103,10 +121,11 @@ PyObject* PlanFor(PyObject*, PyObject* args) {
   HeldCache* held = nullptr;
   PyObject* arrays = nullptr;
   Dims given;
-  if (!PyArg_ParseTuple(args, "O&OO&", InCapsule<HeldCache>, &held, &arrays,
-                        As<Dims>, &given))
+  HeldState* state = nullptr;
+  if (!PyArg_ParseTuple(args, "O&OO&|O&", InCapsule<HeldCache>, &held, &arrays,
+                        As<Dims>, &given, InCapsule<HeldState>, &state))
     return nullptr;
-  const Vars& required = held->plans->model().graph().inputs();
+  const std::vector<const Var*>& required = held->plans->inputs();
   absl::InlinedVector<const Var*, 4> declared(required.begin(), required.end());
   for (const int64_t index : given) {
     if (index < 0 || index >= std::ssize(held->optional_inputs)) {
@@ -121,7 +140,9 @@ PyObject* PlanFor(PyObject*, PyObject* args) {
     if (!buffers.Hold(arrays, input->desc.dtype)) return nullptr;
     inputs.push_back({input->name, buffers.views().back()});
   }
-  const auto plan = WithoutGil([&] { return held->plans->PlanFor(inputs); });
+  const auto plan = WithoutGil([&] {
+    return held->plans->PlanFor(inputs, state ? state->state.get() : nullptr);
+  });
   if (!plan.ok()) return Raise(plan.status());
   return Py_BuildValue("NK", NewCapsule(std::make_unique<HeldPlan>(*plan)),
                        static_cast<unsigned long long>((*plan)->serial));
@@ -150,15 +171,17 @@ PyObject* NewRunner(PyObject*, PyObject* args) {
   HeldCache* cache = nullptr;
   int threads = 0;
   unsigned long long seed = 0;
-  if (!PyArg_ParseTuple(args, "O&iK", InCapsule<HeldCache>, &cache, &threads,
-                        &seed))
+  HeldState* state = nullptr;
+  if (!PyArg_ParseTuple(args, "O&iK|O&", InCapsule<HeldCache>, &cache, &threads,
+                        &seed, InCapsule<HeldState>, &state))
     return nullptr;
   auto held =
       std::make_unique<HeldRunner>(Owned(Py_XNewRef(cache->bytes.get())));
-  held->runner.emplace(
-      cache->plans,
-      SessionOptions{
-          .threads = threads, .cancelled = &held->cancelled, .seed = seed});
+  held->runner.emplace(cache->plans,
+                       SessionOptions{.threads = threads,
+                                      .cancelled = &held->cancelled,
+                                      .seed = seed,
+                                      .state = state ? state->state : nullptr});
   return NewCapsule(std::move(held));
 }
 

@@ -17,6 +17,7 @@ struct HeldModel {
 
 PyObject* NewPlanCache(PyObject* module, PyObject* args);
 PyObject* PlansMade(PyObject* module, PyObject* capsule);
+PyObject* NewState(PyObject* module, PyObject* capsule);
 PyObject* PlanFor(PyObject* module, PyObject* args);
 PyObject* DescribePlan(PyObject* module, PyObject* capsule);
 PyObject* NewRunner(PyObject* module, PyObject* args);

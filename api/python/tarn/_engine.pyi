@@ -9,6 +9,7 @@ Model = NewType("Model", object)
 Plan = NewType("Plan", object)
 PlanCache = NewType("PlanCache", object)
 Runner = NewType("Runner", object)
+State = NewType("State", object)
 
 # A name, an element type as the engine spells it ("f32"), and a shape.
 Tensor: TypeAlias = tuple[str, str, tuple[int | str | None, ...] | None]
@@ -54,23 +55,25 @@ def save(
     path: bytes,
     bindings: Bindings,
     pack: bool,
-    fp16_weights: bool,
+    weights: int,  # As they are, f16, int8 or int4, from 0.
     metadata: Mapping[str, str],
     labels: Sequence[str],
     /,
 ) -> None: ...
 def serialize(model: Model, /) -> bytes: ...
-def new_plan_cache(model: Model, max_dims: Mapping[str, int], capacity: int, /) -> PlanCache: ...
+def new_plan_cache(
+    model: Model, state: Mapping[str, str], max_dims: Mapping[str, int], capacity: int, /
+) -> PlanCache: ...
 def plans_made(plans: PlanCache, /) -> int: ...
 def plan_for(
-    plans: PlanCache, inputs: list[NDArray[Any]], given: Sequence[int], /
+    plans: PlanCache, inputs: list[NDArray[Any]], given: Sequence[int], state: State = ..., /
 ) -> tuple[Plan, int]:
     """A plan and its serial number. `inputs` ends with the optional ones whose indices are `given`."""
 
 def describe_plan(plan: Plan, /) -> tuple[tuple[StaticTensor, ...], tuple[StaticTensor, ...], float, float, bool]:
     """Its largest inputs and outputs, a run's flops and bytes, and whether it has a loop."""
 
-def new_runner(plans: PlanCache, threads: int, seed: int, /) -> Runner: ...
+def new_runner(plans: PlanCache, threads: int, seed: int, state: State = ..., /) -> Runner: ...
 
 # The outputs' shapes if any is bounded, or what has passed its bound; the next plan has more room.
 RunResult: TypeAlias = tuple[tuple[int, ...], ...] | str
@@ -87,3 +90,18 @@ def run(
 
 def cancel(runner: Runner, /) -> None:
     """Stops its run before the next step. The runner is of no more use."""
+
+def new_state(plans: PlanCache, /) -> tuple[State, tuple[tuple[str, str, str], ...]]:
+    """With the input, the output and the element type of each of its tensors."""
+
+def reset_state(state: State, /) -> None: ...
+def state_length(state: State, /) -> int: ...
+def truncate_state(state: State, length: int, /) -> None: ...
+def get_state(state: State, name: str, /) -> tuple[tuple[int, ...], bytearray]: ...
+def set_state(state: State, name: str, value: tuple[str, Sequence[int], bytes], /) -> None: ...
+def changed_state(state: State, /) -> tuple[str, ...]:
+    """The inputs whose tensors are no longer the initial ones."""
+
+def save_state(state: State, /) -> None: ...
+def restore_state(state: State, /) -> None:
+    """Undoes the calls of set_state, and the one run, since save_state."""

@@ -20,6 +20,8 @@ from tarn._model import (
     tensor_info,
 )
 
+_WEIGHT_TYPES = (None, "f16", "int8", "int4")
+
 
 def convert(
     source: Source,
@@ -34,6 +36,7 @@ def convert(
     limits: Mapping[str, float] | None = None,
     signature: str | None = None,
     max_dims: Mapping[str, int] | None = None,
+    weights: str | None = None,
 ) -> None:
     """Writes a model as a .tarn file, whole or not at all.
 
@@ -43,13 +46,18 @@ def convert(
         dims: Sizes for named dimensions, which are then closed for good.
         shapes: The same, as whole shapes by input name.
         pack: Adds the weights as this machine's kernels want them, for a faster start.
-        fp16_weights: Stores float32 weights as float16. The model still computes in float32.
+        fp16_weights: The same as weights="f16".
         metadata: Free text by key, added to the model's own.
         labels: The names of a classifier's classes, in place of the model's own.
         limits: As for Session.
         signature: Likewise.
         max_dims: Bounds on open sizes, which every plan of the file then has.
+        weights: Rounds the weights to "f16", "int8" or "int4". The model still computes in float32.
     """
+    if weights not in _WEIGHT_TYPES or (fp16_weights and weights not in (None, "f16")):
+        raise Error(
+            f'weights must be "f16", or without fp16_weights "int8" or "int4", not {weights!r}'
+        )
     check_names_tarn_file(path)
     model = Model(source, limits, signature=signature)
     _engine.save(
@@ -57,7 +65,7 @@ def convert(
         encode_path(path),
         (_by_name("dims", dims), _by_name("shapes", shapes), {}, _by_name("max_dims", max_dims)),
         pack,
-        fp16_weights,
+        _WEIGHT_TYPES.index("f16" if fp16_weights else weights),
         {**dict(model.description["metadata"]), **(metadata or {})},
         model.description["labels"] if labels is None else as_texts(labels),
     )

@@ -14,6 +14,7 @@ import numpy as np
 from tarn import _engine
 from tarn._arrays import STORAGE, Array, widen_bfloat16
 from tarn._errors import Error
+from tarn._state import State
 
 # About a fifth of a second, counting a byte that is moved as ten operations.
 _LONG_RUN_FLOPS = 2e10
@@ -47,8 +48,11 @@ class Runners:
         max_dims: Mapping[str, int] | None = None,
         seed: int = 0,
         idle: "list[_engine.Runner] | None" = None,
+        state: Mapping[str, str] | None = None,
     ) -> None:
-        self.plans = _engine.new_plan_cache(model, max_dims or {}, max_plans)
+        self.plans = _engine.new_plan_cache(model, state or {}, max_dims or {}, max_plans)
+        self.state = State(self.plans)
+        self._state_argument = (self.state.handle,) if self.state.inputs else ()
         self._max_plans = max_plans
         self._threads = threads
         self._seed = seed
@@ -62,9 +66,11 @@ class Runners:
         try:
             runner = self._idle.pop()
         except IndexError:
-            runner = _engine.new_runner(self.plans, self._threads, self._seed)
+            runner = _engine.new_runner(
+                self.plans, self._threads, self._seed, *self._state_argument
+            )
         for _ in range(_engine.MAX_TRIES):
-            plan, serial = _engine.plan_for(self.plans, inputs, given)
+            plan, serial = _engine.plan_for(self.plans, inputs, given, *self._state_argument)
             outline = self._outlines.get(serial) or self._add_outline(plan, serial)
             outputs = [np.empty(shape, dtype) for shape, dtype in outline.outputs]
             if (
@@ -72,7 +78,9 @@ class Runners:
                 and outline.is_long(inputs)
                 and threading.current_thread() is threading.main_thread()
             ):
-                result = _run_interruptibly(runner, plan, number, inputs, outputs)
+                result = _run_interruptibly(
+                    runner, plan, number, inputs, outputs, bool(self._state_argument)
+                )
             else:
                 result = _engine.run(runner, plan, number, inputs, outputs)
             if not isinstance(result, str):
@@ -100,15 +108,22 @@ def _run_interruptibly(
     number: int,
     inputs: list[Array],
     outputs: list[Array],
+    waits: bool,
 ) -> "_engine.RunResult":
-    """Runs on another thread, since Python handles signals only while its main one is free."""
+    """Runs on another thread, since Python handles signals only while its main one is free.
+
+    If it `waits`, a signal's exception leaves only once the run has let go of its state.
+    """
     results, failures = [], []
+    stopped = threading.Event()
 
     def work() -> None:
         try:
             results.append(_engine.run(runner, plan, number, inputs, outputs))
         except Exception as failure:
             failures.append(failure)
+        finally:
+            stopped.set()
 
     thread = threading.Thread(target=work, name="tarn")
     try:
@@ -120,6 +135,8 @@ def _run_interruptibly(
             thread.join()
         except BaseException:
             _engine.cancel(runner)
+            if waits:
+                stopped.wait()
             raise
     if failures:
         raise failures[0]

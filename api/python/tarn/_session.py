@@ -12,7 +12,7 @@ from tarn import _engine
 from tarn._arrays import DTYPES, Array, to_engine
 from tarn._errors import Error, quote, within
 from tarn._mapped_files import MappedFiles
-from tarn._model import Model, Source, TensorInfo, refuse_inputs, tensor_info
+from tarn._model import Model, Source, TensorInfo, as_texts, refuse_inputs, tensor_info
 from tarn._plans import Runners
 
 # A model with no more weights than this is copied out of its files, which spares every run a look
@@ -34,6 +34,9 @@ class Session:
         max_dims: Bounds on open sizes, by name, for one plan that serves all up to them. A size
             that passes its bound costs a new plan.
         seed: For a model's random operators. By default each session has another.
+        state: By output, the input that gets it in the next run. A "*" in both names stands for
+            the same text. Such an input is optional, and such an output is given only if `outputs`
+            names it. Runs then take turns, and a cache that passes `max_dims` is an error.
     """
 
     def __init__(
@@ -47,6 +50,7 @@ class Session:
         signature: str | None = None,
         max_dims: Mapping[str, int] | None = None,
         seed: int | None = None,
+        state: Mapping[str, str] | None = None,
     ) -> None:
         if not 1 <= operator.index(threads) <= _engine.MAX_THREADS:
             raise Error(f"threads must be from 1 to {_engine.MAX_THREADS}, not {threads}")
@@ -55,13 +59,18 @@ class Session:
         if seed is not None and not 0 <= operator.index(seed) < 1 << 64:
             raise Error(f"seed must be from 0 to 2**64 - 1, not {seed}")
         max_dims = {name: operator.index(bound) for name, bound in (max_dims or {}).items()}
-        loaded = Model(model, limits, outputs, signature)
+        state = dict(state or {})
+        named = as_texts(outputs or ())
+        kept = _kept_outputs(model, limits, signature, state) if named else []
+        loaded = Model(model, limits, [*dict.fromkeys(named + kept)], signature)
         self._options = {
             "threads": threads,
             "max_plans": max_plans,
             "limits": loaded.limits,
             "max_dims": max_dims,
             "seed": seed,
+            "state": state,
+            "outputs": named if state else None,
         }
         self._path = loaded.path
         self._model = loaded.handle
@@ -72,28 +81,37 @@ class Session:
         elif self._path:
             self._model = _engine.load(_engine.serialize(self._model), False, (), loaded.limits, "")
 
-        self._inputs = [_reader(tensor) for tensor in description["inputs"]]
-        self._optional_inputs = [_reader(tensor) for tensor in description["optional_inputs"]]
-        self._output_names = [name for name, _, _ in description["outputs"]]
         seed = secrets.randbits(64) if seed is None else operator.index(seed)
-        self._runners = Runners(self._model, threads, max_plans, max_dims, seed)
+        try:
+            self._runners = Runners(self._model, threads, max_plans, max_dims, seed, state=state)
+        except Error as error:
+            raise within(self._path, error) from None
+        self._state = self._runners.state
+        kept_inputs, kept = self._state.inputs, self._state.outputs
+        self._inputs = [_reader(x) for x in description["inputs"] if x[0] not in kept_inputs]
+        self._optional_inputs = [_reader(tensor) for tensor in description["optional_inputs"]]
+        self._output_names = [name for name, _, _ in description["outputs"] if name not in kept]
+        self._shown_state = [name for name in named if name in kept]
 
     @property
     def inputs(self) -> list[TensorInfo]:
         """What `run` takes, in the model's order."""
         quantization = self._description["input_quantization"]
-        return [tensor_info(tensor, quantization) for tensor in self._description["inputs"]]
+        tensors = (x for x in self._description["inputs"] if x[0] not in self._state.inputs)
+        return [tensor_info(tensor, quantization) for tensor in tensors]
 
     @property
     def optional_inputs(self) -> list[TensorInfo]:
-        """What `run` takes too, but has a default for: ONNX's inputs that have initializers."""
-        return [tensor_info(tensor) for tensor in self._description["optional_inputs"]]
+        """What `run` takes too, but need not: the state, and ONNX's inputs with initializers."""
+        kept = [x for x in self._description["inputs"] if x[0] in self._state.inputs]
+        return [tensor_info(tensor) for tensor in (*kept, *self._description["optional_inputs"])]
 
     @property
     def outputs(self) -> list[TensorInfo]:
         """What `run` gives, in the model's order."""
         quantization = self._description["output_quantization"]
-        return [tensor_info(tensor, quantization) for tensor in self._description["outputs"]]
+        shown = {*self._output_names, *self._shown_state}
+        return [tensor_info(y, quantization) for y in self._description["outputs"] if y[0] in shown]
 
     @property
     def metadata(self) -> dict[str, str]:
@@ -110,10 +128,50 @@ class Session:
         try:
             if self._files:
                 self._files.check()
+            if self._state.inputs:
+                return self._run_with_state(inputs)
             outputs = self._runners.run(*self._gather(inputs))
         except Error as error:
             raise within(self._path, error) from None
         return dict(zip(self._output_names, outputs))  # noqa: B905 (the check costs time)
+
+    def reset(self) -> None:
+        """Returns the state to its start: zeros, empty caches, or the variables' initial values."""
+        with self._state.turn():
+            _engine.reset_state(self._state.handle)
+
+    @property
+    def state_length(self) -> int:
+        """The entries of the longest cache."""
+        with self._state.turn():
+            return _engine.state_length(self._state.handle)
+
+    def truncate(self, length: int) -> None:
+        """Keeps the first `length` entries of every cache."""
+        with self._state.turn():
+            _engine.truncate_state(self._state.handle, operator.index(length))
+
+    def get_state(self) -> dict[str, Array]:
+        """A copy of the state, by the names of its inputs."""
+        with self._state.turn():
+            return {name: self._state.get(name) for name in self._state.inputs}
+
+    def set_state(self, values: Mapping[str, ArrayLike]) -> None:
+        """Replaces these tensors of the state, as giving them to `run` does."""
+        with self._state.turn():
+            self._state.set(values)
+
+    def _run_with_state(self, inputs: Mapping[str, ArrayLike]) -> dict[str, Array]:
+        with self._state.turn():
+            if isinstance(inputs, Mapping) and not inputs.keys().isdisjoint(self._state.inputs):
+                inputs = dict(inputs)
+                self._state.set({x: inputs.pop(x) for x in self._state.inputs if x in inputs})
+            arrays = self._runners.run(*self._gather(inputs))
+            outputs = dict(zip(self._output_names, arrays, strict=True))
+            if not self._shown_state:
+                return outputs
+            outputs.update((name, self._state.get(name)) for name in self._shown_state)
+            return {y[0]: outputs[y[0]] for y in self._description["outputs"] if y[0] in outputs}
 
     def _gather(self, inputs: Mapping[str, Any]) -> tuple[list[Array], tuple[int, ...]]:
         """The arrays in a plan's order, and the indices of the optional inputs among them."""
@@ -167,17 +225,37 @@ class Session:
         """A pickle holds the model itself, so it needs no file and no working folder."""
         if self._files:
             self._files.check()
-        return {"model": _engine.serialize(self._model), "path": self._path, **self._options}
+        kept = self._state.changed()
+        model = _engine.serialize(self._model)
+        return {"model": model, "path": self._path, "kept": kept, **self._options}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         options = dict(state)
         path = options.pop("path")
+        kept = options.pop("kept", {})
         Session.__init__(self, **options)
+        self.set_state(kept)
         self._path = path
 
     def __repr__(self) -> str:
         inputs, outputs = ", ".join(map(_show, self.inputs)), ", ".join(map(_show, self.outputs))
         return f"<tarn.Session ({inputs}) -> ({outputs})>"
+
+
+def _kept_outputs(
+    model: Source,
+    limits: Mapping[str, float] | None,
+    signature: str | None,
+    state: Mapping[str, str],
+) -> list[str]:
+    """The outputs that `state` names, which a model must be loaded with."""
+    names = [name for name in state if "*" not in name]
+    patterns = [name.partition("*") for name in state if "*" in name]
+    if patterns:
+        for name, _, _ in Model(model, limits, signature=signature).description["outputs"]:
+            if any(name.startswith(start) and name.endswith(end) for start, _, end in patterns):
+                names.append(name)
+    return names
 
 
 def _reader(tensor: "_engine.Tensor") -> tuple[str, str, np.dtype[Any] | None]:

@@ -133,7 +133,9 @@ void NoteWritten(const ConvertOptions& options, const Metadata& metadata) {
   const auto bytes = std::filesystem::file_size(options.out_path, error);
   if (error) return;  // A pipe or a device.
   facts.push_back(FormatBytes(static_cast<int64_t>(bytes)));
-  if (options.fp16_weights) facts.emplace_back("f16 weights");
+  if (options.weights != WeightType::kUnchanged)
+    facts.push_back(absl::StrCat(
+        kWeightTypeNames[static_cast<int>(options.weights)], " weights"));
   if (options.pack) facts.push_back("packed for " + InstructionSet());
   if (!metadata.labels.empty()) {
     facts.push_back(absl::StrCat(metadata.labels.size(), " labels"));
@@ -178,8 +180,8 @@ absl::Status ConvertCommand(const WorkloadOptions& workload_options,
   absl::Status status = SaveModel(workload.model(), options.out_path,
                                   {.bindings = workload.bindings(),
                                    .pack = options.pack,
-                                   .fp16_weights = options.fp16_weights,
-                                   .metadata = metadata});
+                                   .metadata = metadata,
+                                   .weights = options.weights});
   if (status.ok()) NoteWritten(options, metadata);
   // What is not the new file's fault is the model's.
   if (absl::StartsWith(status.message(), Escape(options.out_path) + ":")) {

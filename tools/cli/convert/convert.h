@@ -11,10 +11,13 @@
 
 namespace tarn {
 
+inline constexpr absl::string_view kWeightTypeNames[] = {"", "f16", "int8",
+                                                         "int4"};
+
 struct ConvertOptions {
   std::string out_path;
   bool pack = false;
-  bool fp16_weights = false;
+  WeightType weights = WeightType::kUnchanged;
   std::string labels_path;
   std::map<std::string, std::string> properties;  // From --metadata.
 };

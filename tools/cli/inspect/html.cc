@@ -35,6 +35,9 @@ std::string DescribeHome(const Placement& place, const Plan& plan) {
       return "input " + Quote(plan.inputs[place.index].name);
     case Placement::Region::kOutput:
       return "output " + Quote(plan.outputs[place.index].name);
+    case Placement::Region::kPast:
+    case Placement::Region::kPresent:
+      return "state " + Quote(plan.states[place.index].spec.input);
     case Placement::Region::kConstant:
       break;
   }

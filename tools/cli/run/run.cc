@@ -89,6 +89,7 @@ class RunJob {
       const std::string place = Escape(series.varying[i].path) + ":";
       RunReport report = StartReport(&series.varying[i]);
       absl::Status status = SetInputs(series.FilesOf(i));
+      if (failures < i) workload_.ForgetStateFrom(series.fixed);
       if (status.ok()) status = Compute(report);
       if (!status.ok()) {
         ++failures;
@@ -184,10 +185,11 @@ absl::Status RunCommand(const WorkloadOptions& workload_options,
   guard.Writes("-o", options.out_path);
   TARN_RETURN_IF_ERROR(guard.Check());
   TARN_ASSIGN_OR_RETURN(Workload workload, Workload::Load(workload_options));
-  TARN_ASSIGN_OR_RETURN(const InputSeries series,
-                        MakeInputSeries(workload.model().graph(),
-                                        workload.model().optional_inputs(),
-                                        workload_options.inputs));
+  TARN_ASSIGN_OR_RETURN(
+      const InputSeries series,
+      MakeInputSeries(workload.model().graph(),
+                      workload.model().optional_inputs(),
+                      workload_options.inputs, workload.state()));
   guard.Reads(FileRole::kInput, series.varying);  // Now with those in folders.
   TARN_RETURN_IF_ERROR(guard.Check());
   return RunJob(workload, options, guard).Run(series);

@@ -72,14 +72,23 @@ std::vector<FileArgument> InputSeries::FilesOf(size_t index) const {
 
 absl::StatusOr<InputSeries> MakeInputSeries(
     const Graph& graph, const OptionalInputs& optional,
-    absl::Span<const std::string> arguments) {
+    absl::Span<const std::string> arguments,
+    absl::Span<const StateSpec> state) {
   TARN_ASSIGN_OR_RETURN(const std::vector<FileArgument> files,
                         SplitInputArguments(graph, optional, arguments));
-  // A file that only replaces defaults serves every run.
+  // A file that only replaces defaults, or starts the state, is no run of its
+  // own.
   std::vector<bool> is_extra;
-  bool has_one_input = graph.inputs().size() == 1;
+  const auto is_state = [&](const std::string& name) {
+    return std::ranges::count(state, name, &StateSpec::input) > 0;
+  };
+  bool has_one_input =
+      std::ssize(graph.inputs()) -
+          std::ranges::count_if(graph.inputs(), is_state, &Var::name) ==
+      1;
   for (const FileArgument& file : files) {
-    is_extra.push_back(GivesOnlyOptionalInputs(file, optional));
+    is_extra.push_back(GivesOnlyOptionalInputs(file, optional) ||
+                       (file.name && is_state(*file.name)));
     if (is_extra.back() && IsFolder(file.path)) has_one_input = false;
   }
   const bool lists_runs =

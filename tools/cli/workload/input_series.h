@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "engine/graph/graph.h"
+#include "engine/runtime/plan.h"
 #include "tools/cli/workload/inputs.h"
 
 namespace tarn {
@@ -26,7 +27,8 @@ struct InputSeries {
 // Notes what it leaves out of a folder.
 absl::StatusOr<InputSeries> MakeInputSeries(
     const Graph& graph, const OptionalInputs& optional,
-    absl::Span<const std::string> arguments);
+    absl::Span<const std::string> arguments,
+    absl::Span<const StateSpec> state = {});
 
 }  // namespace tarn
 

@@ -231,6 +231,7 @@ class InputReader {
       Tell(file, "converted ", name, " from ", Name(from), " to ", Name(to));
     }
     result_.tensors[input.name] = *converted;
+    result_.paths[input.name] = file.path;
     return absl::OkStatus();
   }
 

@@ -59,6 +59,7 @@ struct Notice {
 struct Inputs {
   // Each has the type of its input, and a shape that the input allows.
   TensorsByName tensors;
+  std::map<std::string, std::string> paths;  // Of their files.
   std::vector<Notice> notices;
   std::map<std::string, PictureFit> pictures;  // By input.
   int sample_rate = 0;  // Of the sounds, if there are any.

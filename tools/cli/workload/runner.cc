@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <set>
 #include <string>
 #include <utility>
 
@@ -22,6 +21,7 @@ void WorkloadRunner::PrepareRunner() {
   std::erase_if(bindings.values, [&](const auto& entry) {
     return !workload_.model().optional_inputs().defaults.contains(
                entry.first) ||
+           workload_.IsState(entry.first) ||
            bindings.shapes.contains(entry.first);
   });
   const auto same = [](const auto& a, const auto& b) {
@@ -35,19 +35,21 @@ void WorkloadRunner::PrepareRunner() {
     planning_ = plan.status();
     return plan;
   };
+  SessionOptions options = workload_.session_options();
+  options.state = state_;
   runner_.emplace(std::make_shared<PlanCache>(workload_.model(), bindings,
                                               Runner::kUsualPlans, planner),
-                  workload_.session_options());
+                  options);
 }
 
 absl::StatusOr<std::vector<NamedTensor>> WorkloadRunner::Run() {
   TARN_RETURN_IF_ERROR(workload_.CheckAllInputsGiven());
   PrepareRunner();
   const Model& model = workload_.model();
-  std::vector<const Var*> declared(model.graph().inputs().begin(),
-                                   model.graph().inputs().end());
+  std::vector<const Var*> declared = runner_->plans().inputs();
   for (const Var* optional : model.optional_inputs().List()) {
-    if (workload_.bindings().shapes.contains(optional->name))
+    if (workload_.bindings().shapes.contains(optional->name) &&
+        !workload_.IsState(optional->name))
       declared.push_back(optional);
   }
   std::vector<Tensor> aligned;
@@ -57,16 +59,24 @@ absl::StatusOr<std::vector<NamedTensor>> WorkloadRunner::Run() {
                           workload_.Input(input->name)->Aligned());
     inputs.push_back({input->name, aligned.back().view()});
   }
-  const absl::StatusOr<std::vector<Tensor>> results = runner_->RunNamed(inputs);
-  // The workload has already said where a plan failed.
-  if (!results.ok())
-    return results.status() == planning_ ? planning_
-                                         : workload_.InModel(results.status());
+  const std::vector<SessionState::Slot> before = state_->slots();
+  const absl::Status given = workload_.SetGivenState(*state_);
+  const absl::StatusOr<std::vector<Tensor>> results =
+      given.ok() ? runner_->RunNamed(inputs) : given;
+  if (!results.ok()) {
+    state_->Restore(before);
+    // The workload has already said where a plan, or the given state, failed.
+    const bool is_placed = !given.ok() || results.status() == planning_;
+    return is_placed ? results.status() : workload_.InModel(results.status());
+  }
+  const std::vector<std::string>& names = runner_->plans().outputs();
   std::vector<NamedTensor> outputs;
-  std::set<std::string> seen;  // A model may list one tensor twice.
-  for (size_t i = 0; i < results->size(); ++i) {
-    const std::string& name = model.graph().outputs()[i].name;
-    if (seen.insert(name).second) outputs.push_back({name, (*results)[i]});
+  for (const std::string& name : workload_.ShownOutputs()) {
+    const auto found = std::ranges::find(names, name);
+    TARN_ASSIGN_OR_RETURN(
+        Tensor value, found == names.end() ? state_->Get(name)
+                                           : (*results)[found - names.begin()]);
+    outputs.push_back({name, std::move(value)});
   }
   return outputs;
 }

@@ -18,7 +18,9 @@ namespace tarn {
 class WorkloadRunner {
  public:
   // `workload` must outlive the runner.
-  explicit WorkloadRunner(const Workload& workload) : workload_(workload) {}
+  explicit WorkloadRunner(const Workload& workload)
+      : workload_(workload),
+        state_(workload.model().NewState(workload.state())) {}
   WorkloadRunner(const WorkloadRunner&) = delete;
   WorkloadRunner& operator=(const WorkloadRunner&) = delete;
 
@@ -33,6 +35,7 @@ class WorkloadRunner {
   void PrepareRunner();
 
   const Workload& workload_;
+  std::shared_ptr<SessionState> state_;
   std::optional<Runner> runner_;
   TensorsByName new_defaults_;  // What its plans hold in place of defaults.
   absl::Status planning_;       // Of the latest plan.

@@ -43,6 +43,19 @@ double ShareOfBound(const Session& session, const Step& step) {
   return share;
 }
 
+// Every run finds the caches as long as the first did.
+absl::Status RunAndCutBack(Session& session,
+                           absl::Span<const TensorView> inputs,
+                           absl::Span<const TensorView> outputs,
+                           std::vector<Dims>& shapes,
+                           absl::Span<double> step_seconds = {}) {
+  const int64_t length = session.state().length();
+  TARN_RETURN_IF_ERROR(session.RunBounded(
+      inputs, outputs, absl::MakeSpan(shapes), step_seconds));
+  return session.state().length() > length ? session.state().Truncate(length)
+                                           : absl::OkStatus();
+}
+
 absl::StatusOr<std::vector<StepTiming>> Profile(
     Session& session, absl::Span<const TensorView> inputs,
     absl::Span<const TensorView> outputs, int runs) {
@@ -51,8 +64,8 @@ absl::StatusOr<std::vector<StepTiming>> Profile(
   std::vector<double> seconds(steps.size());
   std::vector<std::vector<double>> samples(steps.size());
   for (int run = 0; run < runs; ++run) {
-    TARN_RETURN_IF_ERROR(session.RunBounded(
-        inputs, outputs, absl::MakeSpan(shapes), absl::MakeSpan(seconds)));
+    TARN_RETURN_IF_ERROR(RunAndCutBack(session, inputs, outputs, shapes,
+                                       absl::MakeSpan(seconds)));
     for (size_t i = 0; i < steps.size(); ++i) samples[i].push_back(seconds[i]);
   }
 
@@ -94,13 +107,13 @@ absl::StatusOr<Timing> TimeSession(Session& session,
 
   for (int run = 0; run < options.warmup; ++run) {
     TARN_RETURN_IF_ERROR(
-        session.RunBounded(input_views, output_views, absl::MakeSpan(shapes)));
+        RunAndCutBack(session, input_views, output_views, shapes));
   }
   std::vector<double> milliseconds(options.runs);
   for (double& sample : milliseconds) {
     const Stopwatch stopwatch;
     TARN_RETURN_IF_ERROR(
-        session.RunBounded(input_views, output_views, absl::MakeSpan(shapes)));
+        RunAndCutBack(session, input_views, output_views, shapes));
     sample = stopwatch.seconds() * 1e3;
   }
 

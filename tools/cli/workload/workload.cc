@@ -12,6 +12,8 @@
 
 #ifdef __GLIBC__
 #include <malloc.h>
+
+#include "absl/strings/match.h"
 #endif
 
 namespace tarn {
@@ -40,13 +42,34 @@ bool NamesNoTensor(const Graph& graph, const std::string& bound) {
          });
 }
 
+// The state's outputs must be computed too, whichever --output asks for.
+absl::StatusOr<Model> LoadWithState(const WorkloadOptions& options) {
+  LoadOptions load = options.load;
+  if (load.outputs.empty()) return LoadModel(options.model_path, load);
+  for (const auto& pair : options.bindings.state) {
+    StatePairs named = {pair};
+    if (absl::StrContains(pair.first, '*')) {
+      LoadOptions whole = options.load;
+      whole.outputs.clear();
+      TARN_ASSIGN_OR_RETURN(const Model model,
+                            LoadModel(options.model_path, whole));
+      named = ExpandStatePairs(model.graph(), named).value_or(StatePairs());
+    }
+    for (const auto& [output, input] : named) load.outputs.push_back(output);
+  }
+  return LoadModel(options.model_path, load);
+}
+
 }  // namespace
 
 absl::StatusOr<Workload> Workload::Load(const WorkloadOptions& options) {
   const Stopwatch stopwatch;
-  TARN_ASSIGN_OR_RETURN(const Model model,
-                        LoadModel(options.model_path, options.load));
+  TARN_ASSIGN_OR_RETURN(const Model model, LoadWithState(options));
   Workload workload(model, options);
+  TARN_ASSIGN_OR_RETURN(
+      StateAnalysis kept,
+      workload.InModel(model.FindState(options.bindings.state)));
+  workload.state_ = std::move(kept.specs);
   workload.load_seconds_ = stopwatch.seconds();
   for (const std::string& warning : model.warnings()) {
     Note(Escape(options.model_path), ": warning: ", warning);
@@ -89,6 +112,58 @@ Workload Workload::WithModel(Model model) const {
   return other;
 }
 
+bool Workload::IsState(const std::string& input) const {
+  return std::ranges::count(state_, input, &StateSpec::input) > 0;
+}
+
+std::vector<std::string> Workload::ShownOutputs() const {
+  std::vector<std::string> names;
+  for (const auto& [name, var] : model_.graph().outputs()) {
+    // A model may list one tensor twice.
+    if (std::ranges::count(names, name) == 0 &&
+        (std::ranges::count(state_, name, &StateSpec::output) == 0 ||
+         std::ranges::count(options_.load.outputs, name) > 0)) {
+      names.push_back(name);
+    }
+  }
+  return names;
+}
+
+void Workload::ForgetStateFrom(absl::Span<const FileArgument> files) {
+  for (const auto& [name, path] : input_paths_) {
+    if (IsState(name) &&
+        std::ranges::count(files, path, &FileArgument::path) > 0)
+      options_.bindings.values.erase(name);
+  }
+}
+
+absl::Status Workload::SetGivenState(SessionState& state) const {
+  for (const StateSpec& spec : state_) {
+    const Tensor* given = Input(spec.input);
+    if (given == nullptr) continue;
+    TARN_ASSIGN_OR_RETURN(const Tensor aligned, given->Aligned());
+    TARN_RETURN_IF_ERROR(InModel(state.Set(spec.input, aligned.view())));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Workload::FillCaches(Session& session) const {
+  for (const PlannedState& planned : session.plan().states) {
+    const StateSpec& spec = planned.spec;
+    if (bound_graph_ == nullptr || !spec.grows()) continue;
+    const auto input =
+        std::ranges::find(bound_graph_->inputs(), spec.input, &Var::name);
+    if (input == bound_graph_->inputs().end()) continue;
+    Dims dims = planned.past.dims;
+    dims[spec.growing_axis] = (*(*input)->desc.shape)[spec.growing_axis];
+    if (!IsStatic(dims)) continue;
+    uint64_t zero = 0;
+    TARN_RETURN_IF_ERROR(session.state().Set(
+        spec.input, {spec.dtype, dims, Dims(dims.size(), 0), &zero}));
+  }
+  return absl::OkStatus();
+}
+
 Preprocessing Workload::preprocessing() const {
   const auto& [preset, mean, deviation, fit, bgr, white] = options_.picture;
   Preprocessing result = preset.value_or(
@@ -122,6 +197,7 @@ absl::StatusOr<std::vector<Notice>> Workload::SetInputs(
                   StatedSampleRate()},
                  options_.file_limits));
   options_.bindings.values = std::move(inputs.tensors);
+  input_paths_ = std::move(inputs.paths);
   pictures_ = std::move(inputs.pictures);
   read_sample_rate_ = inputs.sample_rate;
   return std::move(inputs.notices);
@@ -155,7 +231,7 @@ absl::Status Workload::CheckAllInputsGiven() const {
   const Graph& graph = bound_graph_ ? *bound_graph_ : model_.graph();
   std::vector<std::string> missing;
   for (const Var* input : graph.inputs()) {
-    if (Input(input->name) != nullptr) continue;
+    if (Input(input->name) != nullptr || IsState(input->name)) continue;
     missing.push_back(absl::StrCat(Quote(input->name), " (",
                                    ToString(input->desc, graph.dim_names()),
                                    ")"));
@@ -199,7 +275,12 @@ absl::StatusOr<std::shared_ptr<const Plan>> Workload::MakePlan(
 
 absl::StatusOr<Session> Workload::MakeSession(const Bindings& bindings) const {
   TARN_ASSIGN_OR_RETURN(auto plan, MakePlan(bindings));
-  return InModel(Session::Create(std::move(plan), session_options()));
+  TARN_ASSIGN_OR_RETURN(
+      Session session,
+      InModel(Session::Create(std::move(plan), session_options())));
+  TARN_RETURN_IF_ERROR(InModel(FillCaches(session)));
+  TARN_RETURN_IF_ERROR(SetGivenState(session.state()));
+  return session;
 }
 
 absl::Status Workload::MakeRoom(Session& session,
@@ -207,7 +288,9 @@ absl::Status Workload::MakeRoom(Session& session,
   if (session.plan().shapes.empty()) return absl::OkStatus();
   Bindings roomier = bindings();
   for (int tries = 1;; ++tries) {
+    const std::vector<SessionState::Slot> before = session.state().slots();
     const absl::Status status = session.Run(inputs).status();
+    session.state().Restore(before);
     const std::optional<ExceededBound> exceeded = session.exceeded_bound();
     if (!exceeded || tries == Runner::kMostTries) return InModel(status);
     roomier.max_dims[exceeded->name] =

@@ -39,7 +39,7 @@ struct PictureFlags {
 struct WorkloadOptions {
   std::string model_path;
   LoadOptions load;
-  Bindings bindings;                // From --dim, --shape and --max-dim.
+  Bindings bindings;                // From --dim, --shape, --max-dim, --state.
   std::vector<std::string> inputs;  // The arguments of -i.
   PictureFlags picture;
   FileLimits file_limits;
@@ -67,6 +67,12 @@ class Workload {
 
   // Those of the flags, with the inputs' values.
   const Bindings& bindings() const { return options_.bindings; }
+
+  // What --state names, and the model's variables.
+  const std::vector<StateSpec>& state() const { return state_; }
+  bool IsState(const std::string& input) const;
+  // Those of the model's outputs that the user is to see.
+  std::vector<std::string> ShownOutputs() const;
 
   // The model's own, as far as no flag overrides it.
   Preprocessing preprocessing() const;
@@ -97,6 +103,12 @@ class Workload {
   void RestoreInputs(TensorsByName tensors) {
     options_.bindings.values = std::move(tensors);
   }
+
+  // Drops the state that `files` have given, which should start only one run.
+  void ForgetStateFrom(absl::Span<const FileArgument> files);
+
+  // Puts into `state` what the files have given of it.
+  absl::Status SetGivenState(SessionState& state) const;
 
   // Whether there are such flags, and SetInputs has told of no picture.
   bool LeavesPictureFlagsUnused(absl::Span<const Notice> notices) const;
@@ -138,6 +150,8 @@ class Workload {
   absl::StatusOr<std::shared_ptr<const Plan>> MakePlan(
       const Bindings& bindings, const PlanOptions& options) const;
   absl::StatusOr<Session> MakeSession(const Bindings& bindings) const;
+  // Fills each cache to the length that --dim or --shape states.
+  absl::Status FillCaches(Session& session) const;
   int StatedSampleRate() const;
 
   Model model_;
@@ -145,6 +159,8 @@ class Workload {
   // The graph under --dim and --shape, if they are given. They come before the
   // files, as they decide the size of a picture.
   std::shared_ptr<const Graph> bound_graph_;
+  std::vector<StateSpec> state_;
+  std::map<std::string, std::string> input_paths_;
   double load_seconds_ = 0;
   std::map<std::string, PictureFit> pictures_;
   int read_sample_rate_ = 0;

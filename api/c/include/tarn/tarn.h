@@ -28,7 +28,7 @@ extern "C" {
 #endif
 
 /* Rises with each release that adds to this header. */
-#define TARN_API_VERSION 3
+#define TARN_API_VERSION 4
 
 /* ---- The library ---- */
 
@@ -214,6 +214,11 @@ tarn_status tarn_bindings_set_value(tarn_bindings* bindings, const char* input,
                                     size_t rank, const void* data,
                                     size_t bytes);
 
+/* Makes an output the next run's input; see tarn_state. Neither is then among
+ * the plan's own. A `*` in both names stands for the same text. */
+tarn_status tarn_bindings_set_state(tarn_bindings* bindings, const char* output,
+                                    const char* input);
+
 typedef struct tarn_plan tarn_plan;
 
 /* Decides every shape, byte and kernel, and packs the weights unless an earlier
@@ -222,7 +227,8 @@ tarn_status tarn_plan_create(const tarn_model* model,
                              const tarn_bindings* bindings, tarn_plan** plan);
 void tarn_plan_destroy(tarn_plan* plan);
 
-/* The model's inputs and outputs, in its order, with nothing unbounded. Inputs
+/* The model's inputs and outputs, in its order, with nothing unbounded, and
+ * without those of the state. Inputs
  * that have a default and were given a shape follow; past them comes NULL. */
 const tarn_tensor_info* tarn_plan_input(const tarn_plan* plan, size_t index);
 const tarn_tensor_info* tarn_plan_output(const tarn_plan* plan, size_t index);
@@ -334,7 +340,11 @@ typedef struct tarn_shaped_input {
   size_t rank;
 } tarn_shaped_input;
 
-/* Takes the model's inputs in its order. */
+/* The model's inputs in its order, without those of the state. */
+const tarn_tensor_info* tarn_runner_input(const tarn_runner* runner,
+                                          size_t index);
+
+/* Takes those. */
 tarn_status tarn_runner_run(tarn_runner* runner,
                             const tarn_shaped_input* inputs,
                             size_t input_count);
@@ -346,6 +356,36 @@ void tarn_runner_cancel(tarn_runner* runner);
 const tarn_tensor_info* tarn_runner_output(const tarn_runner* runner,
                                            size_t index);
 const void* tarn_runner_output_data(const tarn_runner* runner, size_t index);
+
+/* ---- State ---- */
+
+/* What a session or a runner keeps between runs: the pairs of
+ * tarn_bindings_set_state, and a .tflite model's variables. It belongs to its
+ * owner, and is not for use during a run. A run that fails or is cancelled
+ * leaves it as it was. */
+typedef struct tarn_state tarn_state;
+
+tarn_state* tarn_session_state(tarn_session* session);
+tarn_state* tarn_runner_state(tarn_runner* runner);
+
+/* Back to the start: zeros, a cache without entries, or a variable's initial
+ * value. */
+tarn_status tarn_state_reset(tarn_state* state);
+
+/* The entries of the longest cache. */
+int64_t tarn_state_length(const tarn_state* state);
+
+/* Keeps the first `length` entries of every cache. */
+tarn_status tarn_state_truncate(tarn_state* state, int64_t length);
+
+/* A tensor in its present shape, under the name of its input. */
+const tarn_tensor_info* tarn_state_tensor(tarn_state* state, size_t index);
+
+/* These copy a tensor, of exactly so many bytes, and may allocate. */
+tarn_status tarn_state_get(tarn_state* state, const char* name, void* data,
+                           size_t bytes);
+tarn_status tarn_state_set(tarn_state* state, const char* name,
+                           const tarn_shaped_input* value);
 
 /* ---- Pictures ---- */
 

@@ -61,6 +61,17 @@ public final class Bindings {
     return this;
   }
 
+  /**
+   * Makes an output the next run's input; see {@link State}. Neither is then among the plan's own.
+   * A "*" in both names stands for the same text.
+   */
+  public Bindings state(String output, String input) {
+    byte[] from = Utf8.encode(output, "the output's name");
+    byte[] to = Utf8.encode(input, "the input's name");
+    all.add(bindings -> Native.bindState(bindings, from, to));
+    return this;
+  }
+
   /** Gives what {@code make} makes of a tarn_bindings. */
   long with(LongUnaryOperator make) {
     long bindings = Native.createBindings();

@@ -132,7 +132,7 @@ public final class Model implements AutoCloseable {
                   options.withPool(
                       pool ->
                           Native.createRunner(model, given, options.threads, pool, options.seed)));
-      return new Runner(runner, inputs, handle.borrowed());
+      return new Runner(runner, handle.borrowed());
     } finally {
       handle.release();
     }

@@ -75,6 +75,8 @@ final class Native {
 
   static native void bindValue(long bindings, byte[] input, int type, long[] shape, byte[] data);
 
+  static native void bindState(long bindings, byte[] output, byte[] input);
+
   static native long createPlan(long model, long bindings);
 
   static native void destroyPlan(long plan);
@@ -117,6 +119,24 @@ final class Native {
   static native TensorInfo runnerOutput(long runner, int index);
 
   static native void copyRunnerOutput(long runner, int index, ByteBuffer to);
+
+  static native TensorInfo runnerInput(long runner, int index);
+
+  static native long sessionState(long session);
+
+  static native long runnerState(long runner);
+
+  static native void resetState(long state);
+
+  static native long stateLength(long state);
+
+  static native void truncateState(long state, long length);
+
+  static native TensorInfo stateTensor(long state, int index);
+
+  static native void getState(long state, byte[] name, ByteBuffer to);
+
+  static native void setState(long state, byte[] name, ByteBuffer from, long[] shape);
 
   static native double[] frameToTensor(
       int[] geometry,

@@ -33,13 +33,19 @@ public final class Runner implements AutoCloseable {
 
   private final Handle handle;
   private final List<TensorInfo> inputs;
+  private final State state;
 
-  Runner(long runner, List<TensorInfo> inputs, Object borrowed) {
+  Runner(long runner, Object borrowed) {
     handle = new Handle("runner", runner, Native::destroyRunner, borrowed);
-    this.inputs = inputs;
+    inputs = Native.list(Native::runnerInput, runner);
+    state = new State(handle, Native.runnerState(runner));
   }
 
-  /** Takes the model's inputs in its order, and gives its outputs in new buffers. */
+  public State getState() {
+    return state;
+  }
+
+  /** Takes the model's inputs in its order, and gives new buffers, but none of the state. */
   public synchronized List<Tensor> run(Tensor... tensors) {
     Session.requireCount("inputs", inputs, tensors.length);
     ByteBuffer[] buffers = new ByteBuffer[tensors.length];

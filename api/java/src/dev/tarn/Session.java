@@ -12,6 +12,7 @@ public final class Session implements AutoCloseable {
   private final Handle handle;
   private final List<TensorInfo> inputs;
   private final List<TensorInfo> outputs;
+  private final State state;
 
   // Whoever sets `running` owns the arrays, which let a run make no garbage.
   private final AtomicBoolean running = new AtomicBoolean();
@@ -24,6 +25,11 @@ public final class Session implements AutoCloseable {
     this.outputs = outputs;
     buffers = new ByteBuffer[inputs.size() + outputs.size()];
     ranges = new int[2 * buffers.length];
+    state = new State(handle, Native.sessionState(session));
+  }
+
+  public State getState() {
+    return state;
   }
 
   /** Runs a model that has one input and one output. */
