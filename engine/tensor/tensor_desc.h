@@ -30,6 +30,7 @@ struct TensorDesc {
 
   // Instead of `value`, for a small i64 tensor that is known in part, such as
   // the shape of an unbound tensor. Its unknown elements are open dimensions.
+  // A comparison of such a list has one too, with 0 and 1 for its bools.
   std::optional<Tensor> partial_value = std::nullopt;
 };
 

@@ -77,26 +77,36 @@ absl::Status Rotary::ApplyOnPhysicalTensor(const RunArgs& args) const {
                             y.rank());
   };
   const Dims strides[] = {spread(0), spread(1), spread(2), y.strides};
+  const auto rotate = [&](const float* x, const float* cosines,
+                          const float* sines, float* to) {
+    if (interleaved) {
+      RotateNeighbours(x, pairs, cosines, sines, per_member, to);
+    } else {
+      const int64_t second = per_member ? pairs : 0;
+      simd::RotateHalves(x, pairs, {cosines, cosines + second},
+                         {sines, sines + second}, to);
+    }
+    std::copy(x + 2 * pairs, x + width, to + 2 * pairs);
+  };
+  // A run of rows lies along the last axis but one.
+  const int inner = y.rank() - 2;
+  const int64_t run = inner < 0 ? 1 : y.dims[inner];
   args.threads.ParallelForRanges(
-      y.size() / width, CeilDiv(kElementsPerTask, width),
-      [&](int64_t row, int64_t end, int) {
-        for (; row < end; ++row) {
+      y.size() / width / run, CeilDiv(kElementsPerTask, width * run),
+      [&](int64_t index, int64_t end, int) {
+        for (; index < end; ++index) {
           float* at[] = {args.inputs[0].as<float>(), args.inputs[1].as<float>(),
                          args.inputs[2].as<float>(), y.as<float>()};
-          int64_t rest = row;
-          for (int axis = y.rank() - 2; rest > 0; rest /= y.dims[axis--]) {
+          int64_t rest = index;
+          for (int axis = inner - 1; rest > 0; rest /= y.dims[axis--]) {
             for (int i = 0; i < 4; ++i)
               at[i] += rest % y.dims[axis] * strides[i][axis];
           }
-          const auto [x, cosines, sines, to] = at;
-          if (interleaved) {
-            RotateNeighbours(x, pairs, cosines, sines, per_member, to);
-          } else {
-            const int64_t second = per_member ? pairs : 0;
-            simd::RotateHalves(x, pairs, {cosines, cosines + second},
-                               {sines, sines + second}, to);
+          rotate(at[0], at[1], at[2], at[3]);
+          for (int64_t row = 1; row < run; ++row) {
+            for (int i = 0; i < 4; ++i) at[i] += strides[i][inner];
+            rotate(at[0], at[1], at[2], at[3]);
           }
-          std::copy(x + 2 * pairs, x + width, to + 2 * pairs);
         }
       });
   return absl::OkStatus();

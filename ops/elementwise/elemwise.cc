@@ -52,23 +52,53 @@ absl::Status CheckDomain(const ModeTraits& traits, const TensorDesc& input) {
   return absl::OkStatus();
 }
 
-// Whether `list` is known to differ from the constant `other` in every entry.
-// Exporters look for -1 among a shape's entries, and no dimension is negative.
-bool DiffersEverywhere(const TensorDesc& list, const TensorDesc& other) {
-  if (!list.partial_value || !other.value ||
-      (other.shape != list.shape && other.value->size() != 1)) {
-    return false;
-  }
+// What is known of each of `count` entries of a short list of integers or
+// bools, which may be broadcast. An open dimension stands for the unknown.
+Dims KnownEntries(const TensorDesc& list, int64_t count) {
+  Dims entries(count, kOpenDim);
+  const std::optional<Tensor>& known =
+      list.value ? list.value : list.partial_value;
+  if (!known || (known->size() != count && known->size() != 1)) return entries;
   // A constant may lie unaligned in its file, so it is read through a copy.
-  const Dims numbers = *other.value->ToInts();
-  for (int64_t i = 0; i < list.partial_value->size(); ++i) {
-    const int64_t entry = list.partial_value->data<int64_t>()[i];
-    const int64_t number = numbers[i % std::ssize(numbers)];
-    if (IsOpen(entry) ? entry == kOpenDim || number >= 0 : entry == number) {
-      return false;
+  const Dims numbers = *known->ToInts();
+  for (int64_t i = 0; i < count; ++i) entries[i] = numbers[i % known->size()];
+  return entries;
+}
+
+// Exporters replace -1 among a shape's entries, by an Equal and a Where. No
+// dimension is negative, so the result is as well known as the shape.
+absl::Status FollowPartialValue(Mode mode, Descs inputs, TensorDesc& output) {
+  if ((mode != Mode::kEqual && mode != Mode::kWhere) ||
+      !inputs[0].partial_value || inputs[1].dtype != DType::kI64 ||
+      !output.is_static() || output.shape != inputs[0].shape) {
+    return absl::OkStatus();
+  }
+  const int64_t count = inputs[0].partial_value->size();
+  Dims entries = KnownEntries(inputs[0], count);
+  const Dims second = KnownEntries(inputs[1], count);
+  const Dims last = KnownEntries(inputs.back(), count);
+  for (int64_t i = 0; i < count; ++i) {
+    int64_t& entry = entries[i];
+    if (entry == kOpenDim) continue;
+    if (mode == Mode::kWhere) {
+      entry = entry != 0 ? second[i] : last[i];
+    } else if (IsOpen(second[i]) || (IsOpen(entry) && second[i] >= 0)) {
+      entry = kOpenDim;
+    } else {
+      entry = entry == second[i] ? 1 : 0;
     }
   }
-  return true;
+  if (mode == Mode::kEqual && IsStatic(entries)) {
+    const std::vector<uint8_t> flags(entries.begin(), entries.end());
+    TARN_ASSIGN_OR_RETURN(
+        output.value,
+        Tensor::Copy(DType::kBool, *output.shape, flags.data(), count));
+    return absl::OkStatus();
+  }
+  TARN_ASSIGN_OR_RETURN(
+      (IsStatic(entries) ? output.value : output.partial_value),
+      Tensor::Of<int64_t>(*output.shape, entries));
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -116,13 +146,7 @@ absl::StatusOr<Inferred> Elemwise::InferOutputAttrsFallible(
     TARN_ASSIGN_OR_RETURN(shape, BroadcastShapes(shape, *input.shape));
   }
   if (has_rank) output.shape = shape;
-  if (mode == Mode::kEqual && output.is_static() &&
-      DiffersEverywhere(inputs[0], inputs[1])) {
-    const std::vector<uint8_t> falses(ElementCount(shape), 0);
-    TARN_ASSIGN_OR_RETURN(
-        output.value,
-        Tensor::Copy(DType::kBool, shape, falses.data(), std::ssize(falses)));
-  }
+  TARN_RETURN_IF_ERROR(FollowPartialValue(mode, inputs, output));
   Inferred inferred = Inferred::From(inputs, {output});
   inferred.broadcasts = true;
   if (mode == Mode::kWhere) inferred.copied_inputs = traits.arity;

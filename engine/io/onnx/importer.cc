@@ -323,6 +323,8 @@ class Importer {
           AdoptDeclaredNames(declared.type(), result_.graph.dim_names(),
                              *var->desc.shape);
         }
+        // A constant speaks for itself, and some tools declare all as scalars.
+        if (value.any()->is_constant() && !value.any()->is_output()) continue;
         std::optional<std::string> warning = CompareWithDeclared(
             declared, {value.dtype, value.any()->desc.shape});
         if (warning && ++stale <= kMaxShapeWarnings) {

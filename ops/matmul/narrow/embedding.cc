@@ -8,6 +8,7 @@
 #include "engine/base/status.h"
 #include "engine/compiler/hook_kernel.h"
 #include "ops/matmul/matmul_kernels.h"
+#include "ops/matmul/narrow/exact_halves.h"
 #include "ops/matmul/narrow/narrow_matrix.h"
 #include "ops/matmul/panels.h"
 #include "ops/movement/int_list.h"
@@ -116,7 +117,7 @@ absl::StatusOr<std::unique_ptr<Kernel>> PreparePackedColumns(
     const KernelQuery& query, WeightCache& cache) {
   const MatrixFormat& format = query.op.As<Embedding>()->format;
   const Operand& table = query.inputs[1];
-  if (table.dtype == DType::kF32) {
+  if (table.dtype == DType::kF32 && !GainsAsHalves(table, query.outputs[0])) {
     TARN_ASSIGN_OR_RETURN(
         Tensor packed,
         PackRightFactor({.transpose_b = format.transposed}, query, cache));

@@ -1,5 +1,6 @@
 #include "ops/matmul/narrow/narrow_matrix.h"
 
+#include <bit>
 #include <cstring>
 #include <string>
 #include <vector>
@@ -7,6 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "engine/base/checksum.h"
 #include "engine/base/status.h"
+#include "engine/tensor/half.h"
+#include "ops/matmul/narrow/exact_halves.h"
 #include "ops/matmul/packing.h"
 #include "ops/movement/copy.h"
 
@@ -20,11 +23,12 @@ constexpr int64_t kBlockGranule = 8;
 // A block that spans the depth is padded to this, which suits every kernel.
 constexpr int64_t kWholeDepthGranule = 32;
 
-simd::NarrowLayout LayoutOf(const StoredMatrix& matrix) {
+simd::NarrowLayout LayoutOf(const StoredMatrix& matrix, const Tensor& weights) {
   const MatrixFormat& format = matrix.format();
   if (!format.has_blocks()) {
-    return {matrix.weights().dtype == DType::kF16 ? NarrowType::kF16
-                                                  : NarrowType::kBF16,
+    const DType half =
+        IsHalf(weights.dtype()) ? weights.dtype() : *ExactHalfType(weights);
+    return {half == DType::kF16 ? NarrowType::kF16 : NarrowType::kBF16,
             matrix.depth()};
   }
   const bool shares_zero = matrix.has_one_zero_point();
@@ -83,15 +87,30 @@ void PackBlocks(const StoredMatrix& matrix, const NarrowMatrix& weights,
   }
 }
 
-void PackHalves(const StoredMatrix& matrix, int64_t width, int64_t first,
-                int64_t count, std::byte* panel) {
-  const bool transposed = matrix.format().transposed;
+void PackHalves(const StoredMatrix& matrix, const NarrowMatrix& weights,
+                int64_t first, int64_t count, std::byte* panel) {
+  const TensorView& stored = matrix.weights();
   const Dims dims = {matrix.depth(), count};
-  const Dims strides =
-      transposed ? Dims{1, matrix.depth()} : Dims{matrix.columns(), 1};
-  CopyTensor({DType::kU16, dims, strides,
-              matrix.weights().as<uint16_t>() + first * strides[1]},
-             {DType::kU16, dims, {width, 1}, panel}, ThreadPool());
+  const Dims strides = matrix.format().transposed ? Dims{1, matrix.depth()}
+                                                  : Dims{matrix.columns(), 1};
+  if (IsHalf(stored.dtype)) {
+    CopyTensor({DType::kU16, dims, strides,
+                stored.as<uint16_t>() + first * strides[1]},
+               {DType::kU16, dims, {weights.width, 1}, panel}, ThreadPool());
+    return;
+  }
+  const bool is_f16 = weights.layout.type == NarrowType::kF16;
+  const int64_t step = strides[1];
+  auto* halves = reinterpret_cast<uint16_t*>(panel);
+  for (int64_t k = 0; k < dims[0]; ++k, halves += weights.width) {
+    const float* row = stored.as<float>() + k * strides[0] + first * step;
+    for (int64_t c = 0; c < count; ++c) {
+      const float x = row[c * step];
+      halves[c] = is_f16
+                      ? Float16(x).bits
+                      : static_cast<uint16_t>(std::bit_cast<uint32_t>(x) >> 16);
+    }
+  }
 }
 
 // All that the packed bytes depend on, beside the weights themselves.
@@ -138,8 +157,8 @@ absl::StatusOr<NarrowMatrix> NarrowMatrix::Pack(
     views.push_back(parameter.constant->view());
   const TensorView as_stored = weights.constant->view();
   const StoredMatrix stored(format, as_stored, views);
-  NarrowMatrix narrow = {LayoutOf(stored), stored.columns(), target.lanes(),
-                         simd::NarrowPanelWidth(target.isa)};
+  NarrowMatrix narrow = {LayoutOf(stored, *weights.constant), stored.columns(),
+                         target.lanes(), simd::NarrowPanelWidth(target.isa)};
   const int64_t panels = CeilDiv(narrow.columns, narrow.width);
   const auto pack = [&](const Tensor& source, void* to) {
     const TensorView aligned = source.view();
@@ -154,7 +173,7 @@ absl::StatusOr<NarrowMatrix> NarrowMatrix::Pack(
       if (format.has_blocks()) {
         PackBlocks(matrix, narrow, first, count, panel);
       } else {
-        PackHalves(matrix, narrow.width, first, count, panel);
+        PackHalves(matrix, narrow, first, count, panel);
       }
       if (format.transposed)
         pages.ReleaseUpTo(first * (source.bytes() / narrow.columns));

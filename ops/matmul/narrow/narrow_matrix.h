@@ -17,6 +17,7 @@ struct NarrowMatrix {
   static absl::Status CheckPackable(const MatrixFormat& format,
                                     const Operand& weights,
                                     absl::Span<const Operand> parameters);
+  // f32 weights must have an ExactHalfType.
   static absl::StatusOr<NarrowMatrix> Pack(const MatrixFormat& format,
                                            const Operand& weights,
                                            absl::Span<const Operand> parameters,

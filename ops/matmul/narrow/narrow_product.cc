@@ -10,6 +10,7 @@
 #include "ops/matmul/gemm_tasks.h"
 #include "ops/matmul/matmul.h"
 #include "ops/matmul/narrow/block_matmul.h"
+#include "ops/matmul/narrow/exact_halves.h"
 #include "ops/matmul/narrow/narrow_matrix.h"
 #include "ops/matmul/packing.h"
 #include "ops/matmul/panels.h"
@@ -80,9 +81,12 @@ class NarrowProduct final : public Kernel {
                               : nullptr;
     const bool widens = Widens(rows);
     if (!widens) Stage(args, rows);
-    const int64_t block_rows = RowsPerBlock(
-        panels_.caches, widens ? depth() * SizeOf(DType::kF32) : staged_pitch_,
-        weights_.packed.bytes());
+    // Each block of rows widens the weights anew, so few are best.
+    const int64_t block_rows =
+        widens ? RowsPerBlock(panels_.caches, depth() * SizeOf(DType::kF32),
+                              INT64_MAX)
+               : RowsPerBlock(panels_.caches, staged_pitch_,
+                              weights_.packed.bytes());
     ForEachGemmBlock(
         panels_, rows, depth(), block_rows, args.threads,
         [&](const GemmBlock& block) {
@@ -156,7 +160,7 @@ absl::StatusOr<KernelMatch> MatchNarrowPanels(const KernelQuery& query) {
   const Operand& a = query.inputs[0];
   const Operand& b = query.inputs[1];
   const Operand& y = query.outputs[0];
-  if (!op.format.has_blocks() && !IsHalf(b.dtype))
+  if (!op.format.has_blocks() && !IsHalf(b.dtype) && !GainsAsHalves(b, y))
     return Decline("the right factor has no 16-bit floats");
   const auto parameters =
       absl::MakeConstSpan(query.inputs).last(op.format.parameter_count());
@@ -173,6 +177,7 @@ absl::StatusOr<KernelMatch> MatchNarrowPanels(const KernelQuery& query) {
     match.inputs.push_back(OperandLayout::Consumed(parameter));
   match.cost = F32Panels(query.target, y.dims.back())
                    .Cost(y.size() / y.dims.back(), a.dims.back());
+  if (b.dtype == DType::kF32) match.cost /= 2;
   return match;
 }
 

@@ -5,9 +5,9 @@
 
 namespace tarn {
 
-// A BlockMatMul, or a MatMul by constant halves. A row or two are multiplied by
-// the weights as they come from memory. For more, each panel is first widened,
-// unless the rows may be rounded to bytes.
+// A BlockMatMul, or a MatMul by constant halves (see exact_halves.h too). A row
+// or two are multiplied by the weights as they come from memory. For more, each
+// panel is first widened, unless the rows may be rounded to bytes.
 extern const KernelCandidate kNarrowPanels;
 
 }  // namespace tarn

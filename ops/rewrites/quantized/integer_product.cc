@@ -14,9 +14,9 @@ std::optional<IntegerProduct> IntegerProduct::Making(const Var* var) {
     return std::nullopt;
   }
   const Node& node = *var->producer;
-  if (!node.validated || node.inputs[kRight]->desc.shape->size() == 1) {
+  const TensorDesc& right = node.inputs[kRight]->desc;
+  if (!var->desc.shape || !right.is_static() || right.shape->size() == 1)
     return std::nullopt;
-  }
   IntegerProduct product{node.op, node.origin};
   std::copy_n(node.inputs.begin(), product.operands.size(),
               product.operands.begin());

@@ -13,8 +13,8 @@
 namespace tarn {
 
 struct IntegerProduct {
-  // The one that makes `var`, of a static shape, if only the node being
-  // rewritten reads it.
+  // The one that makes `var`, with a known number of channels, if only the node
+  // being rewritten reads it.
   static std::optional<IntegerProduct> Making(const Var* var);
 
   // Whether `operand` broadcasts to the result, and varies along no other axis
