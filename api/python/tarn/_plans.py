@@ -7,7 +7,7 @@ one operation on a list or a dict.
 import itertools
 import math
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -31,6 +31,24 @@ class _Outline:
         work = math.inf if loops else flops + _FLOPS_PER_BYTE * traffic
         self.may_be_long = work > _LONG_RUN_FLOPS
         self._work_per_element = work / (sum(math.prod(shape) for _, _, shape in inputs) + 1)
+        self._spare: list[list[Array | None]] = []
+
+    def take_room(self) -> list[Array]:
+        """Arrays for the outputs, at their bounds. Used ones are the faster, having their pages."""
+        try:
+            spare = self._spare.pop()
+        except IndexError:
+            return [np.empty(shape, dtype) for shape, dtype in self.outputs]
+        return [np.empty(*y) if x is None else x for x, y in zip(spare, self.outputs, strict=True)]
+
+    def cut(self, room: list[Array], shapes: Sequence[tuple[int, ...]]) -> list[Array]:
+        """Copies the smaller results out, so that one that is kept does not keep its room."""
+        outputs = [
+            x if shape == x.shape else x.reshape(-1)[: math.prod(shape)].reshape(shape).copy()
+            for x, shape in zip(room, shapes, strict=True)
+        ]
+        self._spare.append([None if x is y else x for x, y in zip(room, outputs, strict=True)])
+        return outputs
 
     def is_long(self, inputs: list[Array]) -> bool:
         """Inputs below their bounds take their share of the plan's work."""
@@ -72,7 +90,7 @@ class Runners:
         for _ in range(_engine.MAX_TRIES):
             plan, serial = _engine.plan_for(self.plans, inputs, given, *self._state_argument)
             outline = self._outlines.get(serial) or self._add_outline(plan, serial)
-            outputs = [np.empty(shape, dtype) for shape, dtype in outline.outputs]
+            outputs = outline.take_room()
             if (
                 outline.may_be_long
                 and outline.is_long(inputs)
@@ -88,9 +106,8 @@ class Runners:
         else:
             raise Error(result)
         self._idle.append(runner)  # Not after a failure: it may have been cancelled.
-        for i, shape in enumerate(result or ()):
-            if shape != outputs[i].shape:  # A copy, so that a kept result does not keep its room.
-                outputs[i] = outputs[i].reshape(-1)[: math.prod(shape)].reshape(shape).copy()
+        if result:
+            outputs = outline.cut(outputs, result)
         for i in outline.bfloat16_outputs:
             outputs[i] = widen_bfloat16(outputs[i])
         return outputs
