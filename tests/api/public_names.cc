@@ -186,4 +186,19 @@ Or<Tensors> NameTheRuns(const Model& model,
   return session.Run({x});
 }
 
+absl::Status UseState(const Model& model, const Tensor& x) {
+  Runner runner(model, {.state = {{"present", "past"}}});
+  TARN_ASSIGN_OR_RETURN(const auto plan, model.MakePlan());
+  TARN_ASSIGN_OR_RETURN(Session session, Session::Create(plan));
+  SessionState& state = runner.state();
+  session.state().Reset();
+  TARN_RETURN_IF_ERROR(state.Truncate(state.length()));
+  TARN_RETURN_IF_ERROR(state.Set("past", x.view()));
+  TARN_RETURN_IF_ERROR(state.Get("past").status());
+  for (const WeightType type : {WeightType::kUnchanged, WeightType::kF16,
+                                WeightType::kInt8, WeightType::kInt4})
+    TARN_RETURN_IF_ERROR(SerializeModel(model, {.weights = type}).status());
+  return absl::OkStatus();
+}
+
 }  // namespace tarn::test

@@ -197,7 +197,7 @@ TEST(MicrosoftAttention, DoesNotLookForQueriesThatSeeNoKey) {
       {Input("x", {2, 4, 16}), Input("m", {2, 4}, kOnnxI32)},
       {Microsoft("y = Attention x w b m", {IntAttribute("num_heads", 2)})},
       {Initializer("w", Wave({16, 48}, 1)), Initializer("b", Wave({48}, 2))});
-  EXPECT_THAT(steps, testing::Contains(testing::StartsWith("Softmax")));
+  EXPECT_THAT(steps, testing::Contains(testing::StartsWith("Attention")));
   EXPECT_THAT(steps,
               testing::Not(testing::Contains(testing::StartsWith("Reduce"))));
 }

@@ -18,6 +18,7 @@ import dev.tarn.Plan;
 import dev.tarn.Runner;
 import dev.tarn.Session;
 import dev.tarn.SessionOptions;
+import dev.tarn.State;
 import dev.tarn.Tarn;
 import dev.tarn.ThreadPool;
 import java.nio.ByteBuffer;
@@ -46,6 +47,29 @@ final class SessionTest {
     assertArrayEquals(new float[] {3, -3, 1}, valuesOf(difference));
     assertArrayEquals(new float[] {3, 0, 1}, valuesOf(positive));
     assertEquals("[difference: f32[1,3], positive: f32[1,3]]", session.getOutputs().toString());
+  }
+
+  @Test
+  void keepsState() {
+    Bindings bindings = new Bindings().dim("batch", 1).state("positive", "b");
+    try (Plan kept = Checks.plan(Onnx.subtraction(), bindings);
+        Session stream = kept.newSession()) {
+      State state = stream.getState();
+      stream.run(buffers(a), buffers(difference));
+      assertArrayEquals(new float[] {5, 1, 9}, valuesOf(state.get("b").getElements()));
+      stream.run(buffers(b), buffers(difference));
+      assertArrayEquals(new float[] {-3, 3, -1}, valuesOf(difference));
+      state.set("b", new Runner.Tensor(floats(1, 1, 1), 1, 3));
+      stream.run(buffers(a), buffers(difference));
+      assertArrayEquals(new float[] {4, 0, 8}, valuesOf(difference));
+      state.reset();
+      stream.run(buffers(a), buffers(difference));
+      assertArrayEquals(new float[] {5, 1, 9}, valuesOf(difference));
+      assertEquals("[b: f32[1,3]]", state.getTensors().toString());
+      assertEquals(0, state.getLength());
+      assertRefused(INVALID, "no state grows", () -> state.truncate(1));
+      assertFails(IllegalArgumentException.class, "\"c\"", () -> state.get("c"));
+    }
   }
 
   @Test

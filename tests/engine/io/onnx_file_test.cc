@@ -169,7 +169,7 @@ TEST(OnnxTensors, RefusesSizesThatDisagree) {
   EXPECT_TRUE(Fails(ValueOf(tensor),
                     "initializer \"w\": f32[3] takes 12 bytes, but it has 8"));
   EXPECT_TRUE(Fails(ValueOf(Empty({kOpenDim})), "negative size"));
-  EXPECT_TRUE(Fails(ValueOf(Empty({1}, 22)), "int4 is not supported"));
+  EXPECT_TRUE(Fails(ValueOf(Empty({1}, 23)), "float4e2m1 is not supported"));
 }
 
 TEST(OnnxTensors, MakesSparseOnesDense) {

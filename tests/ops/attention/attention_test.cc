@@ -5,10 +5,13 @@
 #include <vector>
 
 #include "engine/graph/eager.h"
+#include "gmock/gmock.h"
 #include "ops/attention/rotary.h"
+#include "ops/attention/streaming.h"
 #include "ops/builtin.h"
 #include "tests/ops/composite/composite_check.h"
 #include "tests/support/graph_check.h"
+#include "tests/support/kernel_check.h"
 #include "tests/support/testing.h"
 
 namespace tarn::test {
@@ -26,7 +29,11 @@ void ExpectMix(const Attention& op, const std::vector<Tensor>& masks,
       F32({1, 1, 3, 1}, {0, std::log(3), std::log(4)}),
       F32({1, 1, 3, 1}, {8, 16, 32})};
   inputs.insert(inputs.end(), masks.begin(), masks.end());
-  CheckComposite(op, inputs, 3, {F32({1, 1, 2, 1}, expected)});
+  EXPECT_THAT(CheckKernels({kStreamingAttention},
+                           {.op = op,
+                            .inputs = inputs,
+                            .expected = {F32({1, 1, 2, 1}, expected)}}),
+              testing::ElementsAre("streaming"));
 }
 
 TEST(Attention, MasksHideKeys) {
@@ -58,63 +65,83 @@ TEST(Attention, AQueryThatSeesNoKeyGivesZeros) {
       4, {F32({1, 1, 2, 1}, {2, 0}), F32({1, 1, 2, 2}, {1, 0, 0, 0})});
 }
 
-// The hook is a loop in double precision that shares nothing with the steps.
-TEST(Attention, StepsAgreeWithThePlainLoop) {
-  std::mt19937 random(3);
+// Some have several blocks of keys, and several panels of queries.
+KernelCheck RandomCase(int seed, bool shows_scores) {
+  std::mt19937 random(seed);
   const auto pick = [&](int64_t least, int64_t most) {
     return least + static_cast<int64_t>(random() % (most - least + 1));
   };
-  for (int round = 0; round < 150; ++round) {
-    const Attention op{.scale = pick(0, 1) == 0 ? 1 : -0.7F,
-                       .divides_by_root_depth = pick(0, 1) == 0,
-                       .softcap = pick(0, 1) == 0 ? 0 : 1.5F,
-                       .mask = pick(0, 1) == 0,
-                       .causal = pick(0, 1) == 0,
-                       .window_before = pick(0, 2) == 0 ? pick(0, 4) : -1,
-                       .window_after = pick(0, 2) == 0 ? pick(0, 4) : -1,
-                       .key_counts = pick(0, 2) == 0,
-                       .scores = static_cast<Attention::Scores>(pick(0, 4))};
-    const Dims k = {pick(1, 2), pick(1, 3), pick(1, 20), pick(1, 9)};
-    const Dims q = {k[0], k[1] * pick(1, 3), pick(1, 7), k[3]};
-    std::vector<Tensor> inputs = {Random(q, round), Random(k, round + 1000),
-                                  Random({k[0], k[1], k[2], pick(2, 19)})};
-    if (op.mask) {
-      Dims dims = {pick(0, 2) == 0 ? pick(1, k[2]) : k[2]};
-      for (int64_t axis = 2, first = pick(0, 3); axis >= first; --axis) {
-        dims.insert(dims.begin(), pick(0, 1) == 0 ? 1 : q[axis]);
-      }
-      inputs.push_back(
-          RandomTensor(pick(0, 1) == 0 ? DType::kBool : DType::kF32, dims, 5));
+  Attention op{.scale = pick(0, 1) == 0 ? 1 : -0.7F,
+               .divides_by_root_depth = pick(0, 1) == 0,
+               .softcap = pick(0, 1) == 0 ? 0 : 1.5F,
+               .mask = pick(0, 1) == 0,
+               .causal = pick(0, 1) == 0,
+               .window_before = pick(0, 2) == 0 ? pick(0, 4) : -1,
+               .window_after = pick(0, 2) == 0 ? pick(0, 4) : -1,
+               .key_counts = pick(0, 2) == 0};
+  if (shows_scores) {
+    op.scores = static_cast<Attention::Scores>(pick(1, 4));
+  } else {
+    op.blind = static_cast<Attention::Blind>(pick(0, 2));
+    op.zeroes_nan = pick(0, 1) == 0;
+  }
+  const bool is_long = !shows_scores && seed % 8 == 0;
+  const Dims k = {is_long ? 1 : pick(1, 2), pick(1, is_long ? 2 : 3),
+                  is_long ? pick(100, 260) : pick(1, 20), pick(1, 19)};
+  const Dims q = {k[0], k[1] * pick(1, 3),
+                  pick(1, is_long && seed % 16 == 0 ? 90 : 7), k[3]};
+  std::vector<Tensor> inputs = {
+      Random(q, seed), Random(k, seed + 1000),
+      Random({k[0], k[1], k[2], pick(2, seed % 3 == 1 ? 70 : 19)})};
+  if (op.mask) {
+    Dims dims = {pick(0, 2) == 0 ? pick(1, k[2]) : k[2]};
+    for (int64_t axis = 2, first = pick(0, 3); axis >= first; --axis) {
+      dims.insert(dims.begin(), pick(0, 1) == 0 ? 1 : q[axis]);
     }
-    if (op.has_position()) {
-      Dims positions(pick(0, 1) == 0 ? 1 : k[0]);
-      for (int64_t& position : positions) position = pick(-2, k[2]);
-      inputs.push_back(I64(positions));
-    }
-    if (op.key_counts) {
-      Dims counts(k[0]);
-      for (int64_t& count : counts) count = pick(0, k[2]);
-      inputs.push_back(I64(counts));
-    }
-    CheckComposite(op, inputs, op.mask ? 4 : 3, Must(ApplyEagerly(op, inputs)));
+    inputs.push_back(
+        RandomTensor(pick(0, 1) == 0 ? DType::kBool : DType::kF32, dims, 5));
+  }
+  if (op.has_position()) {
+    Dims positions(pick(0, 1) == 0 ? 1 : k[0]);
+    for (int64_t& position : positions) position = pick(-2, k[2]);
+    inputs.push_back(I64(positions));
+  }
+  if (op.key_counts) {
+    Dims counts(k[0]);
+    for (int64_t& count : counts) count = pick(0, k[2]);
+    inputs.push_back(I64(counts));
+  }
+  return {op, inputs};
+}
+
+// The hook is a loop in double precision that shares nothing with the steps.
+TEST(Attention, StepsAgreeWithThePlainLoop) {
+  for (int seed = 0; seed < 100; ++seed) {
+    const KernelCheck drawn = RandomCase(seed, /*shows_scores=*/true);
+    CheckComposite(drawn.op, drawn.inputs,
+                   drawn.op.As<Attention>()->mask ? 4 : 3,
+                   Must(ApplyEagerly(drawn.op, drawn.inputs)));
   }
 }
 
-TEST(Attention, SharedHeadsAndTheScaleTakeNoStep) {
-  const auto plan = CheckPlan(
-      GraphOf(
-          Attention{},
-          {Random({2, 6, 5, 8}), Random({2, 2, 7, 8}), Random({2, 2, 7, 4})},
-          3),
-      BuiltinCatalog());
-  EXPECT_EQ(KernelNames(*plan), "batched_gemm; softmax; batched_gemm");
+TEST(Attention, StreamingAgreesWithThePlainLoop) {
+  for (int seed = 0; seed < 130; ++seed) {
+    SCOPED_TRACE(seed);
+    EXPECT_THAT(CheckKernels({kStreamingAttention},
+                             RandomCase(seed, /*shows_scores=*/false)),
+                testing::ElementsAre("streaming"));
+  }
 }
 
-TEST(Attention, CausalQueriesNeedNoCheckForBlindness) {
-  const Tensor x = Random({1, 2, 5, 8});
-  const Graph graph =
-      GraphOf(Attention{.causal = true}, {x, x, x, I64({0})}, 3);
-  for (const Node& node : graph.nodes()) EXPECT_NE(node.op.name(), "Reduce");
+TEST(Attention, ScratchDoesNotGrowWithTheLength) {
+  const auto plan_for = [](int64_t length) {
+    const Tensor x = Random({1, 2, length, 8});
+    return CheckPlan(GraphOf(Attention{.causal = true}, {x, x, x, I64({0})}, 3),
+                     BuiltinCatalog());
+  };
+  const auto plan = plan_for(400);
+  EXPECT_THAT(KernelNames(*plan), testing::StartsWith("streaming"));
+  EXPECT_LE(plan->ArenaBytes(1), plan_for(40)->ArenaBytes(1) + 400 * 2 * 8 * 4);
 }
 
 TEST(Attention, RefusesWhatMakesNoSense) {
@@ -133,22 +160,18 @@ TEST(Attention, RefusesWhatMakesNoSense) {
 }
 
 // Turns the first pair by a quarter of a circle, and the second by a half.
-void ExpectTurned(const Rotation& rotation, const std::vector<double>& x,
+void ExpectTurned(const Rotary& op, const std::vector<double>& x,
                   const std::vector<double>& expected) {
   const Dims dims = {1, 1, 1, std::ssize(x)};
-  Graph graph;
-  GraphBuilder builder(graph);
-  builder.Output(
-      "y", Rotate(rotation, builder, builder.Input("x", {DType::kF32, dims}),
-                  builder.Constant(F32({2}, {0, -1})),
-                  builder.Constant(F32({2}, {1, 0}))));
-  ASSERT_TRUE(Succeeds(builder.status()));
-  EXPECT_TRUE(
-      Close(Must(RunEagerly(graph, {F32(dims, x)}))[0], F32(dims, expected)));
-  CheckPlan(std::move(graph), BuiltinCatalog());
+  EXPECT_THAT(
+      CheckKernels({kRotaryKernel}, {.op = op,
+                                     .inputs = {F32(dims, x), F32({2}, {0, -1}),
+                                                F32({2}, {1, 0})},
+                                     .expected = {F32(dims, expected)}}),
+      testing::ElementsAre("rotary"));
 }
 
-TEST(Rotate, TurnsPairs) {
+TEST(Rotary, TurnsPairs) {
   ExpectTurned({}, {1, 2, 3, 4}, {-3, -2, 1, -4});
   ExpectTurned({.interleaved = true}, {1, 2, 3, 4}, {-2, 1, -3, -4});
   ExpectTurned({.features = 4}, {1, 2, 3, 4, 5}, {-3, -2, 1, -4, 5});

@@ -126,7 +126,7 @@ TEST(Cast, IsDefinedForEveryValue) {
 }
 
 TEST(Elemwise, KnowsThatANamedDimensionIsNotNegative) {
-  const auto is_decided = [](DimsView entries, DimsView numbers) {
+  const auto is_decided = [](DimsView entries, DimsView numbers, int last = 0) {
     const TensorDesc list = {DType::kI64, Dims{2}, std::nullopt, I64(entries)};
     const std::optional<Tensor> value =
         Must(Elemwise{kEqual}.InferOutputAttrsFallible(
@@ -134,14 +134,14 @@ TEST(Elemwise, KnowsThatANamedDimensionIsNotNegative) {
             .outputs[0]
             .value;
     if (value) {
-      EXPECT_THAT(Elements(*value), ElementsAre(0, 0));
+      EXPECT_THAT(Elements(*value), ElementsAre(0, last));
     }
     return value.has_value();
   };
   EXPECT_TRUE(is_decided({NamedDim(0), 3}, {-1, -1}));
   EXPECT_TRUE(is_decided({NamedDim(0), 3}, {-1}));
   EXPECT_FALSE(is_decided({NamedDim(0), 3}, {1, -1}));
-  EXPECT_FALSE(is_decided({NamedDim(0), -1}, {-1, -1}));
+  EXPECT_TRUE(is_decided({NamedDim(0), -1}, {-1, -1}, /*last=*/1));
   EXPECT_FALSE(is_decided({kOpenDim, 3}, {-1, -1}));
 }
 

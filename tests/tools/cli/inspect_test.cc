@@ -28,7 +28,7 @@ using testing::HasSubstr;
 using testing::Not;
 
 constexpr int kOnnxString = 8;
-constexpr int kOnnxInt4 = 22;
+constexpr int kOnnxFloat4 = 23;
 
 absl::StatusOr<std::string> Inspect(const onnx::Model& model,
                                     const InspectOptions& options = {},
@@ -168,13 +168,13 @@ TEST(Unsupported, AttributesAndFailedInferenceDoNotHideEachOther) {
 
 TEST(Unsupported, TypesGoByTheirNames) {
   onnx::Tensor nibbles = Ones("q", {4, 2});
-  nibbles.set_data_type(kOnnxInt4);
+  nibbles.set_data_type(kOnnxFloat4);
   const onnx::Model model = ModelOf(GraphOf(
       {Input("text", {2}, kOnnxString)},
       {NodeOf("a = Identity text"), NodeOf("b = DequantizeLinear q scale")},
       "a b", {nibbles, Ones("scale", {})}));
-  EXPECT_THAT(Verdicts(model),
-              ElementsAre(HasSubstr("type string"), HasSubstr("type int4")));
+  EXPECT_THAT(Verdicts(model), ElementsAre(HasSubstr("type string"),
+                                           HasSubstr("type float4e2m1")));
   const Json json = AsJson(model);
   EXPECT_EQ(json.at("inputs").at(0).at("dtype"), "string");
   EXPECT_EQ(json.at("weights"), 8);

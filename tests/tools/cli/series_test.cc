@@ -55,6 +55,25 @@ TEST(Series, GoesOnPastABadFileInSortedOrder) {
                     EndsWith("1 of 3 inputs failed\n")));
 }
 
+TEST(Series, CarriesStateFromFileToFile) {
+  WriteNpy("steps/1.npy", F32({1, 3}, {1, 2, 3}));
+  WriteNpy("steps/2.npy", F32({1, 3}, {0, 5, 20}));
+  const Outcome outcome = Tarn({"run", kArithmetic, "-i", Scratch("steps"),
+                                "--state", "square=a=b/c:0", "--json"});
+  const auto lines = Lines(outcome.out);
+  ASSERT_EQ(lines.size(), 2U);
+  // The first step left its squares, and the second subtracts them.
+  EXPECT_EQ(Json::parse(lines[1]).at("outputs").at(0).at("values"),
+            Json({0, 1, 11}));
+  EXPECT_THAT(Tarn({"bench", kArithmetic, "--state", "square=a=b/c:0", "--dim",
+                    "batch=2", "--runs", "2"})
+                  .out,
+              HasSubstr("median"));
+  EXPECT_THAT(Refusal({"run", kArithmetic, "--state", "none=a", "-i",
+                       Scratch("steps")}),
+              HasSubstr("\"none\""));
+}
+
 TEST(Series, NamesEachFileAndGivesANoticeOnce) {
   const Outcome outcome =
       Tarn({"run", kDigits, "-i", kSeven, SamplePath("rgb.jpg"), "--top", "1"});
