@@ -6,9 +6,11 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import onnx
 
 from tools.bench.zoo import catalog, cli, environments
+from tools.bench.zoo.tensors import Tensors
 
 SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
 WHISPER = "openai/whisper-tiny"
@@ -24,6 +26,16 @@ def _smollm2(path: Path) -> None:
 
     network = transformers.AutoModelForCausalLM.from_pretrained(SMOLLM2, dtype="float32")
     decoder_export.text_step(network, path)
+
+
+def smollm2_weights() -> Tensors:
+    """With the numbers of its configuration, for engines that read no ONNX."""
+    import transformers
+
+    network = transformers.AutoModelForCausalLM.from_pretrained(SMOLLM2, dtype="float32")
+    settings = network.config.to_dict().items()
+    numbers = {name: np.array(x) for name, x in settings if isinstance(x, int | float)}
+    return numbers | {name: x.detach().numpy() for name, x in network.named_parameters()}
 
 
 def _smollm2_int8(path: Path) -> None:
