@@ -29,7 +29,7 @@ leads with the first obstacle in the graph's order, and lists the others that ca
 attributes and types.
 
 - Tensors hold bools, integers of 8 to 64 bits, or floats of 16 to 64 bits. `f16` and `bf16` are
-  computed in `f32`.
+  computed in `f32`. Integers of 4 bits are [weights](state.md#narrow-weights) only.
 - `Constant` and the model's own functions are resolved on loading. [bounds.md](bounds.md) covers `If`, `Loop`,
   `Scan` and the sequence operators.
 - An input that has an initializer has [a default](api.md), from IR version 4 on.

@@ -104,7 +104,7 @@ def _check(case: _Case, table: Table) -> bool:
         tokens = [int(expected["logits"][0, -1].argmax())]
         same += all(y["logits"][0, -1].argmax() == tokens[0] for y in answers)
     spread, *rounding = np.max(spreads, axis=0)
-    tolerance = max([tensors.Expectation.from_spread({}, spread).tolerance, *rounding])
+    tolerance = tensors.Expectation.from_spread({}, max([spread, *rounding])).tolerance
     figures = (f"{x:.1e}" if x else "" for x in (max(errors), spread, sum(rounding), tolerance))
     table.row("  unrounded" if case.edited else case.name, *figures, f"{same} of {len(errors)}")
     return (unrounded is None or _check(unrounded, table)) and max(errors) <= tolerance
