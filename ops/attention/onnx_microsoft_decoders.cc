@@ -204,6 +204,10 @@ absl::StatusOr<Vars> ImportMicrosoftRotaryEmbedding(OnnxNode& node) {
   const int64_t stated = node.Int("rotary_embedding_dim", 0);
   const Rotary op = {node.Int("interleaved", 0) != 0,
                      stated > 0 ? stated : features};
+  if (op.features > 0) {
+    TARN_RETURN_IF_ERROR(CheckDims("cos_cache", node.input(2)->desc,
+                                   Dims{kOpenDim, op.features / 2}));
+  }
   Var* y = RotateAt(op, builder, x, node.input(2), node.input(3), positions);
   return Vars{IfRank(builder, input, 3, y,
                      [&](Var* split) { return JoinHeads(builder, split); })};

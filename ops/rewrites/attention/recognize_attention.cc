@@ -1,6 +1,6 @@
 // softmax(scale * queries * keys^T + masks) * values is an Attention, with or
 // without an axis for the heads. The scale may be on either factor or on their
-// product, and a mask may be added or filled in.
+// product, which a tanh may cap, and a mask may be added or filled in.
 
 #include <optional>
 #include <utility>
@@ -22,11 +22,17 @@ namespace {
 
 constexpr int kMostMasks = 2;
 
+// One of these is added to the scores, or put in their place.
+struct Masking {
+  Var* addend = nullptr;
+  const Node* fill = nullptr;  // A Where.
+};
+
 struct SpelledScores {
   const Node* product = nullptr;
   double scale = 1;
-  std::vector<const Node*> fills = {};  // Each is a Where.
-  Vars addends = {};
+  double softcap = 0;
+  std::vector<Masking> masks = {};  // In the model's order.
 };
 
 // The x of Where(IsNan(x), 0, x), if nothing else reads it, or null.
@@ -65,7 +71,7 @@ std::optional<SpelledScores> FindScores(Var* var, int masks_left) {
     for (const auto& [inner, addend] : BothOrders(*sum)) {
       std::optional<SpelledScores> scores = FindScores(inner, masks_left - 1);
       if (!scores) continue;
-      scores->addends.push_back(addend);
+      scores->masks.push_back({.addend = addend});
       return scores;
     }
   }
@@ -74,14 +80,19 @@ std::optional<SpelledScores> FindScores(Var* var, int masks_left) {
     const int filled = IsFill(choice->inputs[1]) ? 1 : 2;
     if (!IsFill(choice->inputs[filled])) return std::nullopt;
     auto scores = FindScores(choice->inputs[3 - filled], masks_left - 1);
-    if (scores) scores->fills.push_back(choice);
+    if (scores) scores->masks.push_back({.fill = choice});
     return scores;
   }
   SpelledScores scores;
   var = Unscaled(var, scores.scale);
+  if (const Node* cap = MadeOnlyForOneBy(var, Mode::kTanh);
+      cap != nullptr && scores.scale > 0) {
+    scores.softcap = scores.scale;
+    var = Unscaled(cap->inputs[0], scores.scale);
+  }
   const MatMul* op = ProducedBy<MatMul>(var);
   if (op == nullptr || !var->has_one_use() || op->epilogue.residual ||
-      op->epilogue.activates())
+      op->epilogue.activates() || (op->epilogue.bias && scores.softcap > 0))
     return std::nullopt;
   scores.product = var->producer;
   const Vars& inputs = scores.product->inputs;
@@ -95,7 +106,7 @@ std::optional<SpelledScores> FindScores(Var* var, int masks_left) {
     scores.scale *= first;
   }
   if (op->epilogue.bias)
-    scores.addends.push_back(inputs[op->epilogue.bias_index()]);
+    scores.masks.push_back({.addend = inputs[op->epilogue.bias_index()]});
   return scores;
 }
 
@@ -117,18 +128,33 @@ bool AreHeads(const Var* queries, const Var* keys, const Var* values) {
                             (k[1] == 1 || k[1] == q[1])));
 }
 
-// All that is added to the scores, or null.
+// What the masks make of scores that are zero, or null if there are none. A
+// fill replaces the masks before it: two of the lowest float would overflow.
 Var* SumOfMasks(const SpelledScores& scores, GraphBuilder& builder) {
-  Vars addends;
-  for (const Node* fill : scores.fills) {
-    Vars inputs = fill->inputs;
-    inputs[IsFill(inputs[1]) ? 2 : 1] = builder.Scalar(DType::kF32, 0);
-    addends.push_back(builder.Apply(fill->op, inputs));
-  }
-  addends.insert(addends.end(), scores.addends.begin(), scores.addends.end());
   Var* sum = nullptr;
-  for (Var* addend : addends)
-    sum = sum == nullptr ? addend : Formula(builder, sum) + addend;
+  // While `sum` is Where(shown, 0, hidden).
+  Var* shown = nullptr;
+  double hidden = 0;
+  for (const auto& [addend, fill] : scores.masks) {
+    if (addend != nullptr) {
+      sum = sum == nullptr ? addend : Formula(builder, sum) + addend;
+      shown = nullptr;
+      continue;
+    }
+    const bool is_reversed = IsFill(fill->inputs[1]);
+    Var* number = fill->inputs[is_reversed ? 1 : 2];
+    Var* condition = fill->inputs[0];
+    if (is_reversed)
+      condition = builder.Apply(Elemwise{Mode::kNot}, {condition});
+    if (shown != nullptr && number->desc.value->DoubleAt(0) == hidden) {
+      condition = Formula(builder, shown).With(Mode::kAnd, condition);
+      sum = nullptr;
+    }
+    shown = sum == nullptr ? condition : nullptr;
+    hidden = number->desc.value->DoubleAt(0);
+    if (sum == nullptr) sum = builder.Scalar(DType::kF32, 0);
+    sum = builder.Apply(fill->op, {condition, sum, number});
+  }
   return sum;
 }
 
@@ -165,13 +191,15 @@ Vars RecognizeAttention(const Node& node, Rewriter& builder) {
   }
   if (!product.op.As<MatMul>()->transpose_b)
     inputs[1] = builder.Apply(Transpose{{0, 1, 3, 2}}, {inputs[1]});
-  Var* y = builder.Apply(Attention{.scale = static_cast<float>(scores->scale),
-                                   .divides_by_root_depth = false,
-                                   .mask = mask != nullptr,
-                                   .mask_broadcasts = mask != nullptr,
-                                   .blind = Attention::Blind::kNan,
-                                   .zeroes_nan = guarded != nullptr},
-                         inputs);
+  Var* y =
+      builder.Apply(Attention{.scale = static_cast<float>(scores->scale),
+                              .divides_by_root_depth = false,
+                              .softcap = static_cast<float>(scores->softcap),
+                              .mask = mask != nullptr,
+                              .mask_broadcasts = mask != nullptr,
+                              .blind = Attention::Blind::kNan,
+                              .zeroes_nan = guarded != nullptr},
+                    inputs);
   return {lacks_heads ? builder.Apply(Squeeze{}, {y, builder.Ints({1})}) : y};
 }
 

@@ -1,10 +1,14 @@
 // An Attention reads its keys and values from before the steps that repeat
 // their heads, or that transpose them twice by way of another shape.
 
+#include <algorithm>
+#include <optional>
+
 #include "absl/functional/function_ref.h"
 #include "ops/attention/attention.h"
 #include "ops/movement/expand.h"
 #include "ops/movement/reshape.h"
+#include "ops/movement/shape.h"
 #include "ops/movement/tile.h"
 #include "ops/movement/transpose.h"
 #include "ops/movement/unsqueeze.h"
@@ -84,7 +88,21 @@ Var* Unrepeated(const Var* heads) {
   return FindWithHeads(once, like, dims[1]);
 }
 
+// Asking for the number of keys would keep their copies alive.
+Vars LengthOfUnrepeated(const Node& node, GraphBuilder& builder) {
+  const std::optional<Dims>& shape = node.inputs[0]->desc.shape;
+  Var* once =
+      shape && shape->size() == 4 ? Unrepeated(node.inputs[0]) : nullptr;
+  const auto is_attended = [&](const Use& use) {
+    return use.node->op.As<Attention>() != nullptr;
+  };
+  if (once == nullptr || std::ranges::none_of(once->uses, is_attended))
+    return {};
+  return {builder.Apply(node.op, {once})};
+}
+
 Vars ShareKeyHeads(const Node& node, Rewriter& builder) {
+  if (node.op == Op(Shape{2, 3})) return LengthOfUnrepeated(node, builder);
   if (node.op.As<Attention>() == nullptr || !node.inputs[1]->desc.shape ||
       !node.inputs[2]->desc.shape)
     return {};

@@ -63,8 +63,7 @@ bool LiesAlong(const Var* var, int back, int64_t size) {
   if (!var->desc.shape || std::ssize(*var->desc.shape) < back) return false;
   Dims dims = *var->desc.shape;
   const int64_t own = std::exchange(*(dims.end() - back), 1);
-  return ElementCount(dims) == 1 &&
-         (own == size || (IsOpen(own) && IsOpen(size)));
+  return ElementCount(dims) == 1 && MeantEqual(own, size);
 }
 
 // The key at which the first query stands, if `part` shows each query just the

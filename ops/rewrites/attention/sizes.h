@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "engine/graph/graph.h"
+#include "engine/graph/size_names.h"
 
 namespace tarn {
 
@@ -14,16 +15,24 @@ constexpr bool SurelyEqual(int64_t a, int64_t b) {
   return a == b && a != kOpenDim;
 }
 
-// Whether a mask or a table of angles broadcasts to `dims`. An open size is
-// taken to be the open one in its place: exporters compute it anew, so no name
-// shows that. A run checks it.
+// Whether a size of a mask, or of a table of angles, is that of the tensor it
+// goes with. Exporters compute an open one anew, so no name shows that. Only
+// two sizes that the model's inputs name differently are taken to differ.
+constexpr bool MeantEqual(int64_t a, int64_t b) {
+  const auto is_declared = [](int64_t size) {
+    return size != kOpenDim && DimNameIndex(size) < kMaxDimNames;
+  };
+  return a == b ||
+         (IsOpen(a) && IsOpen(b) && !(is_declared(a) && is_declared(b)));
+}
+
+// The operator's inference checks this again, once the sizes are known.
 inline bool BroadcastsTo(const Var* var, DimsView dims) {
   const std::optional<Dims>& own = var->desc.shape;
   return own && own->size() <= dims.size() &&
          std::equal(own->rbegin(), own->rend(), dims.rbegin(),
                     [](int64_t from, int64_t to) {
-                      return from == 1 || from == to ||
-                             (IsOpen(to) && IsOpen(from));
+                      return from == 1 || MeantEqual(from, to);
                     });
 }
 

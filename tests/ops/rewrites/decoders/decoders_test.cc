@@ -49,6 +49,17 @@ TEST(RecognizeAttention, TakesMasksThatAreAddedOrFilledIn) {
         "masked = Elemwise{mode=where}(seen, lowest, scores)",
         "m = Elemwise{mode=where}(seen, zero, lowest)\nmasked = Elemwise(m, "
         "scores)",
+        "input rows: bool[3,1]\nfirst = Elemwise{mode=where}(seen, scores, "
+        "lowest)\n"
+        "masked = Elemwise{mode=where}(rows, lowest, first)",
+        "input rows: bool[3,1]\nfirst = Elemwise{mode=where}(seen, scores, "
+        "never)\n"
+        "masked = Elemwise{mode=where}(rows, first, lowest)",
+        "input rows: bool[3,1]\nm = Elemwise{mode=where}(seen, zero, lowest)\n"
+        "first = Elemwise(scores, m)\nmasked = Elemwise{mode=where}(rows, "
+        "first, lowest)",
+        "const cap: f32[] = [1.5]\nt = Elemwise{mode=tanh}(scores)\nmasked = "
+        "Elemwise{mode=mul}(t, cap)",
         "const bias: f32[2,3,3]\nmasked = Elemwise(scores, bias)"}) {
     EXPECT_THAT(After(Spelled(masking)),
                 AllOf(HasSubstr("Attention"), Not(HasSubstr("Softmax"))))
@@ -88,10 +99,12 @@ TEST(ShareKeyHeads, OnlyWhereEachHeadIsRepeatedInARow) {
       wide = Expand(apart, sizes)
       all = Reshape(wide, flat)
       y = Attention(q, all, all)
+      length = Shape{start=2, end=3}(all)
+      output length
       output y)",
                                      {{"AXIS", axis}, {"SIZES", sizes}}));
   };
-  EXPECT_EQ(repeated("2", "1,2,3,5,4"), "Attention");
+  EXPECT_THAT(repeated("2", "1,2,3,5,4"), Not(HasSubstr("Expand")));
   EXPECT_THAT(repeated("1", "1,3,2,5,4"), HasSubstr("Expand"));
 }
 
