@@ -90,6 +90,9 @@ struct OperandLayout {
   // innermost axis. That is how a Concat comes to copy nothing.
   int slice_axis = kNoAxis;
   bool consumed = false;
+  // The kernel only copies its bytes, so a constant may stay where a file has
+  // it.
+  bool may_be_unaligned = false;
 };
 
 struct KernelMatch {

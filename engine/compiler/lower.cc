@@ -172,9 +172,11 @@ class Lowering {
   }
 
   // The elements of a constant, aligned and in the layout that was asked for.
-  absl::StatusOr<Tensor> Materialize(const Operand& operand) {
+  absl::StatusOr<Tensor> Materialize(const Operand& operand,
+                                     bool may_be_unaligned) {
     const Tensor& constant = *operand.constant;
-    if (constant.is_aligned() && IsPlain(operand.dims, operand.strides)) {
+    if ((may_be_unaligned || constant.is_aligned()) &&
+        IsPlain(operand.dims, operand.strides)) {
       plan_.weight_bytes += constant.bytes();
       return constant;
     }
@@ -187,7 +189,7 @@ class Lowering {
         });
   }
 
-  absl::StatusOr<Placement> Place(ValueId id, bool consumed) {
+  absl::StatusOr<Placement> Place(ValueId id, const OperandLayout& layout) {
     const ValueId owner_id = schedule_.Owner(id);
     const Value& owner = schedule_.values[owner_id];
     const Value& value = schedule_.values[id];
@@ -197,12 +199,14 @@ class Lowering {
                         ShapeIndex(value.var)};
     if (owner.region == Region::kArena) {
       placement.offset += arena_.offsets[owner_id];
-    } else if (owner.region == Region::kConstant && !consumed) {
+    } else if (owner.region == Region::kConstant && !layout.consumed) {
       int& index = constant_index_[owner_id];
-      if (index < 0) {
+      if (index < 0 ||
+          !(layout.may_be_unaligned || plan_.constants[index].is_aligned())) {
         index = static_cast<int>(plan_.constants.size());
-        TARN_ASSIGN_OR_RETURN(plan_.constants.emplace_back(),
-                              Materialize(owner.operand));
+        TARN_ASSIGN_OR_RETURN(
+            plan_.constants.emplace_back(),
+            Materialize(owner.operand, layout.may_be_unaligned));
       }
       placement.index = index;
     }
@@ -215,7 +219,7 @@ class Lowering {
     placements.reserve(ids.size());
     for (size_t i = 0; i < ids.size(); ++i) {
       TARN_ASSIGN_OR_RETURN(placements.emplace_back(),
-                            Place(ids[i], layouts[i].consumed));
+                            Place(ids[i], layouts[i]));
     }
     return absl::OkStatus();
   }

@@ -112,7 +112,16 @@ bool Tensor::is_aligned() const {
 
 absl::StatusOr<Tensor> Tensor::Aligned() const {
   if (is_aligned()) return *this;
-  return Copy(dtype_, dims_, data_, bytes());
+  // One tensor can be most of a mapped file, which should not be held twice.
+  constexpr int64_t kBytesAtOnce = 1 << 20;
+  TARN_ASSIGN_OR_RETURN(Tensor copy, Allocate(dtype_, dims_));
+  for (int64_t at = 0; at < bytes(); at += kBytesAtOnce) {
+    const int64_t count = std::min(kBytesAtOnce, bytes() - at);
+    std::memcpy(copy.data_ + at, data_ + at, count);
+    if (buffer_ != nullptr && bytes() > kBytesAtOnce)
+      buffer_->ReleasePages(data_ + at, count);
+  }
+  return copy;
 }
 
 double Tensor::DoubleAt(int64_t index) const {

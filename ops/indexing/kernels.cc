@@ -11,6 +11,13 @@ absl::StatusOr<KernelMatch> MatchPlain(const KernelQuery& query) {
   return match;
 }
 
+// Only the rows of a table that are looked up are then ever read.
+absl::StatusOr<KernelMatch> MatchGather(const KernelQuery& query) {
+  TARN_ASSIGN_OR_RETURN(KernelMatch match, MatchPlain(query));
+  match.inputs[0].may_be_unaligned = true;
+  return match;
+}
+
 absl::StatusOr<KernelMatch> MatchUpdate(const KernelQuery& query) {
   TARN_ASSIGN_OR_RETURN(KernelMatch match, MatchPlain(query));
   if (query.inputs[0].exact_dims() == query.outputs[0].exact_dims())
@@ -20,7 +27,7 @@ absl::StatusOr<KernelMatch> MatchUpdate(const KernelQuery& query) {
 
 }  // namespace
 
-const KernelCandidate kGatherKernel = {"gather", MatchPlain, PrepareHook};
+const KernelCandidate kGatherKernel = {"gather", MatchGather, PrepareHook};
 const KernelCandidate kUpdateKernel = {"update", MatchUpdate, PrepareHook};
 
 }  // namespace tarn
