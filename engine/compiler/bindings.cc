@@ -24,6 +24,15 @@ std::string QuoteAll(absl::Span<const std::string> names) {
   });
 }
 
+// A branch that is not taken may be given stand-ins of any size, as a merged
+// decoder's first step is.
+bool IsReadOnlyByBranches(const Var* input) {
+  return !input->uses.empty() &&
+         std::ranges::all_of(input->uses, [](const Use& use) {
+           return use.operand == 1 && use.node->op.As<Guard>() != nullptr;
+         });
+}
+
 // Works out the inputs' shapes from everything that the bindings say.
 class InputShapes {
  public:
@@ -67,7 +76,8 @@ class InputShapes {
         if (!IsOpen(declared[axis])) continue;
         const std::string name = NameOfInputBound(graph_, input, axis);
         names.insert(name);
-        if (bindings.max_dims.contains(name) && !bindings.dims.contains(name)) {
+        if (bindings.max_dims.contains(name) && !bindings.dims.contains(name) &&
+            !stand_ins_.contains(i)) {
           (*descs_[i].shape)[axis] = declared[axis];
         }
       }
@@ -133,6 +143,10 @@ class InputShapes {
       int64_t* size = SizeOfNamed(declared);
       if (size == nullptr) continue;
       if (!MayEqual(*size, dims[axis])) {
+        if (IsReadOnlyByBranches(graph_.inputs()[found->second])) {
+          stand_ins_.insert(found->second);
+          continue;
+        }
         return mismatch(absl::StrCat(
             ", and ", Quote(graph_.dim_names()[DimNameIndex(declared)]),
             " is already ", *size));
@@ -147,6 +161,7 @@ class InputShapes {
   std::vector<int64_t> named_;
   std::vector<std::string> names_;
   std::vector<TensorDesc> descs_;
+  std::set<size_t> stand_ins_;  // The inputs that disagree with a name.
   absl::flat_hash_map<absl::string_view, size_t> index_of_;
 };
 

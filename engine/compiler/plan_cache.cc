@@ -82,6 +82,15 @@ bool RepaysPlanning(const Plan& plan) {
              plan.steps, [](const Step& step) { return !step.stages.empty(); });
 }
 
+// By the names of their bounds.
+std::set<std::string> CacheLengthsOf(const StateAnalysis& state) {
+  std::set<std::string> names;
+  for (const StateSpec& spec : state.specs) {
+    if (spec.grows()) names.insert(spec.size_names[spec.growing_axis]);
+  }
+  return names;
+}
+
 }  // namespace
 
 PlanCache::PlanCache(Model model, Bindings bindings, size_t capacity,
@@ -105,7 +114,14 @@ PlanCache::PlanCache(Model model, Bindings bindings, size_t capacity,
     if (std::ranges::count(state_->specs, name, &StateSpec::output) == 0)
       outputs_.push_back(name);
   }
-  if (state_->grows()) firm_bounds_ = bindings_.max_dims;
+  if (state_->grows()) {
+    // The number of new tokens is no reason to stop.
+    const std::set<std::string> lengths = CacheLengthsOf(*state_);
+    firm_bounds_ = bindings_.max_dims;
+    for (const std::string& name : state_->joined_sizes) {
+      if (!lengths.contains(name)) firm_bounds_.erase(name);
+    }
+  }
   caches_ = bindings_.state.empty()
                 ? model_.FindState(model_.GuessState()).value_or(*state_)
                 : *state_;
@@ -134,7 +150,8 @@ absl::StatusOr<std::shared_ptr<const Plan>> PlanCache::PlanFor(
   const OpenSizes sizes = OpenSizesOf(shapes);
   TARN_RETURN_IF_ERROR(RaiseToFit(sizes));
   const Bindings exact = BindingsFor(inputs, shapes);
-  const OpenSizes bounds = caches_.grows() && bounds_help_
+  is_decoding_ = is_decoding_ || state_->grows() || SeemsFedBack(sizes);
+  const OpenSizes bounds = is_decoding_ && bounds_help_
                                ? BoundsForDecoder(sizes)
                                : BoundsForChanges(sizes);
   lock.unlock();  // Other threads go on with the plans that there are.
@@ -185,8 +202,9 @@ PlanCache::OpenSizes PlanCache::OpenSizesOf(const Shapes& shapes) const {
       continue;
     }
     for (size_t axis = 0; axis < given->second.size(); ++axis) {
-      if (IsOpen((*input->desc.shape)[axis]))
-        sizes[NameOfInputBound(graph, input, axis)] = given->second[axis];
+      if (!IsOpen((*input->desc.shape)[axis])) continue;
+      int64_t& size = sizes[NameOfInputBound(graph, input, axis)];
+      size = std::max(size, given->second[axis]);
     }
   }
   return sizes;
@@ -223,15 +241,26 @@ Bindings PlanCache::BindingsFor(absl::Span<const NamedView> inputs,
   return all;
 }
 
+bool PlanCache::SeemsFedBack(const OpenSizes& sizes) const {
+  return std::ranges::any_of(
+      CacheLengthsOf(caches_), [&](const std::string& name) {
+        const auto size = sizes.find(name);
+        const auto range = ranges_.find(name);
+        return size != sizes.end() &&
+               (size->second == 0 || (range != ranges_.end() &&
+                                      size->second > range->second.second));
+      });
+}
+
 PlanCache::OpenSizes PlanCache::BoundsForDecoder(const OpenSizes& sizes) const {
   // Each new token has a row of every tensor, and of the logits.
   constexpr int64_t kUsualStep = 512;
-  std::set<std::string> lengths;
+  const std::set<std::string> lengths = CacheLengthsOf(caches_);
   std::set<std::string> steady;
   for (const StateSpec& spec : caches_.specs) {
-    for (int axis = 0; axis < std::ssize(spec.size_names); ++axis)
-      (axis == spec.growing_axis ? lengths : steady)
-          .insert(spec.size_names[axis]);
+    for (int axis = 0; axis < std::ssize(spec.size_names); ++axis) {
+      if (axis != spec.growing_axis) steady.insert(spec.size_names[axis]);
+    }
   }
   OpenSizes bounds;
   for (const auto& [name, size] : sizes) {

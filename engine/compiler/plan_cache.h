@@ -68,6 +68,8 @@ class PlanCache {
   // These need the lock.
   std::shared_ptr<const Plan> Find(absl::Span<const NamedView> inputs,
                                    const SessionState* state);
+  // Whether what may be a cache is empty, or longer than it has been.
+  bool SeemsFedBack(const OpenSizes& sizes) const;
   absl::Status RaiseToFit(const OpenSizes& sizes);
   Bindings BindingsFor(absl::Span<const NamedView> inputs,
                        const Shapes& shapes) const;
@@ -92,6 +94,7 @@ class PlanCache {
   // The least and the most that each open dimension has been.
   std::map<std::string, std::pair<int64_t, int64_t>> ranges_;
   int64_t plans_made_ = 0;
+  bool is_decoding_ = false;
   bool bounds_help_ = true;
   bool has_chosen_bounds_ = false;
   int64_t raises_under_bounds_ = 0;

@@ -174,12 +174,21 @@ void SessionState::Initialize(size_t index, const Dims& dims) {
 
 absl::Status SessionState::Commit(
     const Plan& plan, absl::FunctionRef<const Dims&(const Port&)> shape_of) {
+  // A merged decoder gives an empty tensor for what its first step computed.
+  const auto is_placeholder = [&](size_t i) {
+    const Port& present = plan.states[i].present;
+    return !specs_[i].grows() && !present.is_bounded() &&
+           ElementCount(present.dims) == 0 &&
+           ElementCount(plan.states[i].past.dims) > 0;
+  };
   for (size_t i = 0; i < slots_.size(); ++i) {
+    if (is_placeholder(i)) continue;
     const Port& present = plan.states[i].present;
     TARN_RETURN_IF_ERROR(
         CheckFits(specs_[i], present.dtype, shape_of(present)));
   }
   for (size_t i = 0; i < slots_.size(); ++i) {
+    if (is_placeholder(i)) continue;
     Slot& slot = slots_[i];
     slot.is_initial = false;
     slot.dims = shape_of(plan.states[i].present);

@@ -119,3 +119,41 @@ def test_state_of_a_fixed_shape_starts_at_zero():
 def test_a_wrong_pair_is_named(pairs):
     with pytest.raises(tarn.Error, match="none"):
         tarn.Session(model(SUM), state=pairs)
+
+
+def test_a_concat_alone_does_not_make_a_model_a_decoder():
+    session = tarn.Session(
+        model(
+            """(float[a] x, float[b] z) => (float[c] y, float[b] w)
+            { y = Concat<axis=0>(x, x) w = Neg(z) }"""
+        )
+    )
+    for length in (2, 3):
+        session.run({"x": [1.0], "z": np.ones(length, np.float32)})
+    assert plans_made(session) == 2
+
+
+def _encoder_decoder():
+    """Its first step computes what later ones read, and those give a placeholder."""
+    return model(
+        """(float[1, n] heard, float[1, n] past, bool[1] cached) => (float[1, n] y, float[a, b] present) {
+        y, present = If(cached) <
+            then_branch = later () => (y1, p1) { y1 = Neg(past) p1 = Identity(nothing) },
+            else_branch = first () => (y2, p2) { p2 = Add(heard, heard) y2 = Identity(heard) }> }""",
+        nothing=np.zeros((0, 1), np.float32),
+    )
+
+
+def test_a_placeholder_leaves_the_state():
+    session = tarn.Session(_encoder_decoder(), state={"present": "past"})
+    for heard in (np.float32([[1, 2, 3]]), np.float32([[4, 5, 6, 7]])):
+        for k in range(4):
+            y = session.run({"heard": heard, "cached": np.array([k > 0])})["y"]
+            np.testing.assert_array_equal(y, -2 * heard if k else heard)
+
+
+@pytest.mark.parametrize("length", [0, 1])
+def test_a_branch_that_is_not_taken_may_get_a_stand_in(length):
+    heard, past = np.float32([[1, 2, 3]]), np.zeros((1, length), np.float32)
+    inputs = {"heard": heard, "past": past, "cached": np.array([False])}
+    np.testing.assert_array_equal(tarn.Session(_encoder_decoder()).run(inputs)["y"], heard)

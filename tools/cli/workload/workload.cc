@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "engine/compiler/runner.h"
@@ -12,8 +13,6 @@
 
 #ifdef __GLIBC__
 #include <malloc.h>
-
-#include "absl/strings/match.h"
 #endif
 
 namespace tarn {
