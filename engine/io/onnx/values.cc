@@ -188,6 +188,15 @@ absl::StatusOr<OnnxValueList> OnnxValues::Apply(const OnnxMapping& mapping,
   OnnxValueList outputs(results.size());
   for (size_t i = 0; i < results.size(); ++i) {
     if (results[i] == nullptr) continue;
+    // Only a Cast to a narrower type is meant to round.
+    if (node.op_type() == "Cast" && IsHalf(inputs[0]->dtype) &&
+        inputs[0]->wide != nullptr) {
+      const DType to = results[i]->desc.dtype;
+      if (to == inputs[0]->dtype || to == DType::kF32) {
+        outputs[i] = to == DType::kF32 ? Add(inputs[0]->wide) : inputs[0];
+        continue;
+      }
+    }
     const bool is_wide = widened && results[i]->desc.dtype == DType::kF32;
     outputs[i] = is_wide ? AddAs(*float_type, results[i]) : Add(results[i]);
   }
