@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
+#include <utility>
 #include <vector>
 
 #include "api/round_weights.h"
@@ -70,6 +72,18 @@ enum class Role : uint8_t {
   kFilters,
 };
 
+// Whether another table of the same shape is read at the same indices, as the
+// cosines and sines of a rotary embedding are. Every layer would feel their
+// rounding.
+bool IsOneOfAPair(const Node& lookup) {
+  const Var* table = lookup.inputs[0];
+  return std::ranges::any_of(lookup.inputs[1]->uses, [&](const Use& use) {
+    const Var* other = use.node->inputs[0];
+    return use.node->op == lookup.op && other != table &&
+           other->desc.shape == table->desc.shape;
+  });
+}
+
 Role RoleOf(const Var* weights, int depth = 0) {
   const Dims& dims = *weights->desc.shape;
   std::optional<Role> common;
@@ -83,7 +97,8 @@ Role RoleOf(const Var* weights, int depth = 0) {
       return Role::kNone;
     } else if (product != nullptr && operand == 1) {
       role = product->transpose_b ? Role::kRows : Role::kColumns;
-    } else if (node->op == Op(Gather{}) && operand == 0) {
+    } else if (node->op == Op(Gather{}) && operand == 0 &&
+               !IsOneOfAPair(*node)) {
       role = Role::kRows;
     } else if (swap != nullptr && swap->perm != Dims{0, 1} && depth == 0) {
       role = RoleOf(node->outputs[0], 1);
@@ -96,11 +111,34 @@ Role RoleOf(const Var* weights, int depth = 0) {
   return weights->is_output() ? Role::kNone : common.value_or(Role::kNone);
 }
 
+// The shapes, as rows, of the tall matrices that are both looked up and
+// multiplied by, whether or not the file has them twice. Such a vocabulary
+// loses more in 4 bits than all of a language model's layers do.
+std::set<Dims> VocabulariesOf(const Graph& graph) {
+  constexpr int64_t kLeastRowsPerColumn = 8;
+  std::set<Dims> tables;
+  std::set<Dims> vocabularies;
+  for (const Node& node : graph.nodes()) {
+    if (node.op == Op(Gather{}) && node.inputs[0]->desc.is_static())
+      tables.insert(*node.inputs[0]->desc.shape);
+    const auto* product = node.op.As<MatMul>();
+    if (product == nullptr) continue;
+    Dims dims = node.inputs[1]->desc.shape.value_or(Dims());
+    if (!product->transpose_b) std::ranges::reverse(dims);
+    if (dims.size() == 2 && tables.contains(dims) &&
+        dims[0] / kLeastRowsPerColumn >= dims[1])
+      vocabularies.insert(dims);
+  }
+  return vocabularies;
+}
+
 // Makes the vars that stand for weights in fewer bits.
 class Narrower {
  public:
-  Narrower(GraphBuilder& builder, WeightType type)
-      : builder_(builder), type_(type) {}
+  Narrower(GraphBuilder& builder, WeightType type, std::set<Dims> vocabularies)
+      : builder_(builder),
+        type_(type),
+        vocabularies_(std::move(vocabularies)) {}
 
   // Null if `weights` should stay as they are.
   absl::StatusOr<Var*> Replace(const Var* weights) {
@@ -133,9 +171,10 @@ class Narrower {
     }
     const auto elements =
         absl::MakeConstSpan(values[0].data<float>(), values[0].size());
-    // A table of integers, such as positions, must stay exact.
-    if (!std::ranges::all_of(elements,
-                             [](float x) { return std::isfinite(x); }) ||
+    // A table of integers, such as positions, must stay exact. A huge number,
+    // as in a mask, would leave nothing of the others in its block.
+    if (!std::ranges::all_of(
+            elements, [](float x) { return std::abs(x) <= kLargestF16; }) ||
         std::ranges::all_of(elements,
                             [](float x) { return x == std::trunc(x); })) {
       return nullptr;
@@ -159,7 +198,9 @@ class Narrower {
     Var*& known =
         by_elements_[{rows.dims(), Checksum(rows.data(), rows.bytes())}];
     if (known != nullptr) return known;
-    const int bits = type_ == WeightType::kInt4 ? 4 : 8;
+    const int bits =
+        type_ == WeightType::kInt4 && !vocabularies_.contains(rows.dims()) ? 4
+                                                                           : 8;
     const int64_t block_size = bits == 4 ? 32 : 64;
     TARN_ASSIGN_OR_RETURN(const RoundedBlocks rounded,
                           RoundBlocks(rows, bits, block_size));
@@ -179,6 +220,7 @@ class Narrower {
 
   GraphBuilder& builder_;
   WeightType type_;
+  std::set<Dims> vocabularies_;
   std::map<std::pair<Dims, uint64_t>, Var*> by_elements_;
 };
 
@@ -186,7 +228,7 @@ class Narrower {
 
 absl::Status NarrowWeights(Graph& graph, WeightType type) {
   GraphBuilder builder(graph);
-  Narrower narrower(builder, type);
+  Narrower narrower(builder, type, VocabulariesOf(graph));
   std::vector<bool> seen(graph.var_count());
   for (const Node& node : graph.nodes()) {
     // A variable's initial value must stay a constant.

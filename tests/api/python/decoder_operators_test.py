@@ -203,3 +203,82 @@ def test_converted_weights_are_small_and_near(weights, bits, tmp_path):
     rounded = session.run({"ids": np.arange(400)})["x"].astype(np.float64)
     assert np.abs(rounded - table).max() <= np.abs(table).max() * 2.0 ** (1 - min(bits, 12))
     np.testing.assert_allclose(session.run({"ids": ids})["y"], rounded[ids] @ rounded.T, atol=1e-3)
+
+
+def test_converting_spares_angles_and_masks(tmp_path):
+    cos, sin = tables(32, 200)
+    mask = np.where(random(200, 64) > 0, random(200, 64), np.finfo(np.float32).min)
+    proto = model(
+        """(int64[n] at, int64[n] row) => (float[n, 32] c, float[n, 32] s, float[n, 64] m)
+        { c = Gather(cos, at) s = Gather(sin, at) m = Gather(mask, row) }""",
+        cos=cos,
+        sin=sin,
+        mask=mask,
+    )
+    tarn.convert(proto, tmp_path / "narrow.tarn", weights="int4")
+    rows = np.arange(200)
+    outputs = tarn.Session(tmp_path / "narrow.tarn").run({"at": rows, "row": rows})
+    for actual, expected in zip(outputs.values(), (cos, sin, mask), strict=True):
+        np.testing.assert_array_equal(actual, expected)
+
+
+@pytest.mark.parametrize("name", ["t", "tt", "ttt", "tttt"])
+def test_a_table_is_looked_up_at_any_offset_of_a_file(name, tmp_path):
+    table = random(1200, 256)
+    text = f"""(int64[n] ids, float[256] x) => (float[n, 256] rows, float[1200, 256] sums)
+        {{ rows = Gather({name}, ids) sums = Add({name}, x) }}"""
+    onnx.save(model(text, **{name: table}), tmp_path / "table.onnx")
+    ids, x = np.array([1199, 0, 7]), random(256)
+    outputs = tarn.Session(tmp_path / "table.onnx").run({"ids": ids, "x": x})
+    np.testing.assert_array_equal(outputs["rows"], table[ids])
+    np.testing.assert_array_equal(outputs["sums"], table + x)
+
+
+def test_a_mask_of_another_batch_widens_the_scores():
+    proto = model(
+        """(float[b, 2, 6, 8] q, float[n, 1, 6, 6] mask) => (float[m, 2, 6, 8] y) {
+        k = Transpose<perm=[0, 1, 3, 2]>(q) s = MatMul(q, k) u = Add(s, mask)
+        p = Softmax<axis=-1>(u) y = MatMul(p, q) }"""
+    )
+    q, mask = random(1, 2, 6, 8), random(3, 1, 6, 6)
+    actual = tarn.Session(proto).run({"q": q, "mask": mask})["y"]
+    np.testing.assert_allclose(actual, attend(q, q, q, mask, scale=1), atol=1e-5)
+
+
+def test_angles_for_more_features_than_turn_are_refused():
+    proto = microsoft(
+        """(float[1, 1, 3, 8] x, int64[1, 3] at) => (float[1, 1, 3, 8] y)
+        { y = com.microsoft.RotaryEmbedding<rotary_embedding_dim=4, num_heads=1>(x, at, c, c) }""",
+        c=random(8, 4),
+    )
+    with pytest.raises(tarn.Error, match="cos_cache"):
+        tarn.Session(proto)
+
+
+def test_a_vocabulary_keeps_eight_bits(tmp_path):
+    table = random(600, 64)
+    proto = model(
+        """(int64[n] ids) => (float[n, 64] x, float[n, 600] y)
+        { x = Gather(table, ids) y = MatMul(x, head) }""",
+        table=table,
+        head=table.T.copy(),
+    )
+    path = tmp_path / "narrow.tarn"
+    tarn.convert(proto, path, weights="int4")
+    assert path.stat().st_size < 1.5 * table.size
+    rounded = tarn.Session(path).run({"ids": np.arange(600)})["x"]
+    assert np.abs(rounded - table).max() <= np.abs(table).max() / 128
+
+
+@pytest.mark.parametrize(
+    "casts, expected",
+    [
+        ("c = Cast<to=10>(s) d = Sub(c, x) y = Cast<to=1>(d)", 1),
+        ("c = Cast<to=1>(s) w = Cast<to=1>(x) y = Sub(c, w)", 1),
+        ("w = Cast<to=1>(s) c = Cast<to=10>(w) d = Sub(c, x) y = Cast<to=1>(d)", 0),
+    ],
+)
+def test_only_a_narrowing_cast_rounds_a_sum_of_halves(casts, expected):
+    proto = model(f"(float16[1] x, float16[1] z) => (float[1] y) {{ s = Add(x, z) {casts} }}")
+    outputs = tarn.Session(proto).run({"x": np.float16([2048]), "z": np.float16([1])})
+    assert outputs["y"].tolist() == [expected]
