@@ -158,7 +158,8 @@ def blocked_int4(rng):
     x = random(rng.choice([1, 9]), depth)
     proto = model(
         f"""(float[n, {depth}] x) => (float[n, {columns}] y) {{
-        w = DequantizeLinear<axis=0, block_size={size}>(codes, scales, zeros) y = MatMul(x, w) }}""",
+        w = DequantizeLinear<axis=0, block_size={size}>(codes, scales, zeros)
+        y = MatMul(x, w) }}""",
         codes=codes.astype(four_bits),
         scales=scales,
         zeros=zeros.astype(four_bits),

@@ -1,5 +1,6 @@
 """Decoders and streams, whose sessions keep state."""
 
+import itertools
 import pickle
 
 import decoder_parts
@@ -36,7 +37,7 @@ def plans_made(session):
 @pytest.mark.parametrize("form", FORMS)
 def test_one_plan_serves_the_prompt_and_every_token(form, threads):
     session = tarn.Session(form(), threads, state=STATE)
-    for start, end in zip(CUTS, CUTS[1:], strict=False):
+    for start, end in itertools.pairwise(CUTS):
         assert list(check(session, start, end)) == ["logits"]
         assert session.state_length == end
     assert plans_made(session) == (2 if form is decoder_parts.merged else 1)
@@ -47,7 +48,7 @@ def test_feeding_the_cache_back_costs_no_plans_and_spoils_no_result(form):
     session = tarn.Session(form())
     empty = np.zeros((1, KEY_HEADS, 0, SIZE), np.float32)
     past, keys = {"past.k": empty, "past.v": empty}, []
-    for start, end in zip(CUTS, CUTS[1:], strict=False):
+    for start, end in itertools.pairwise(CUTS):
         outputs = check(session, start, end, **past)
         past = {"past.k": outputs["present.k"], "past.v": outputs["present.v"]}
         keys.append(outputs["present.k"])
@@ -136,10 +137,12 @@ def test_a_concat_alone_does_not_make_a_model_a_decoder():
 def _encoder_decoder():
     """Its first step computes what later ones read, and those give a placeholder."""
     return model(
-        """(float[1, n] heard, float[1, n] past, bool[1] cached) => (float[1, n] y, float[a, b] present) {
+        """(float[1, n] heard, float[1, n] past, bool[1] cached)
+        => (float[1, n] y, float[a, b] present) {
         y, present = If(cached) <
             then_branch = later () => (y1, p1) { y1 = Neg(past) p1 = Identity(nothing) },
-            else_branch = first () => (y2, p2) { p2 = Add(heard, heard) y2 = Identity(heard) }> }""",
+            else_branch = first () => (y2, p2) { p2 = Add(heard, heard) y2 = Identity(heard) }>
+        }""",
         nothing=np.zeros((0, 1), np.float32),
     )
 
