@@ -117,9 +117,10 @@ absl::StatusOr<Tensor> Tensor::Aligned() const {
   TARN_ASSIGN_OR_RETURN(Tensor copy, Allocate(dtype_, dims_));
   for (int64_t at = 0; at < bytes(); at += kBytesAtOnce) {
     const int64_t count = std::min(kBytesAtOnce, bytes() - at);
-    std::memcpy(copy.data_ + at, data_ + at, count);
+    const std::byte* from = static_cast<const std::byte*>(data_) + at;
+    std::memcpy(static_cast<std::byte*>(copy.data_) + at, from, count);
     if (buffer_ != nullptr && bytes() > kBytesAtOnce)
-      buffer_->ReleasePages(data_ + at, count);
+      buffer_->ReleasePages(from, count);
   }
   return copy;
 }

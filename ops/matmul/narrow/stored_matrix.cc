@@ -46,7 +46,7 @@ absl::StatusOr<Dims> MatrixFormat::Check(const TensorDesc& weights,
   const Dims& dims = has_blocks() ? codes.dims : *weights.shape;
   if (dims.size() != 2)
     return Invalid("the weights must be a matrix, not ", ToString(dims));
-  const Dims matrix = {dims[transposed ? 1 : 0], dims[transposed ? 0 : 1]};
+  Dims matrix = {dims[transposed ? 1 : 0], dims[transposed ? 0 : 1]};
   if (!has_blocks()) {
     TARN_RETURN_IF_ERROR(CheckDType("the weights", weights, kFloatTypes));
     return matrix;
