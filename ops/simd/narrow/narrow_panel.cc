@@ -63,13 +63,18 @@ HWY_INLINE Vec ColumnScales(const NarrowPanel& panel, int64_t column) {
 template <Type kType>
 void WidenHalves(const NarrowPanel& panel, int64_t first, int64_t count,
                  float* to) {
-  const int64_t width = RoundUp(panel.columns, kLanes);
-  for (int64_t column = 0; column < width; column += kLanes) {
-    const Vec scale = ColumnScales(panel, column);
-    const std::byte* from = panel.weights + 2 * (first * kWidth + column);
-    for (int64_t k = 0; k < count; ++k, from += int64_t{2} * kWidth) {
-      hn::Store(hn::Mul(LoadHalves<kType>(from), scale), kFloats,
-                to + k * width + column);
+  const int64_t vectors = CeilDiv(panel.columns, kLanes);
+  Vec scales[kVectors];
+  TARN_UNROLL
+  for (int64_t v = 0; v < kVectors; ++v)
+    scales[v] = ColumnScales(panel, std::min(v, vectors - 1) * kLanes);
+  const std::byte* from = panel.weights + 2 * first * kWidth;
+  for (; count > 0; --count, to += vectors * kLanes) {
+    TARN_UNROLL
+    for (int64_t v = 0; v < kVectors; ++v, from += int64_t{2} * kLanes) {
+      if (v >= vectors) continue;
+      hn::Store(hn::Mul(LoadHalves<kType>(from), scales[v]), kFloats,
+                to + v * kLanes);
     }
   }
 }
@@ -96,12 +101,20 @@ void WidenBlocks(const NarrowPanel& panel, int64_t first, int64_t count,
         IntVec word = hn::ShiftRightSame(
             LoadWords(words + k / kPerWord * kWordRowBytes, v),
             static_cast<int>(k % kPerWord * kBits));
-        for (const size_t stop = std::min(end, (k | (kPerWord - 1)) + 1);
-             k < stop; ++k, out += width) {
+        const auto widen_next = [&]() HWY_ATTR {
           const Vec code = hn::ConvertTo(kFloats, hn::And(word, mask));
           hn::Store(hn::Mul(hn::Sub(code, zero), scale), kFloats, out);
           word = hn::ShiftRight<kBits>(word);
+          out += width;
+        };
+        const size_t stop = std::min(end, (k | (kPerWord - 1)) + 1);
+        if (stop - k == kPerWord) {
+          TARN_UNROLL
+          for (size_t i = 0; i < kPerWord; ++i) widen_next();
+        } else {
+          for (size_t i = k; i < stop; ++i) widen_next();
         }
+        k = stop;
       }
     }
     const auto done = static_cast<int64_t>(end - begin);
@@ -234,6 +247,7 @@ template <int kBits>
 void SumBlocksOfFloats(const NarrowPanel& panel, const std::byte* staged,
                        float* to) {
   constexpr int kPerWord = 32 / kBits;
+  constexpr int kSets = 8 / kVectors;  // Eight sums keep the multipliers busy.
   const NarrowLayout layout = panel.layout;
   const auto* x = reinterpret_cast<const float*>(staged);
   const auto* x_sums = x + layout.padded_depth();
@@ -242,10 +256,10 @@ void SumBlocksOfFloats(const NarrowPanel& panel, const std::byte* staged,
     const std::byte* block = at;
     PrefetchStream<kWordRowBytes + kWidth>(block);
     at += layout.header_bytes() * kWidth;
-    Vec sums[kVectors];
+    Vec sums[kSets][kVectors] = {};
     TARN_UNROLL
     for (int v = 0; v < kVectors; ++v)
-      sums[v] = hn::Mul(ZeroPointsOf(layout, block, v), Splat(-*x_sums));
+      sums[0][v] = hn::Mul(ZeroPointsOf(layout, block, v), Splat(-*x_sums));
     ++x_sums;
     for (const float* end = x + layout.block_size; x < end;
          x += kPerWord, at += kWordRowBytes) {
@@ -263,16 +277,19 @@ void SumBlocksOfFloats(const NarrowPanel& panel, const std::byte* staged,
                   : hn::BitCast(kInts,
                                 hn::ShiftRight<32 - kBits>(hn::BitCast(
                                     hn::RebindToUnsigned<Ints>(), word)));
-          sums[v] =
-              hn::MulAdd(hn::ConvertTo(kFloats, code), Splat(x[i]), sums[v]);
+          Vec& sum = sums[i % kSets][v];
+          sum = hn::MulAdd(hn::ConvertTo(kFloats, code), Splat(x[i]), sum);
         }
       }
     }
     TARN_UNROLL
     for (int v = 0; v < kVectors; ++v) {
+      TARN_UNROLL
+      for (int set = 1; set < kSets; ++set)
+        sums[0][v] = hn::Add(sums[0][v], sums[set][v]);
       float* total = to + v * kLanes;
       hn::Store(
-          hn::MulAdd(sums[v], ScalesOf(block, v), hn::Load(kFloats, total)),
+          hn::MulAdd(sums[0][v], ScalesOf(block, v), hn::Load(kFloats, total)),
           kFloats, total);
     }
   }
