@@ -173,11 +173,12 @@ class RowProduct final : public Kernel {
       residual = rows_of(args.inputs[e.residual_index()], residual_stride_);
     }
     const std::byte* packed = packed_ ? packed_->data() : args.scratch;
-    // Floats fill vectors in any panel, and are finished while it is in the
+    // Floats fill vectors in any panel, and are finished while they are in the
     // cache, unless that would sum the rows again.
+    constexpr int64_t kPanelRowsAtOnce = 64;
     const int64_t step =
         args.outputs[0].dtype == DType::kF32 && stage_.is_symmetric()
-            ? 1
+            ? CeilDiv(kPanelRowsAtOnce, block.rows)
             : weights.panels.count;
     for (int64_t panel = block.first_panel; panel < block.end_panel;
          panel += step) {
