@@ -256,10 +256,13 @@ void SumBlocksOfFloats(const NarrowPanel& panel, const std::byte* staged,
     const std::byte* block = at;
     PrefetchStream<kWordRowBytes + kWidth>(block);
     at += layout.header_bytes() * kWidth;
-    Vec sums[kSets][kVectors] = {};
+    Vec sums[kSets][kVectors];
     TARN_UNROLL
-    for (int v = 0; v < kVectors; ++v)
+    for (int v = 0; v < kVectors; ++v) {
       sums[0][v] = hn::Mul(ZeroPointsOf(layout, block, v), Splat(-*x_sums));
+      TARN_UNROLL
+      for (int set = 1; set < kSets; ++set) sums[set][v] = Splat(0);
+    }
     ++x_sums;
     for (const float* end = x + layout.block_size; x < end;
          x += kPerWord, at += kWordRowBytes) {
