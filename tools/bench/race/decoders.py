@@ -7,30 +7,33 @@ from ONNX Runtime's distance from itself: "Spread" when its cache is disturbed b
 file is checked a second time with the attribute cleared.
 
 A token is timed after 128 to 175 others. "Fed back" is Tarn without state. Times are in ms.
+Peak memory is what opening the model and decoding add to a process, in MiB.
 """
 
 import argparse
 import contextlib
 import dataclasses
 import functools
+import importlib
 import statistics
 import sys
 import tempfile
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
 
-from tools.bench.race import call, peers, turns
+from tools.bench.race import call, peers, resident, turns
 from tools.bench.zoo import catalog, cli, decoders, decoding, environments, tensors
-from tools.bench.zoo.decoding import Decoding, KeptDecoding
+from tools.bench.zoo.decoding import STATE, Decoding, KeptDecoding
 from tools.bench.zoo.table import Table
 
 _PROMPT = 128
 _STEPS = 48
+_LONG_TEXT, _LONG_SPEECH = 1000, 400  # Tokens. Whisper has only 448 positions.
 _TURN_SECONDS = 1.0
 _ENCODER = "whisper_encoder"
 _DECODERS = tuple(name for name in decoders.NAMES if name != _ENCODER)
@@ -53,23 +56,27 @@ class _Case:
         if who == _PEER:
             peer = peers.onnxruntime_session(self.file, self.threads, exact)
             return decoding.engine_of(peer), {x.name: x.shape for x in peer.get_inputs()}
-        session = self._tarn({})
+        session = self.tarn().Session(self.file, self.threads)
         return session.run, {x.name: x.shape for x in session.inputs}
 
-    def start(self, who: str, exact: bool = False) -> Decoding:
-        heard = {}
-        if self.name == "whisper_decoder":
-            encoder, _ = dataclasses.replace(self, name=_ENCODER).engine(_PEER)
-            heard = decoding.as_past(encoder(decoding.spectrogram()))
+    def heard(self) -> tensors.Tensors:
+        """What every step is given besides its token."""
+        if self.name != "whisper_decoder":
+            return {}
+        encoder, _ = dataclasses.replace(self, name=_ENCODER).engine(_PEER)
+        return decoding.as_past(encoder(decoding.spectrogram()))
+
+    def start(
+        self, who: str, exact: bool = False, heard: tensors.Tensors | None = None
+    ) -> Decoding:
+        heard = heard or self.heard()
         if who == _KEPT:
-            return KeptDecoding(self._tarn(decoding.STATE), heard)
+            return KeptDecoding(self.tarn().Session(self.file, self.threads, state=STATE), heard)
         return Decoding(*self.engine(who, exact), heard)
 
-    def _tarn(self, state: Mapping[str, str]) -> Any:
+    def tarn(self) -> Any:
         sys.path.insert(0, self.package)
-        import tarn
-
-        return tarn.Session(self.file, self.threads, state=state)
+        return importlib.import_module("tarn")
 
 
 def _without_rounding(case: _Case) -> _Case | None:
@@ -136,6 +143,21 @@ def _encoding(case: _Case, who: str) -> turns.Run:
     return functools.partial(case.engine(who)[0], decoding.spectrogram())
 
 
+def _long_decoding(case: _Case, who: str) -> turns.Run:
+    """The run gives the bytes of the cache, and the peak in MiB."""
+    heard = case.heard()
+    tokens = decoding.prompt_for(case.name, _LONG_SPEECH if heard else _LONG_TEXT)
+    case.tarn(), importlib.import_module("onnxruntime")  # Loading them is not charged.
+
+    def run() -> tuple[int, float]:
+        growth, sequence = resident.Growth(), case.start(who, heard=heard)
+        for token in tokens:
+            sequence.step([token])
+        return sum(x.nbytes for x in (heard | sequence.past).values()), growth.peak_mib()
+
+    return run
+
+
 class _LlamaCpp:
     def __init__(self, threads: int) -> None:
         python = environments.python_with("llama-cpp-python==0.3.38", "gguf==0.19.0")
@@ -194,8 +216,22 @@ def _race_prompts(cases: list[_Case], rounds: int) -> None:
     table.finish()
 
 
+def _weigh(cases: list[_Case]) -> None:
+    table = Table("Peak memory", "File", "Cache", "Tarn", _PEER, "Tarn / both", first_width=16)
+    for case in cases:
+        with turns.Worker(functools.partial(_long_decoding, case, _KEPT)) as worker:
+            _, ours = worker.answer()
+        with turns.Worker(functools.partial(_long_decoding, case, _PEER)) as worker:
+            cache_bytes, theirs = worker.answer()
+        file_bytes = sum(part.stat().st_size for part in case.file.parent.glob("*.onnx*"))
+        needed = (file_bytes / 2**20, cache_bytes / 2**20)
+        figures = (f"{mib:.0f}" for mib in (*needed, ours, theirs))
+        table.row(case.name, *figures, f"{ours / sum(needed):.2f}")
+    table.finish()
+
+
 def main() -> int:
-    parts = ("check", "token", "prompt")
+    parts = ("check", "token", "prompt", "memory")
     parser = argparse.ArgumentParser(prog="tools.bench.race.decoders", description=__doc__)
     parser.add_argument("--models", nargs="+", choices=decoders.NAMES, default=decoders.NAMES)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
@@ -220,6 +256,8 @@ def main() -> int:
             _race_tokens(stepped, args.rounds)
         if "prompt" in args.parts:
             _race_prompts(cases, args.rounds)
+        if "memory" in args.parts:
+            _weigh(stepped)
     return int(not agrees)
 
 

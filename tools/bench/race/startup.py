@@ -8,7 +8,6 @@ and a peer's is what opening and running add. Files are in the page cache. Linux
 
 import argparse
 import functools
-import re
 import statistics
 import sys
 import tempfile
@@ -17,7 +16,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from tools.bench.race import lineup, turns
+from tools.bench.race import lineup, resident, turns
 from tools.bench.race.lineup import TARN, Lineup
 from tools.bench.race.peers import Job, Peer
 from tools.bench.race.standings import Standings
@@ -34,20 +33,14 @@ class Cost(NamedTuple):
     load_ms: float = 0  # The part before the run, where it is known.
 
 
-def _resident_mib(field: str) -> float:
-    status = Path("/proc/self/status").read_text()
-    return int(re.findall(rf"{field}:\s*(\d+) kB", status)[0]) / 1024
-
-
 def _prepare_first_answer(peer: Peer, job: Job) -> turns.Run:
     open_model = peer.load()
 
     def first_answer() -> tuple[Cost, Tensors]:
-        Path("/proc/self/clear_refs").write_text("5")  # Resets the peak to the present size.
-        before, start = _resident_mib("VmRSS"), time.perf_counter()
+        growth, start = resident.Growth(), time.perf_counter()
         infer = open_model(job)
         answer = infer()
-        cost = Cost(1000 * (time.perf_counter() - start), _resident_mib("VmHWM") - before)
+        cost = Cost(1000 * (time.perf_counter() - start), growth.peak_mib())
         return cost, {name: value.copy() for name, value in answer.items()}
 
     return first_answer
