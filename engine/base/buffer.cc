@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -19,7 +20,7 @@ namespace {
 // Far above any machine's memory, and far below overflow.
 constexpr int64_t kMaxAllocation = int64_t{1} << 46;
 
-[[maybe_unused]] constexpr int64_t kHugePage = 2 << 20;
+constexpr int64_t kHugePage = 2 << 20;
 
 int64_t IntoPage(uintptr_t position) {
   return static_cast<int64_t>(position % sysconf(_SC_PAGESIZE));
@@ -129,7 +130,16 @@ void Buffer::PopulatePages([[maybe_unused]] const void* begin,
 }
 
 void Buffer::ReleasePages(const void* begin, int64_t size) const {
-  if (kind_ == Kind::kFile) Advise(begin, size, MADV_DONTNEED);
+  if (kind_ != Kind::kFile || size == 0) return;
+  // One fault can map all of the huge page around it, and so bring back what
+  // was released next door.
+  const int64_t at = static_cast<const std::byte*>(begin) - data_;
+  const auto lead =
+      static_cast<int64_t>(reinterpret_cast<uintptr_t>(begin) % kHugePage);
+  const int64_t first = std::max<int64_t>(at - lead, 0);
+  const int64_t end =
+      std::min(at - lead + RoundUp(lead + size, kHugePage), size_);
+  Advise(data_ + first, end - first, MADV_DONTNEED);
 }
 
 }  // namespace tarn

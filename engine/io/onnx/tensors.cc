@@ -51,7 +51,10 @@ absl::StatusOr<Tensor> FromRawBytes(std::shared_ptr<Buffer> buffer,
   TARN_ASSIGN_OR_RETURN(Tensor view,
                         Tensor::Within(std::move(buffer), offset, dtype, dims));
   if (dtype == DType::kBool) return NormalizedBools(view);
-  if (view.size() > kMaxCarriedElements) return view;
+  // A small tensor that stayed in the file would keep the pages around it.
+  constexpr int64_t kMostCopiedBytes = 16 << 10;
+  static_assert(kMostCopiedBytes >= kMaxCarriedElements * sizeof(int64_t));
+  if (needed > kMostCopiedBytes) return view;
   return Tensor::Copy(dtype, dims, view.data(), needed);
 }
 
