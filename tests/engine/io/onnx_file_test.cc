@@ -115,28 +115,29 @@ TEST(OnnxFile, RefusesDeepNesting) {
 
 TEST(OnnxTensors, WeightsAreViewsWhosePagesStayUnread) {
   const int64_t page = sysconf(_SC_PAGESIZE);
-  const Tensor weights = RandomTensor(DType::kF32, {page}, 1);
-  onnx::Tensor listed = Empty({page});
+  const int64_t count = 2 * page;  // Eight pages: small tensors are copied.
+  const Tensor weights = RandomTensor(DType::kF32, {count}, 1);
+  onnx::Tensor listed = Empty({count});
   listed.mutable_float_data()->Add(weights.data<float>(),
-                                   weights.data<float>() + page);
+                                   weights.data<float>() + count);
   for (const onnx::Tensor& w : {Initializer("w", weights), listed}) {
     const std::string bytes =
         ModelOf(
-            GraphOf({Input("x", {page})}, {NodeOf("y = Add x w")}, "y", {w}))
+            GraphOf({Input("x", {count})}, {NodeOf("y = Add x w")}, "y", {w}))
             .SerializeAsString();
     auto* pages =
-        static_cast<std::byte*>(mmap(nullptr, 5 * page, PROT_READ | PROT_WRITE,
+        static_cast<std::byte*>(mmap(nullptr, 9 * page, PROT_READ | PROT_WRITE,
                                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     std::memcpy(pages, bytes.data(), bytes.size());
-    ASSERT_EQ(mprotect(pages + page, 3 * page, PROT_NONE), 0);
+    ASSERT_EQ(mprotect(pages + page, 7 * page, PROT_NONE), 0);
     const ImportedOnnx imported = Must(ImportOnnx(
         Buffer::Borrow(pages, std::ssize(bytes)), BuiltinOnnxMappings()));
-    ASSERT_EQ(mprotect(pages + page, 3 * page, PROT_READ), 0);
+    ASSERT_EQ(mprotect(pages + page, 7 * page, PROT_READ), 0);
 
     const Tensor& view = *imported.graph.nodes().front().inputs[1]->desc.value;
     EXPECT_EQ(view.buffer()->data(), pages);
     EXPECT_EQ(Elements(view), Elements(weights));
-    munmap(pages, 5 * page);
+    munmap(pages, 9 * page);
   }
 }
 
