@@ -41,6 +41,11 @@ absl::Status SystemError(absl::string_view action) {
           absl::StrCat("cannot ", action, " the file: ", std::strerror(errno))};
 }
 
+absl::Status OutOfMemory(int64_t size) {
+  return absl::ResourceExhaustedError(
+      absl::StrCat("out of memory: cannot allocate ", size, " bytes"));
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<Buffer>> Buffer::AllocateAligned(
@@ -49,8 +54,7 @@ absl::StatusOr<std::shared_ptr<Buffer>> Buffer::AllocateAligned(
   if (size < 0 || size > kMaxAllocation ||
       posix_memalign(&data, alignment, RoundUp(size + kAlignment, alignment)) !=
           0) {
-    return absl::ResourceExhaustedError(
-        absl::StrCat("out of memory: cannot allocate ", size, " bytes"));
+    return OutOfMemory(size);
   }
   return std::shared_ptr<Buffer>(new Buffer(Kind::kHeap, data, size));
 }
@@ -70,6 +74,14 @@ absl::StatusOr<std::shared_ptr<Buffer>> Buffer::AllocateArena(int64_t size) {
   }
 #endif
   return Allocate(size);
+}
+
+absl::StatusOr<std::shared_ptr<Buffer>> Buffer::AllocatePages(int64_t size) {
+  if (size < 0 || size > kMaxAllocation) return OutOfMemory(size);
+  void* pages = mmap(nullptr, size + kAlignment, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) return OutOfMemory(size);
+  return std::shared_ptr<Buffer>(new Buffer(Kind::kPages, pages, size));
 }
 
 absl::StatusOr<std::shared_ptr<Buffer>> Buffer::MapFile(
@@ -115,6 +127,7 @@ std::shared_ptr<Buffer> Buffer::Borrow(const void* data, int64_t size) {
 
 Buffer::~Buffer() {
   if (kind_ == Kind::kHeap) std::free(data_);
+  if (kind_ == Kind::kPages) munmap(data_, size_ + kAlignment);
   if (kind_ == Kind::kFile) {
     const int64_t lead = IntoPage(reinterpret_cast<uintptr_t>(data_));
     munmap(data_ - lead, size_ + lead);
@@ -124,7 +137,8 @@ Buffer::~Buffer() {
 void Buffer::PopulatePages([[maybe_unused]] const void* begin,
                            [[maybe_unused]] int64_t size) const {
 #ifdef MADV_POPULATE_WRITE
-  if (kind_ == Kind::kHeap) Advise(begin, size, MADV_POPULATE_WRITE);
+  if (kind_ == Kind::kHeap || kind_ == Kind::kPages)
+    Advise(begin, size, MADV_POPULATE_WRITE);
   if (kind_ == Kind::kFile) Advise(begin, size, MADV_POPULATE_READ);
 #endif
 }

@@ -26,6 +26,10 @@ class Buffer {
   // evenly onto the cache. They can be slow to come by: not for bulk data.
   static absl::StatusOr<std::shared_ptr<Buffer>> AllocateArena(int64_t size);
 
+  // As Allocate, in pages that go straight back to the system. On the heap, a
+  // large temporary leaves a hole between the lasting blocks around it.
+  static absl::StatusOr<std::shared_ptr<Buffer>> AllocatePages(int64_t size);
+
   // A regular file, read-only. The error does not repeat the path.
   static absl::StatusOr<std::shared_ptr<Buffer>> MapFile(
       const std::string& path);
@@ -58,7 +62,7 @@ class Buffer {
   void ReleasePages(const void* begin, int64_t size) const;
 
  private:
-  enum class Kind : uint8_t { kHeap, kFile, kBorrowed };
+  enum class Kind : uint8_t { kHeap, kPages, kFile, kBorrowed };
 
   static absl::StatusOr<std::shared_ptr<Buffer>> AllocateAligned(
       int64_t size, int64_t alignment);

@@ -26,10 +26,14 @@ absl::StatusOr<Tensor> PackWidened(WeightCache& cache, const Tensor& source,
                                    absl::string_view format, int64_t bytes,
                                    WeightCache::Packer pack) {
   if (!IsHalf(source.dtype())) return cache.Pack(source, format, bytes, pack);
-  // Its pages cost nothing if the packed form is there already.
-  TARN_ASSIGN_OR_RETURN(Tensor wide,
-                        Tensor::Allocate(DType::kF32, source.dims()));
+  // These cost nothing if the packed form is there already.
+  TARN_ASSIGN_OR_RETURN(
+      const auto pages,
+      Buffer::AllocatePages(source.size() * SizeOf(DType::kF32)));
+  TARN_ASSIGN_OR_RETURN(const Tensor wide,
+                        Tensor::Within(pages, 0, DType::kF32, source.dims()));
   return cache.Pack(source, format, bytes, [&](const Tensor& halves, void* to) {
+    pages->PopulatePages(pages->data(), pages->size());
     // A cast of floats cannot fail.
     Cast{DType::kF32}
         .ApplyOnPhysicalTensor({{halves.view()}, {wide.view()}, ThreadPool()})

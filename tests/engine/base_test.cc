@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <fstream>
 #include <limits>
 #include <string>
@@ -89,13 +90,18 @@ TEST(Status, GainsItsPlaceAndKeepsItsCode) {
 }
 
 TEST(Buffer, AllocatesAlignedMemoryOrSaysWhyNot) {
-  for (const int64_t size : {0, 1, 1000}) {
-    const auto buffer = Must(Buffer::Allocate(size));
-    EXPECT_EQ(buffer->size(), size);
-    EXPECT_EQ(reinterpret_cast<uintptr_t>(buffer->data()) % kAlignment, 0);
+  for (const auto allocate : {Buffer::Allocate, Buffer::AllocatePages}) {
+    for (const int64_t size : {0, 1, 1000, 4096}) {
+      const auto buffer = Must(allocate(size));
+      EXPECT_EQ(buffer->size(), size);
+      EXPECT_EQ(reinterpret_cast<uintptr_t>(buffer->data()) % kAlignment, 0);
+      // Kernels may touch a vector past the end.
+      std::memset(buffer->data(), 'a', size + kAlignment);
+      EXPECT_EQ(buffer->chars(), std::string(size, 'a'));
+    }
+    EXPECT_TRUE(Fails(allocate(-1), "cannot allocate -1 bytes"));
+    EXPECT_TRUE(Fails(allocate(INT64_MAX), "out of memory"));
   }
-  EXPECT_TRUE(Fails(Buffer::Allocate(-1), "cannot allocate -1 bytes"));
-  EXPECT_TRUE(Fails(Buffer::Allocate(INT64_MAX), "out of memory"));
 }
 
 TEST(Buffer, ReadsAMappedFileAgainAfterGivingItsPagesBack) {
