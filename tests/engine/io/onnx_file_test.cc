@@ -189,19 +189,23 @@ TEST(OnnxTensors, MakesSparseOnesDense) {
 }
 
 TEST(OnnxExternalData, FollowsLinksAndMapsEachFileOnce) {
-  const Tensor data = RandomTensor(DType::kF32, {200}, 1);
+  constexpr int64_t kCount = 8000;  // Small tensors are copied.
+  const Tensor data = RandomTensor(DType::kF32, {2 * kCount}, 1);
   const std::string blob =
       WriteFile("blobs/1", std::string(data.data<char>(), data.bytes()));
   std::filesystem::create_symlink(blob, testing::TempDir() + "/linked.data");
-  onnx::Tensor second = External("linked.data", "400");
+  onnx::Tensor first = External("linked.data", "0");
+  onnx::Tensor second = External("linked.data", std::to_string(4 * kCount));
+  first.set_dims(0, kCount);
+  second.set_dims(0, kCount);
   second.set_name("v");
-  const Model model = Must(Load(
-      ModelOf(GraphOf({}, {}, "w v", {External("linked.data", "0"), second}))));
+  const Model model =
+      Must(Load(ModelOf(GraphOf({}, {}, "w v", {first, second}))));
 
   const Tensor& w = *model.graph().outputs()[0].var->desc.value;
   const Tensor& v = *model.graph().outputs()[1].var->desc.value;
   EXPECT_EQ(w.buffer(), v.buffer());
-  EXPECT_EQ(v.DoubleAt(99), data.DoubleAt(199));
+  EXPECT_EQ(v.DoubleAt(kCount - 1), data.DoubleAt(2 * kCount - 1));
 }
 
 onnx::Tensor WithLength(onnx::Tensor tensor, const std::string& length) {
