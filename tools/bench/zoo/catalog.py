@@ -223,6 +223,7 @@ GROUPS = {
     "phone": tuple(MODELS[name] for name in _FOR_PHONES.split()),
     "others": _OTHERS,
     "families": _FAMILIES,
+    "sweep": (*_OTHERS, *_FAMILIES, *_BREADTH),
 }
 
 
