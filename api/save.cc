@@ -135,6 +135,8 @@ Metadata MetadataToSave(const Model& model, const SaveOptions& options) {
 
 absl::StatusOr<TarnImage> LayOut(const Model& model,
                                  const SaveOptions& options) {
+  // New checksums would hide old damage.
+  TARN_RETURN_IF_ERROR(model.VerifyWeights());
   // What ShapesOf drops must still agree with the model.
   if (!options.bindings.values.empty()) {
     TARN_RETURN_IF_ERROR(model.InferShapes(options.bindings).status());

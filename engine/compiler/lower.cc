@@ -66,6 +66,8 @@ class Lowering {
       TARN_RETURN_IF_ERROR(WithContext(LowerStep(scheduled, step), step.where));
     }
     TARN_RETURN_IF_ERROR(CheckMemory(limits));  // Now with the scratch.
+    // Folding may have read these.
+    TARN_RETURN_IF_ERROR(weights_.VerifyUnreplaced());
     ListPorts(graph);
     return std::move(plan_);
   }
@@ -178,6 +180,7 @@ class Lowering {
     const Tensor& constant = *operand.constant;
     if ((may_be_unaligned || constant.is_aligned()) &&
         IsPlain(operand.dims, operand.strides)) {
+      TARN_RETURN_IF_ERROR(weights_.Verify(constant));
       plan_.weight_bytes += constant.bytes();
       return constant;
     }

@@ -192,6 +192,12 @@ const SourceFiles& Model::source_files() const {
 
 const Metadata& Model::metadata() const { return state_->extras.metadata; }
 
+absl::Status Model::VerifyWeights() const {
+  const ScopedDelayForks delay;
+  const std::scoped_lock lock(state_->weights_mutex);
+  return state_->weights.VerifyAll();
+}
+
 absl::StatusOr<Graph> Model::InferShapes(const Bindings& bindings) const {
   TARN_ASSIGN_OR_RETURN(
       BoundGraph bound,

@@ -77,6 +77,10 @@ class Model {
   // What saving the model must not replace.
   const SourceFiles& source_files() const;
 
+  // Checks the weights of a packed .tarn file that no plan has checked yet. Do
+  // this before reading graph()'s constants yourself.
+  absl::Status VerifyWeights() const;
+
   // The graph with every shape that follows from `bindings`. Allocates no
   // tensor, so its time does not depend on their sizes.
   absl::StatusOr<Graph> InferShapes(const Bindings& bindings = {}) const;

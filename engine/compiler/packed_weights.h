@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "engine/compiler/stored_blob.h"
 #include "engine/tensor/tensor.h"
 
 namespace tarn {
@@ -42,6 +43,10 @@ class PackedWeights {
 
   // In the order that they were added, which is the order of a run.
   const std::vector<Form>& forms() const { return forms_; }
+
+  // What loading left unchecked, as a plan needs only some of it: the forms,
+  // and the constants that one may replace. In the order of their addresses.
+  std::vector<StoredBlob> unverified;
 
  private:
   struct Known {

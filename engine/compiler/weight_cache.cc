@@ -4,6 +4,7 @@
 #include <cstring>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "engine/base/arithmetic.h"
@@ -45,15 +46,46 @@ struct WeightCache::Entries {
     std::weak_ptr<Buffer> source;
     Tensor packed;
     bool requested = false;
+    bool is_stored = false;
   };
 
+  enum class Trust : uint8_t { kNone, kReplacedInThisPlan, kVerified };
+
+  // The unverified blob that `part` lies in, or -1.
+  int64_t BlobOf(const Tensor& part) const {
+    const auto data = [](const StoredBlob& blob) { return blob.padded.data(); };
+    const auto after = std::ranges::upper_bound(blobs, part.data(), {}, data);
+    if (after == blobs.begin() ||
+        part.data() >= data(after[-1]) + after[-1].size) {
+      return -1;
+    }
+    return after - blobs.begin() - 1;
+  }
+
+  absl::Status Verify(int64_t blob) {
+    if (blob < 0 || trust[blob] == Trust::kVerified) return absl::OkStatus();
+    TARN_RETURN_IF_ERROR(blobs[blob].Verify());
+    trust[blob] = Trust::kVerified;
+    return absl::OkStatus();
+  }
+
+  // For those that no plan is about to read.
+  absl::Status VerifyAndRelease(int64_t blob) {
+    if (trust[blob] == Trust::kVerified) return absl::OkStatus();
+    TARN_RETURN_IF_ERROR(Verify(blob));
+    blobs[blob].padded.ReleasePages();
+    return absl::OkStatus();
+  }
+
   absl::StatusOr<Tensor> Make(const Tensor& source, absl::string_view format,
-                              int64_t bytes, Packer pack) {
+                              int64_t bytes, Packer pack, bool& is_stored) {
     // An earlier plan may have recorded the form, for another target.
     const PackedWeights* known = stored != nullptr ? stored : recorded;
     const Tensor* found = nullptr;
     if (known != nullptr) found = known->Find(known->KeyOf(source, format));
     if (found != nullptr && found->bytes() != bytes) found = nullptr;
+    is_stored = found != nullptr;
+    TARN_RETURN_IF_ERROR(Verify(BlobOf(is_stored ? *found : source)));
     if (found != nullptr &&
         reinterpret_cast<uintptr_t>(found->data()) % kAlignment == 0) {
       found->buffer()->PopulatePages(found->data(), bytes);
@@ -79,12 +111,17 @@ struct WeightCache::Entries {
 
   const PackedWeights* stored;
   PackedWeights* recorded;
+  absl::Span<const StoredBlob> blobs = {};
+  std::vector<Trust> trust = {};  // By blob.
   absl::flat_hash_map<std::pair<const void*, std::string>, Entry> by_key = {};
   Slabs slabs = {};
 };
 
 WeightCache::WeightCache(const PackedWeights* stored, PackedWeights* recorded)
-    : entries_(new Entries{stored, recorded}) {}
+    : entries_(new Entries{stored, recorded}) {
+  if (stored != nullptr) entries_->blobs = stored->unverified;
+  entries_->trust.resize(entries_->blobs.size());
+}
 WeightCache::~WeightCache() = default;
 
 absl::StatusOr<Tensor> WeightCache::Pack(const Tensor& source,
@@ -94,17 +131,45 @@ absl::StatusOr<Tensor> WeightCache::Pack(const Tensor& source,
       absl::StrCat(format, " ", ToString(source.dtype(), source.dims()));
   Entries::Entry& entry = entries_->by_key[{source.data(), whole_format}];
   if (entry.source.expired()) {
-    TARN_ASSIGN_OR_RETURN(entry.packed,
-                          entries_->Make(source, whole_format, bytes, pack));
+    TARN_ASSIGN_OR_RETURN(
+        entry.packed,
+        entries_->Make(source, whole_format, bytes, pack, entry.is_stored));
     entry.source = source.buffer();
   }
   entry.requested = true;
+  const int64_t blob = entry.is_stored ? entries_->BlobOf(source) : -1;
+  if (blob >= 0 && entries_->blobs[blob].size == source.bytes()) {
+    Entries::Trust& trust = entries_->trust[blob];
+    trust = std::max(trust, Entries::Trust::kReplacedInThisPlan);
+  }
   return entry.packed;
+}
+
+absl::Status WeightCache::Verify(const Tensor& constant) {
+  return entries_->Verify(entries_->BlobOf(constant));
+}
+
+absl::Status WeightCache::VerifyUnreplaced() {
+  for (int64_t i = 0; i < std::ssize(entries_->blobs); ++i) {
+    if (entries_->blobs[i].constant &&
+        entries_->trust[i] == Entries::Trust::kNone) {
+      TARN_RETURN_IF_ERROR(entries_->VerifyAndRelease(i));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status WeightCache::VerifyAll() {
+  for (int64_t i = 0; i < std::ssize(entries_->blobs); ++i)
+    TARN_RETURN_IF_ERROR(entries_->VerifyAndRelease(i));
+  return absl::OkStatus();
 }
 
 int64_t WeightCache::FinishPlan() {
   // What only a later plan needs must not share a slab with what lasts.
   entries_->slabs = {};
+  std::ranges::replace(entries_->trust, Entries::Trust::kReplacedInThisPlan,
+                       Entries::Trust::kNone);
   int64_t bytes = 0;
   for (auto& [key, entry] : entries_->by_key) {
     if (std::exchange(entry.requested, false)) bytes += entry.packed.bytes();

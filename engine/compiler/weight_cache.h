@@ -1,6 +1,7 @@
 // Weights live once. Kernels ask here for the packed form of a constant, and
 // all the plans of a model get the same bytes. Once a constant is packed, the
-// pages of the file that it came from are given back.
+// pages of the file that it came from are given back. Where the file has the
+// form, the constant is never read, and only the form is checked for damage.
 
 #ifndef TARN_ENGINE_COMPILER_WEIGHT_CACHE_H_
 #define TARN_ENGINE_COMPILER_WEIGHT_CACHE_H_
@@ -36,6 +37,12 @@ class WeightCache {
   // see PackedWeights::kRevision.
   absl::StatusOr<Tensor> Pack(const Tensor& source, absl::string_view format,
                               int64_t bytes, Packer pack);
+
+  // Checks what loading left unverified: `constant`, for a plan that keeps it;
+  // the constants for which the current plan took no stored form; or all.
+  absl::Status Verify(const Tensor& constant);
+  absl::Status VerifyUnreplaced();
+  absl::Status VerifyAll();
 
   // Ends one plan's requests, and gives their size, each packed form counting
   // once. Forgets the forms whose sources are gone.

@@ -1,6 +1,8 @@
 // Files that are damaged, newer, or wrong under a right checksum.
 
+#include <algorithm>
 #include <string>
+#include <vector>
 
 #include "tests/format/saved_models.h"
 #include "tests/support/testing.h"
@@ -29,10 +31,68 @@ TEST(Damage, IsNoticedInEveryByte) {
   std::string bytes = File();
   for (size_t i = 0; i < bytes.size(); ++i) {
     bytes[i] = static_cast<char>(bytes[i] ^ 1 << i % 8);
-    EXPECT_FALSE(LoadBytes(bytes).ok()) << i;
+    const absl::StatusOr<Model> model = LoadBytes(bytes);
+    EXPECT_FALSE(model.ok() && model->VerifyWeights().ok()) << i;
     bytes[i] = File()[i];
   }
   EXPECT_TRUE(Succeeds(LoadBytes(bytes).status()));
+}
+
+// The weights of `a` are only ever packed. Those of `b` are also folded, those
+// of `c` are folded and then packed, and `d` stays as it is.
+constexpr char kManyUses[] = R"(
+    input x: f32[n,40]
+    const a: f32[40,40]
+    const b: f32[40,40]
+    const c: f32[40,40]
+    const d: f32[40,1,40]
+    p = MatMul(x, a)
+    q = MatMul(p, b)
+    sums = Reduce{mode=sum, axes=[0]}(b)
+    r = Elemwise{mode=add}(q, sums)
+    bent = Elemwise{mode=tanh}(c)
+    s = MatMul(r, bent)
+    y = Elemwise{mode=add}(s, d)
+    output y)";
+
+TEST(Damage, ToAPackedFileIsNoticedWhereverAPlanReads) {
+  const Bindings one = {{{"n", 1}}};
+  const std::string file = Must(SerializeModel(
+      ModelOf(kManyUses),
+      {.pack = true, .targets = {Target::Host(), {Isa::kNeon}, {Isa::kSse4}}}));
+  const format::Model graph = GraphOfFile(file);
+  const size_t data = (32 + graph.ByteSizeLong() + 63) / 64 * 64;
+  const std::vector<Tensor> x = {RandomTensor(DType::kF32, {1, 40}, 1)};
+  const std::vector<Tensor> expected = Answer(Must(LoadBytes(file)), x);
+  std::vector<std::string> unread;
+  int unread_forms = 0;
+  for (int i = 0; i < graph.blobs_size(); ++i) {
+    std::string bytes = file;
+    bytes[data + graph.blobs(i).offset() + 3] ^= 0x40;
+    const absl::StatusOr<Model> model = LoadBytes(bytes);
+    const absl::Status planned =
+        model.ok() ? model->MakePlan(one).status() : model.status();
+    if (!planned.ok()) {
+      EXPECT_TRUE(Fails(planned, "the file is damaged")) << i;
+      continue;
+    }
+    EXPECT_TRUE(SameBits(Answer(*model, x), expected)) << i;
+    EXPECT_TRUE(Fails(SerializeModel(*model), "the file is damaged")) << i;
+    const auto constant =
+        std::ranges::find(graph.constants(), i, &format::Constant::blob);
+    if (constant == graph.constants().end()) {
+      ++unread_forms;
+      continue;
+    }
+    unread.push_back(constant->name());
+    // Another processor has no form to take in its place.
+    EXPECT_TRUE(Fails(model->MakePlan(one, {.target = {{HostIsa() == Isa::kAvx2
+                                                            ? Isa::kAvx512
+                                                            : Isa::kAvx2}}}),
+                      "the weights \"a\" do not match"));
+  }
+  EXPECT_THAT(unread, testing::ElementsAre("a"));
+  EXPECT_GT(unread_forms, 0);
 }
 
 TEST(Damage, IsNoticedAtEveryLength) {

@@ -1,13 +1,10 @@
 #include "engine/io/tarn/blobs.h"
 
-#include <iterator>
-#include <string>
+#include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "engine/base/arithmetic.h"
-#include "engine/base/checksum.h"
-#include "engine/base/quote.h"
 #include "engine/base/status.h"
 #include "engine/io/tarn/container.h"
 
@@ -16,6 +13,43 @@ namespace {
 
 int64_t PaddedSize(const format::Blob& blob) {
   return RoundUp(static_cast<int64_t>(blob.size()), kAlignment);
+}
+
+// Checking a smaller constant takes no time worth saving.
+constexpr int64_t kFewestBytesToPutOff = 4096;
+
+struct BlobUse {
+  const format::Constant* constant = nullptr;
+  bool has_many_readers = false;  // Within one graph.
+};
+
+// Wrong indices are left for the graph's reader to refuse.
+void NoteUses(const format::Model& graph, std::vector<BlobUse>& uses) {
+  std::vector<bool> is_read(uses.size());
+  const auto note = [&](int64_t tensor) {
+    const int64_t index = tensor - graph.inputs_size();
+    if (index < 0 || index >= graph.constants_size()) return;
+    const format::Constant& constant = graph.constants(static_cast<int>(index));
+    if (!constant.has_blob() || constant.blob() >= uses.size()) return;
+    uses[constant.blob()].constant = &constant;
+    uses[constant.blob()].has_many_readers |= is_read[constant.blob()];
+    is_read[constant.blob()] = true;
+  };
+  for (const format::Node& node : graph.nodes())
+    std::ranges::for_each(node.inputs(), note);
+  for (const format::Output& output : graph.outputs()) note(output.tensor());
+}
+
+// By blob.
+std::vector<BlobUse> FindUses(const format::Model& model) {
+  std::vector<BlobUse> uses(model.blobs_size());
+  for (const format::Constant& constant : model.optional_inputs().defaults()) {
+    if (constant.has_blob() && constant.blob() < uses.size())
+      uses[constant.blob()] = {&constant, /*has_many_readers=*/true};
+  }
+  NoteUses(model.optional_inputs().model(), uses);
+  NoteUses(model, uses);
+  return uses;
 }
 
 }  // namespace
@@ -41,41 +75,28 @@ absl::StatusOr<TarnBlobs> TarnBlobs::Open(std::shared_ptr<Buffer> file,
   return TarnBlobs(std::move(file), data, model);
 }
 
-absl::Status TarnBlobs::Verify(const format::PackedSet* to_keep) const {
-  std::vector<bool> keep(model_->blobs_size(), to_keep == nullptr);
-  // A plan maps its own forms again, and the others must not stay resident.
-  if (to_keep != nullptr && !to_keep->has_alternatives()) {
-    for (const format::PackedSet::Form& form : to_keep->forms()) {
-      if (form.blob() < keep.size()) keep[form.blob()] = true;
-    }
-  }
+absl::Status TarnBlobs::Verify(PackedWeights* packed) const {
+  const std::vector<BlobUse> uses = FindUses(*model_);
   for (int i = 0; i < model_->blobs_size(); ++i) {
     const format::Blob& blob = model_->blobs(i);
-    const absl::string_view padded =
-        data_.substr(blob.offset(), PaddedSize(blob));
-    file_->PopulatePages(padded.data(), std::ssize(padded));
-    if (Checksum(padded.data(), static_cast<int64_t>(blob.size())) !=
-            blob.checksum() ||
-        !IsAllZeros(padded.substr(blob.size()))) {
-      return Damaged(i);
+    TARN_ASSIGN_OR_RETURN(const Tensor bytes, Bytes(i));
+    StoredBlob stored = {.size = bytes.size(), .checksum = blob.checksum()};
+    TARN_ASSIGN_OR_RETURN(stored.padded,
+                          Tensor::Within(file_, bytes.data() - file_->data(),
+                                         DType::kU8, {PaddedSize(blob)}));
+    if (uses[i].constant != nullptr) stored.constant = uses[i].constant->name();
+    // One reader may get a form, while another is folded.
+    if (packed != nullptr && !uses[i].has_many_readers &&
+        (stored.size >= kFewestBytesToPutOff || !stored.constant)) {
+      packed->unverified.push_back(std::move(stored));
+    } else {
+      TARN_RETURN_IF_ERROR(stored.Verify());
     }
-    if (!keep[i]) file_->ReleasePages(padded.data(), std::ssize(padded));
   }
   if (!IsAllZeros(data_.substr(data_.size() - kAlignment))) {
     return Invalid("the file is damaged: its last bytes have changed");
   }
   return absl::OkStatus();
-}
-
-absl::Status TarnBlobs::Damaged(uint32_t index) const {
-  std::string what = "some packed weights";
-  for (const format::Constant& constant : model_->constants()) {
-    if (!constant.has_blob() || constant.blob() != index) continue;
-    what = "the weights " + Quote(constant.name());
-    break;
-  }
-  return Invalid("the file is damaged: ", what,
-                 " do not match their checksum; copy or convert it again");
 }
 
 absl::StatusOr<Tensor> TarnBlobs::Bytes(uint32_t index) const {

@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "engine/base/buffer.h"
+#include "engine/compiler/packed_weights.h"
 #include "engine/tensor/tensor.h"
 #include "proto/tarn.pb.h"
 
@@ -22,9 +23,9 @@ class TarnBlobs {
                                         absl::string_view data,
                                         const format::Model& model);
 
-  // Reads every blob. Of a mapped file, only those of `to_keep`, if it is not
-  // null, stay in memory; none do if it has alternatives.
-  absl::Status Verify(const format::PackedSet* to_keep) const;
+  // Checks every blob. If `packed` is not null, it takes over those that a plan
+  // may never read.
+  absl::Status Verify(PackedWeights* packed) const;
 
   // A blob as a tensor of just its size.
   absl::StatusOr<Tensor> View(uint32_t index, DType dtype, DimsView dims) const;
@@ -34,8 +35,6 @@ class TarnBlobs {
   TarnBlobs(std::shared_ptr<Buffer> file, absl::string_view data,
             const format::Model& model)
       : file_(std::move(file)), data_(data), model_(&model) {}
-
-  absl::Status Damaged(uint32_t index) const;
 
   std::shared_ptr<Buffer> file_;
   absl::string_view data_;

@@ -336,8 +336,8 @@ absl::StatusOr<TarnContents> ReadTarnFile(std::shared_ptr<Buffer> file,
       const TarnBlobs blobs,
       TarnBlobs::Open(std::move(file), container.data, model));
   const format::PackedSet* set = FindPackedSet(model, options.instruction_set);
-  if (options.verify_weights) TARN_RETURN_IF_ERROR(blobs.Verify(set));
   TARN_ASSIGN_OR_RETURN(auto packed, ReadPackedSet(set, blobs));
+  if (options.verify_weights) TARN_RETURN_IF_ERROR(blobs.Verify(packed.get()));
 
   TarnContents contents = {Graph(options.limits)};
   const ConstantReader constants(model, blobs, packed.get());

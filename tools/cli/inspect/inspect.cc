@@ -64,6 +64,7 @@ absl::StatusOr<std::string> Inspect(const WorkloadOptions& workload_options,
     WarnIfImpossible(outline.planning, path);
     return Format(outline, /*plan=*/nullptr, workload_options, options);
   }
+  TARN_RETURN_IF_ERROR(workload->VerifyWeights());
   TARN_ASSIGN_OR_RETURN(const Graph graph, workload->InferShapes());
   Outline outline = MakeOutline(graph, workload->model().metadata());
   MaxDims max_dims = workload->bindings().max_dims;

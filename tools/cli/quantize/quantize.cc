@@ -283,6 +283,7 @@ absl::StatusOr<QuantizeReport> QuantizeFiles(
                    ": -o must name a file in a folder that exists");
   }
   TARN_ASSIGN_OR_RETURN(Workload workload, Workload::Load(workload_options));
+  TARN_RETURN_IF_ERROR(workload.VerifyWeights());
   TARN_ASSIGN_OR_RETURN(InputSeries series,
                         MakeInputSeries(workload.model().graph(),
                                         workload.model().optional_inputs(),

@@ -13,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "api/tarn.h"
 #include "engine/base/quote.h"
+#include "engine/base/status.h"
 #include "tools/cli/workload/inputs.h"
 #include "tools/cli/workload/targets.h"
 #include "tools/cli/workload/tuning_file.h"
@@ -69,6 +70,11 @@ class Workload {
 
   // This workload at full precision.
   Workload InF32() const;
+
+  // For commands that read more of a packed file than their plans do.
+  absl::Status VerifyWeights() const {
+    return WithContext(model_.VerifyWeights(), Escape(options_.model_path));
+  }
 
   const Model& model() const { return model_; }
 
