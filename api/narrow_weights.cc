@@ -60,7 +60,7 @@ absl::StatusOr<std::optional<Tensor>> Narrow(const Tensor& value) {
   TARN_ASSIGN_OR_RETURN(const Tensor wide, value.Aligned());
   if (!SurvivesNarrowing(wide)) return std::nullopt;
   TARN_ASSIGN_OR_RETURN(const std::vector<Tensor> narrow,
-                        ApplyEagerly(Cast{DType::kF16}, {wide}));
+                        ApplyHook(Cast{DType::kF16}, {wide}));
   return narrow.front();
 }
 
@@ -164,10 +164,10 @@ class Narrower {
     const Role role = RoleOf(weights);
     if (role == Role::kNone) return nullptr;
     std::vector<Tensor> values = {*stored->desc.value};
-    TARN_ASSIGN_OR_RETURN(values, ApplyEagerly(Cast{DType::kF32}, values));
+    TARN_ASSIGN_OR_RETURN(values, ApplyHook(Cast{DType::kF32}, values));
     stored->desc.value->ReleasePages();
     if (role == Role::kColumns) {
-      TARN_ASSIGN_OR_RETURN(values, ApplyEagerly(Transpose{}, values));
+      TARN_ASSIGN_OR_RETURN(values, ApplyHook(Transpose{}, values));
     }
     const auto elements =
         absl::MakeConstSpan(values[0].data<float>(), values[0].size());

@@ -21,7 +21,6 @@
 #include "engine/compiler/model.h"  // IWYU pragma: export
 #include "engine/compiler/runner.h"
 #include "engine/graph/builder.h"    // IWYU pragma: export
-#include "engine/graph/eager.h"      // IWYU pragma: export
 #include "engine/graph/printer.h"    // IWYU pragma: export
 #include "engine/runtime/session.h"  // IWYU pragma: export
 
@@ -31,8 +30,9 @@ struct LoadOptions {
   // Tensors to give instead of the model's own outputs. Any named one will do.
   std::vector<std::string> outputs = {};
   Limits limits = {};
-  // Whether to check a .tarn file's weights against their checksums, which
-  // reads them all. Its graph is always checked.
+  // Whether to check a .tarn file's weights against their checksums. Of a
+  // packed file, each plan checks those that it uses. The graph is always
+  // checked.
   bool verify_weights = true;
   // Which of a .tflite file's signatures to load, with its names for the inputs
   // and outputs. If empty: the first subgraph, with the tensors' own names.
@@ -87,6 +87,11 @@ absl::StatusOr<std::string> SerializeModel(const Model& model,
 
 // A model of a graph that a GraphBuilder made.
 absl::StatusOr<Model> BuildModel(Graph graph);
+
+// Runs one operator at once, on this thread, with the fastest kernel that takes
+// its tensors as they lie.
+absl::StatusOr<std::vector<Tensor>> ApplyEagerly(
+    const Op& op, absl::Span<const Tensor> inputs);
 
 // The instruction set that kernels use here: "avx512", "avx2", "sse4", "neon".
 std::string InstructionSet();

@@ -52,7 +52,7 @@ bool Afford(Descs inputs, const Inferred& inferred, FoldingBudget& budget) {
 absl::Status ComputeValues(const Op& op, Descs inputs, Inferred& inferred) {
   std::vector<Tensor> values;
   for (const TensorDesc& input : inputs) values.push_back(*input.value);
-  TARN_ASSIGN_OR_RETURN(std::vector<Tensor> results, ApplyEagerly(op, values));
+  TARN_ASSIGN_OR_RETURN(std::vector<Tensor> results, ApplyHook(op, values));
   for (size_t i = 0; i < results.size(); ++i) {
     inferred.outputs[i].value = std::move(results[i]);
   }
@@ -84,7 +84,7 @@ absl::Status ComputePartialValue(const Op& op, Descs inputs,
                             Tensor::Of<int64_t>(*input.shape, unknown));
     }
   }
-  TARN_ASSIGN_OR_RETURN(std::vector<Tensor> results, ApplyEagerly(op, values));
+  TARN_ASSIGN_OR_RETURN(std::vector<Tensor> results, ApplyHook(op, values));
   TARN_ASSIGN_OR_RETURN(const Dims elements, results.front().ToInts());
   (IsStatic(elements) ? output.value : output.partial_value) = results.front();
   return absl::OkStatus();

@@ -134,6 +134,19 @@ TEST(Api, CallsOneOperatorEagerly) {
   EXPECT_TRUE(Fails(ApplyEagerly(subtract, {a}), "must be 2, not 1"));
 }
 
+TEST(Api, PoolsEagerlyInEveryWay) {
+  const Tensor x = F32({1, 1, 2, 4}, {1, 5, 2, 0, 3, 4, 8, 6});
+  const std::vector<Tensor> maxima = Must(ApplyEagerly(
+      Pooling{.window = {2}, .indices = PoolIndices::kPlane}, {x}));
+  EXPECT_THAT(Elements(maxima[0]), ElementsAre(5, 8));
+  EXPECT_THAT(Elements(maxima[1]), ElementsAre(1, 6));
+  const Pooling mean = {.mode = Pooling::Mode::kAverage, .window = {2}};
+  EXPECT_THAT(Elements(Must(ApplyEagerly(mean, {x}))[0]), ElementsAre(3.25, 4));
+  EXPECT_THAT(Elements(Must(ApplyEagerly(PoolingBackward{mean},
+                                         {x, F32({1, 1, 1, 2}, {4, 8})}))[0]),
+              ElementsAre(1, 1, 2, 2, 1, 1, 2, 2));
+}
+
 TEST(Api, NamesTheInstructionSet) {
   EXPECT_THAT(InstructionSet(),
               testing::AnyOf("avx512", "avx2", "sse4", "neon"));

@@ -9,6 +9,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/substitute.h"
 #include "api/tarn.h"
+#include "engine/graph/eager.h"
 #include "ops/builtin.h"
 #include "ops/resampling/roi_align.h"
 #include "tests/format/saved_models.h"
@@ -114,8 +115,8 @@ TEST(RoiAlign, SkipsTheSamplesOutsideTheImage) {
       F32({1, 1, 2, 2}, {3, 3, 3, 3}),
       F32({1, 4}, {-9.5, -9.5, kSide - 9.5, kSide - 9.5}), I64({0})};
   for (const auto mode : {RoiAlign::Mode::kAverage, RoiAlign::Mode::kMax}) {
-    std::vector<double> bins = Elements(
-        Must(ApplyEagerly(RoiAlign{mode, kBins, kBins}, inputs)).front());
+    std::vector<double> bins =
+        Elements(Must(ApplyHook(RoiAlign{mode, kBins, kBins}, inputs)).front());
     // Three samples along each side, at -0.5, 0.5 and 1.5, see the image.
     EXPECT_FLOAT_EQ(bins[0], mode == RoiAlign::Mode::kMax ? 3 : 3 * 9 / 1e6);
     bins.erase(bins.begin());

@@ -123,7 +123,7 @@ std::vector<Expectation> Expect(const Op& op, Operands operands) {
   std::vector<Tensor> values;
   for (const Expectation& operand : operands) values.push_back(operand.value);
   std::vector<Expectation> results;
-  for (const Tensor& value : Must(ApplyEagerly(op, values))) {
+  for (const Tensor& value : Must(ApplyHook(op, values))) {
     results.push_back({value, PrecisionOf(op, operands, value.dtype())});
   }
   return results;

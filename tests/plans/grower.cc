@@ -166,7 +166,7 @@ Vars Grower::ApplyAll(const Op& op, VarsView inputs) {
     disturbed.clear();
     for (const Expectation& result : results) disturbed.push_back(result.value);
   } else {
-    disturbed = Must(ApplyEagerly(op, disturbed));
+    disturbed = Must(ApplyHook(op, disturbed));
     if (!std::ranges::equal(results, disturbed, IsStable)) return {};
   }
 

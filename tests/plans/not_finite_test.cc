@@ -15,7 +15,7 @@ using enum Elemwise::Mode;
 void ExpectGives(const Elemwise& op, double x, double y) {
   for (const DType dtype : {DType::kF32, DType::kF64}) {
     ForEachIsa([&] {
-      EXPECT_TRUE(Close(Must(ApplyEagerly(op, {MakeTensor(dtype, {}, {x})}))[0],
+      EXPECT_TRUE(Close(Must(ApplyHook(op, {MakeTensor(dtype, {}, {x})}))[0],
                         MakeTensor(dtype, {}, {y})))
           << ToString(op) << " of " << Name(dtype) << " " << x;
     });

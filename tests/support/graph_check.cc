@@ -146,7 +146,7 @@ absl::StatusOr<std::vector<Tensor>> RunEagerly(
     std::vector<Tensor> operands;
     for (const Var* input : node.inputs) operands.push_back(value_of(input));
     TARN_ASSIGN_OR_RETURN(const std::vector<Tensor> results,
-                          ApplyEagerly(node.op, operands));
+                          ApplyHook(node.op, operands));
     for (size_t i = 0; i < results.size(); ++i) {
       values[node.outputs[i]->id] = results[i];
     }

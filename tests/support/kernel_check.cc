@@ -222,7 +222,7 @@ std::set<std::string> CheckKernels(absl::Span<const KernelCandidate> candidates,
   }
   SCOPED_TRACE(subject);
   const std::vector<Tensor> expected =
-      check.expected.empty() ? Must(ApplyEagerly(check.op, check.inputs))
+      check.expected.empty() ? Must(ApplyHook(check.op, check.inputs))
                              : check.expected;
   std::set<std::string> matched;
   if (std::ranges::all_of(expected,

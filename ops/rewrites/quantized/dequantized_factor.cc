@@ -53,12 +53,12 @@ absl::StatusOr<Tensor> FollowElements(const Tensor& parameter, DimsView dims,
   TARN_ASSIGN_OR_RETURN(const Tensor shape,
                         Tensor::Of<int64_t>({std::ssize(dims)}, dims));
   TARN_ASSIGN_OR_RETURN(std::vector<Tensor> values,
-                        ApplyEagerly(Expand{}, {column, shape}));
+                        ApplyHook(Expand{}, {column, shape}));
   for (const Node* move : moves) {
     for (size_t i = 1; i < move->inputs.size(); ++i) {
       values.push_back(*move->inputs[i]->desc.value);
     }
-    TARN_ASSIGN_OR_RETURN(values, ApplyEagerly(move->op, values));
+    TARN_ASSIGN_OR_RETURN(values, ApplyHook(move->op, values));
   }
   return values.front();
 }

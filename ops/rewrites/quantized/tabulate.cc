@@ -28,7 +28,7 @@ absl::StatusOr<Tensor> EveryByte(DType dtype) {
 absl::StatusOr<Tensor> Evaluate(const Op& op,
                                 const std::vector<Tensor>& inputs) {
   TARN_ASSIGN_OR_RETURN(const std::vector<Tensor> outputs,
-                        ApplyEagerly(op, inputs));
+                        ApplyHook(op, inputs));
   return outputs.front();
 }
 

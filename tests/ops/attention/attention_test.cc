@@ -120,7 +120,7 @@ TEST(Attention, StepsAgreeWithThePlainLoop) {
     const KernelCheck drawn = RandomCase(seed, /*shows_scores=*/true);
     CheckComposite(drawn.op, drawn.inputs,
                    drawn.op.As<Attention>()->mask ? 4 : 3,
-                   Must(ApplyEagerly(drawn.op, drawn.inputs)));
+                   Must(ApplyHook(drawn.op, drawn.inputs)));
   }
 }
 
@@ -148,13 +148,13 @@ TEST(Attention, RefusesWhatMakesNoSense) {
   const Tensor q = Random({1, 4, 2, 8});
   const Tensor k = Random({1, 2, 3, 8});
   const Tensor odd = Random({1, 3, 3, 8});
-  EXPECT_TRUE(Fails(ApplyEagerly(Attention{}, {q, odd, odd}), "evenly"));
-  EXPECT_TRUE(Fails(ApplyEagerly(Attention{}, {q, k, odd}), "the values"));
-  EXPECT_TRUE(Fails(ApplyEagerly(Attention{}, {q, Random({1, 2, 3, 7}), k}),
-                    "the keys"));
+  EXPECT_TRUE(Fails(ApplyHook(Attention{}, {q, odd, odd}), "evenly"));
+  EXPECT_TRUE(Fails(ApplyHook(Attention{}, {q, k, odd}), "the values"));
+  EXPECT_TRUE(
+      Fails(ApplyHook(Attention{}, {q, Random({1, 2, 3, 7}), k}), "the keys"));
   for (const Dims& mask : {Dims{2, 4}, Dims{3, 3}, Dims{2, 1, 1, 3}}) {
     EXPECT_TRUE(
-        Fails(ApplyEagerly(Attention{.mask = true}, {q, k, k, Random(mask)}),
+        Fails(ApplyHook(Attention{.mask = true}, {q, k, k, Random(mask)}),
               "does not fit the scores [1,4,2,3]"));
   }
 }

@@ -51,7 +51,7 @@ std::string CheckComposite(const Op& op, absl::Span<const Tensor> tensors,
     absl::StrAppend(&trace, " ", ToString(x.dtype(), x.dims()));
   }
   SCOPED_TRACE(trace);
-  ExpectAllClose(Must(ApplyEagerly(op, tensors)), expected, "the hook");
+  ExpectAllClose(Must(ApplyHook(op, tensors)), expected, "the hook");
 
   const absl::Span<const Tensor> inputs = tensors.first(variables);
   Bindings bindings;

@@ -17,7 +17,7 @@ using testing::ElementsAre;
 std::vector<Tensor> Select(const SelectDetections& op,
                            const std::vector<double>& scores) {
   const Tensor boxes = F32({3, 4}, {0, 0, 1, 5, 0, 0, 1, 4, 7, 7, 8, 8});
-  return Must(ApplyEagerly(op, {boxes, F32({3, 2}, scores)}));
+  return Must(ApplyHook(op, {boxes, F32({3, 2}, scores)}));
 }
 
 TEST(SelectDetections, SuppressesAcrossClasses) {
@@ -78,7 +78,7 @@ TEST(SuppressOverlaps, KeepsWhatAPlainGreedySearchKeeps) {
       }
     }
     ForEachIsa([&] {
-      const auto y = Must(ApplyEagerly(
+      const auto y = Must(ApplyHook(
           SuppressOverlaps{}, {F32({1, count, 4}, boxes), scores, I64({60}),
                                F32({1}, {0.25}), F32({1}, {-0.5})}));
       std::vector<double> rows = Elements(y[0]);

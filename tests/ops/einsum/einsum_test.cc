@@ -168,7 +168,7 @@ TEST(Einsum, AvoidsLargeIntermediates) {
 
 TEST(Einsum, RefusesWhatMakesNoSense) {
   const auto run = [](absl::string_view equation) {
-    return ApplyEagerly(Einsum::Of(equation), Operands({{2, 3}, {3, 4}}));
+    return ApplyHook(Einsum::Of(equation), Operands({{2, 3}, {3, 4}}));
   };
   EXPECT_TRUE(Fails(run("ij"), "fewer terms"));
   EXPECT_TRUE(Fails(run("ij,jk,k"), "more terms"));

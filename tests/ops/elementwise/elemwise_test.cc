@@ -22,7 +22,7 @@ constexpr int64_t kLowest = std::numeric_limits<int64_t>::min();
 constexpr int64_t kHighest = std::numeric_limits<int64_t>::max();
 
 Tensor Apply(const Op& op, const std::vector<Tensor>& inputs) {
-  return Must(ApplyEagerly(op, inputs))[0];
+  return Must(ApplyHook(op, inputs))[0];
 }
 Dims OfInts(Elemwise::Mode mode, DimsView x, DimsView y) {
   return Must(Apply(Elemwise{mode}, {I64(x), I64(y)}).ToInts());
@@ -92,15 +92,14 @@ TEST(Elemwise, KeepsWhatIsKnownOfOpenShapes) {
 TEST(Elemwise, RefusesWhatDoesNotFit) {
   const Tensor floats = F32({2}, {1, 2});
   const Tensor ints = I64({1, 2});
-  EXPECT_TRUE(Fails(ApplyEagerly(Elemwise{kAdd}, {floats, ints}), "one type"));
-  EXPECT_TRUE(Fails(ApplyEagerly(Elemwise{kAdd}, {floats}), "must be 2"));
-  EXPECT_TRUE(
-      Fails(ApplyEagerly(Elemwise{kAdd}, {ints, I64({1, 2, 3})}), "[3]"));
-  EXPECT_TRUE(Fails(ApplyEagerly(Elemwise{kExp}, {ints}), "exp takes floats"));
-  EXPECT_TRUE(Fails(ApplyEagerly(Elemwise{kClamp, NAN}, {floats}), "is NaN"));
-  EXPECT_TRUE(Fails(ApplyEagerly(Elemwise{kWhere}, {ints, ints, ints}),
+  EXPECT_TRUE(Fails(ApplyHook(Elemwise{kAdd}, {floats, ints}), "one type"));
+  EXPECT_TRUE(Fails(ApplyHook(Elemwise{kAdd}, {floats}), "must be 2"));
+  EXPECT_TRUE(Fails(ApplyHook(Elemwise{kAdd}, {ints, I64({1, 2, 3})}), "[3]"));
+  EXPECT_TRUE(Fails(ApplyHook(Elemwise{kExp}, {ints}), "exp takes floats"));
+  EXPECT_TRUE(Fails(ApplyHook(Elemwise{kClamp, NAN}, {floats}), "is NaN"));
+  EXPECT_TRUE(Fails(ApplyHook(Elemwise{kWhere}, {ints, ints, ints}),
                     "the condition must be bool"));
-  EXPECT_TRUE(Fails(ApplyEagerly(BitCast{DType::kF32}, {ints}), "size of f32"));
+  EXPECT_TRUE(Fails(ApplyHook(BitCast{DType::kF32}, {ints}), "size of f32"));
 }
 
 TEST(Elemwise, ConvertsToActivationsAndBack) {

@@ -30,7 +30,7 @@ Tensor Retyped(const Tensor& x, DType from, DType to) {
 
 Tensor InDoubles(const Op& op, std::vector<Tensor> inputs) {
   for (Tensor& x : inputs) x = Retyped(x, DType::kF32, DType::kF64);
-  return Must(ApplyEagerly(op, inputs))[0];
+  return Must(ApplyHook(op, inputs))[0];
 }
 
 [[nodiscard]] std::set<std::string> Check(const Elemwise& op,
@@ -174,8 +174,8 @@ TEST(ElementwiseKernels, EveryHalfAndEveryTieBetweenTwo) {
   add(HUGE_VAL, kInfinityBits);
   const Tensor x = F32({std::ssize(floats)}, floats);
   ForEachIsa([&] {
-    const Tensor halves = Must(ApplyEagerly(Cast{DType::kF16}, {x}))[0];
-    const Tensor back = Must(ApplyEagerly(Cast{DType::kF32}, {halves}))[0];
+    const Tensor halves = Must(ApplyHook(Cast{DType::kF16}, {x}))[0];
+    const Tensor back = Must(ApplyHook(Cast{DType::kF32}, {halves}))[0];
     for (const Tensor& y : {halves, back}) {
       EXPECT_TRUE(std::isnan(y.DoubleAt(0)));
       for (int64_t i = 1; i < x.size(); ++i) {
@@ -231,7 +231,7 @@ TEST(VectorMath, IsAccurateOverAllFloats) {
   for (const Bound& bound : bounds) {
     const Tensor exact = InDoubles(bound.op, {x});
     ForEachIsa([&] {
-      const Tensor y = Must(ApplyEagerly(bound.op, {x}))[0];
+      const Tensor y = Must(ApplyHook(bound.op, {x}))[0];
       for (int64_t i = 0; i < x.size(); ++i) {
         const double want = exact.data<double>()[i];
         const float got = y.data<float>()[i];

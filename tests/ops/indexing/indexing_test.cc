@@ -36,7 +36,7 @@ Tensor Counting(DimsView dims) {
 }
 
 std::vector<double> Result(const Op& op, const std::vector<Tensor>& inputs) {
-  return Elements(Must(ApplyEagerly(op, inputs)).front());
+  return Elements(Must(ApplyHook(op, inputs)).front());
 }
 
 TEST(Gather, PicksInEachMode) {
@@ -78,21 +78,19 @@ TEST(Indexing, AnIndexOutOfRangeIsAnError) {
         mode == IndexMode::kTuples ? F32({}, {9}) : F32({1}, {9});
     for (const int64_t index :
          {int64_t{3}, int64_t{-4}, INT64_MIN, INT64_MAX}) {
-      EXPECT_TRUE(Fails(ApplyEagerly(Gather{0, mode}, {x, I64({index})}),
+      EXPECT_TRUE(Fails(ApplyHook(Gather{0, mode}, {x, I64({index})}),
                         "out of range for axis 0 of [3]"));
-      EXPECT_TRUE(
-          Fails(ApplyEagerly(Scatter{0, mode}, {x, I64({index}), update}),
-                "out of range"));
+      EXPECT_TRUE(Fails(ApplyHook(Scatter{0, mode}, {x, I64({index}), update}),
+                        "out of range"));
     }
   }
   EXPECT_TRUE(
-      Fails(ApplyEagerly(Gather{}, {Counting({0}), I64({0})}), "out of range"));
-  EXPECT_TRUE(Fails(ApplyEagerly(Gather{0, IndexMode::kElements},
-                                 {Counting({2, 1}), Indices({1, 2}, {0, 0})}),
+      Fails(ApplyHook(Gather{}, {Counting({0}), I64({0})}), "out of range"));
+  EXPECT_TRUE(Fails(ApplyHook(Gather{0, IndexMode::kElements},
+                              {Counting({2, 1}), Indices({1, 2}, {0, 0})}),
                     "no larger"));
-  EXPECT_TRUE(
-      Fails(ApplyEagerly(Gather{0, IndexMode::kTuples}, {x, I64({0, 0})}),
-            "2 coordinates"));
+  EXPECT_TRUE(Fails(ApplyHook(Gather{0, IndexMode::kTuples}, {x, I64({0, 0})}),
+                    "2 coordinates"));
 }
 
 TEST(Scatter, AppliesUpdatesInOrder) {
@@ -121,16 +119,15 @@ TEST(Overwrite, WrapsOnlyIfCircular) {
                             .inputs = inputs,
                             .expected = {F32({2, 3}, {6, 7, 2, 9, 4, 8})}}),
               ElementsAre("update"));
-  EXPECT_TRUE(Fails(ApplyEagerly(Overwrite{}, inputs),
+  EXPECT_TRUE(Fails(ApplyHook(Overwrite{}, inputs),
                     "2 positions from 2 on do not fit"));
 }
 
 TEST(ReverseSequence, ChecksItsLengths) {
   EXPECT_THAT(Result(ReverseSequence{}, {Counting({2, 3}), I64({0, 2})}),
               ElementsAre(0, 1, 2, 4, 3, 5));
-  EXPECT_TRUE(
-      Fails(ApplyEagerly(ReverseSequence{}, {Counting({1, 3}), I64({4})}),
-            "from 0 to 3"));
+  EXPECT_TRUE(Fails(ApplyHook(ReverseSequence{}, {Counting({1, 3}), I64({4})}),
+                    "from 0 to 3"));
 }
 
 TEST(Range, CountsWithoutOverflow) {
@@ -138,10 +135,10 @@ TEST(Range, CountsWithoutOverflow) {
       Result(Range{}, {I64({INT64_MIN}), I64({INT64_MAX}), I64({INT64_MAX})}),
       ElementsAre(-0x1p63, -1, 0x1p63));
   EXPECT_THAT(Result(Range{}, {I64({3}), I64({1}), I64({1})}), IsEmpty());
-  EXPECT_TRUE(Fails(ApplyEagerly(Range{}, {I64({0}), I64({1}), I64({0})}),
-                    "step is 0"));
   EXPECT_TRUE(
-      Fails(ApplyEagerly(Range{}, {F32({}, {0}), F32({}, {NAN}), F32({}, {1})}),
+      Fails(ApplyHook(Range{}, {I64({0}), I64({1}), I64({0})}), "step is 0"));
+  EXPECT_TRUE(
+      Fails(ApplyHook(Range{}, {F32({}, {0}), F32({}, {NAN}), F32({}, {1})}),
             "no end"));
 }
 
@@ -164,7 +161,7 @@ TEST(Fold, AddsOverlaps) {
   EXPECT_THAT(Result(Fold{}, {Counting({1, 2, 3}), I64({4}), I64({2})}),
               ElementsAre(0, 4, 6, 5));
   EXPECT_TRUE(
-      Fails(ApplyEagerly(Fold{}, {Counting({1, 3, 3}), I64({4}), I64({2})}),
+      Fails(ApplyHook(Fold{}, {Counting({1, 3, 3}), I64({4}), I64({2})}),
             "must have shape [1,2,3]"));
 }
 

@@ -16,7 +16,7 @@ using testing::ElementsAre;
 
 std::vector<double> Multiply(const MatMul& op, const Tensor& a,
                              const Tensor& b) {
-  return Elements(Must(ApplyEagerly(op, {a, b}))[0]);
+  return Elements(Must(ApplyHook(op, {a, b}))[0]);
 }
 
 TEST(MatMul, MatchesHandWorkedExamples) {
@@ -70,7 +70,7 @@ TEST(MatMulKernels, AgreeWithThePlainHook) {
       a.insert(a.end() - 1, 1);
     }
     KernelCheck check{op, {seeded(a), seeded(b)}, {1}};
-    const Dims output = Must(ApplyEagerly(op, check.inputs))[0].dims();
+    const Dims output = Must(ApplyHook(op, check.inputs))[0].dims();
     if (i % 2 == 0) {
       op.epilogue = {true, true, true, {Activation::Kind::kGelu}};
       check.inputs.insert(

@@ -75,7 +75,7 @@ Tensor TimesMatrix(const Tensor& a, const std::vector<double>& matrix) {
 }
 
 Tensor RoundedTo(DType dtype, const Tensor& x) {
-  return Must(ApplyEagerly(Cast{dtype}, {x}))[0];
+  return Must(ApplyHook(Cast{dtype}, {x}))[0];
 }
 
 void ExpectNarrowPanels(const KernelCheck& check) {
@@ -139,7 +139,7 @@ TEST(NarrowPanels, MultiplyHalvesWithAnEpilogue) {
           RoundedTo(half, floats(transposed ? Dims{70, 601} : Dims{601, 70}));
       std::vector inputs = {floats({rows, 601}), RoundedTo(DType::kF32, w),
                             floats({70}), floats({70}), floats({rows, 70})};
-      const std::vector<Tensor> expected = Must(ApplyEagerly(op, inputs));
+      const std::vector<Tensor> expected = Must(ApplyHook(op, inputs));
       inputs[1] = w;
       ExpectNarrowPanels({op, inputs, {1, 2, 3}, expected});
     }

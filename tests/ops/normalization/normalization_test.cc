@@ -81,7 +81,7 @@ TEST(Softmax, MaskedScoresGetExactlyNothingAndNanSpreads) {
   const Tensor x = F32({3, 3}, {-INFINITY, 5, -3e38, 1, NAN, 2, -INFINITY,
                                 -INFINITY, -INFINITY});
   ForEachIsa([&] {
-    EXPECT_THAT(Elements(Must(ApplyEagerly(Softmax{}, {x}))[0]),
+    EXPECT_THAT(Elements(Must(ApplyHook(Softmax{}, {x}))[0]),
                 ElementsAre(0, 1, 0, IsNan(), IsNan(), IsNan(), IsNan(),
                             IsNan(), IsNan()));
   });
@@ -89,9 +89,9 @@ TEST(Softmax, MaskedScoresGetExactlyNothingAndNanSpreads) {
 
 TEST(Hardmax, MarksTheFirstOfTies) {
   const Tensor x = F32({2, 3}, {1, 5, 5, 2, 5, 0});
-  EXPECT_THAT(Elements(Must(ApplyEagerly(Hardmax{}, {x}))[0]),
+  EXPECT_THAT(Elements(Must(ApplyHook(Hardmax{}, {x}))[0]),
               ElementsAre(0, 1, 0, 0, 1, 0));
-  EXPECT_THAT(Elements(Must(ApplyEagerly(Hardmax{0}, {x}))[0]),
+  EXPECT_THAT(Elements(Must(ApplyHook(Hardmax{0}, {x}))[0]),
               ElementsAre(0, 1, 1, 1, 0, 0));
 }
 
@@ -175,14 +175,13 @@ TEST(LocalResponseNorm, WithOddEvenAndHugeWindows) {
 TEST(Normalization, RefusesWhatDoesNotFit) {
   const Tensor x = Random({2, 6, 4});
   const Tensor six = Random({6});
-  EXPECT_TRUE(Fails(ApplyEagerly(Softmax{3}, {x}), "axis 3"));
-  EXPECT_TRUE(Fails(ApplyEagerly(LayerNorm{2, 1}, {x}), "after the last"));
-  EXPECT_TRUE(Fails(ApplyEagerly(LayerNorm{.has_scale = true}, {x, six}),
+  EXPECT_TRUE(Fails(ApplyHook(Softmax{3}, {x}), "axis 3"));
+  EXPECT_TRUE(Fails(ApplyHook(LayerNorm{2, 1}, {x}), "after the last"));
+  EXPECT_TRUE(Fails(ApplyHook(LayerNorm{.has_scale = true}, {x, six}),
                     "must have shape [1,1,4]"));
-  EXPECT_TRUE(
-      Fails(ApplyEagerly(GroupNorm{4}, {x, six, six}), "4 equal groups"));
-  EXPECT_TRUE(Fails(ApplyEagerly(GroupNorm{}, {x, six, x}), "the bias"));
-  EXPECT_TRUE(Fails(ApplyEagerly(LocalResponseNorm{0}, {x}), "positive"));
+  EXPECT_TRUE(Fails(ApplyHook(GroupNorm{4}, {x, six, six}), "4 equal groups"));
+  EXPECT_TRUE(Fails(ApplyHook(GroupNorm{}, {x, six, x}), "the bias"));
+  EXPECT_TRUE(Fails(ApplyHook(LocalResponseNorm{0}, {x}), "positive"));
 }
 
 }  // namespace

@@ -165,7 +165,7 @@ void CheckBackward(const Pool& op, const Tensor& x,
       RandomTensor(x.dtype(), outputs[0].dims(), /*seed=*/x.size());
   std::vector<Tensor> inputs = {x, dy};
   if (op.indices == PoolIndices::kPlane) inputs.push_back(outputs[1]);
-  EXPECT_TRUE(Close(Must(ApplyEagerly(Backward{op}, inputs))[0],
+  EXPECT_TRUE(Close(Must(ApplyHook(Backward{op}, inputs))[0],
                     *Reference(op, x, &dy)->dx, SumTolerance(x.dtype())));
 }
 
@@ -175,7 +175,7 @@ void CheckCase(const Pool& op, const Tensor& x,
                std::map<std::string, int>& counts) {
   SCOPED_TRACE(ToString(op) + " on " + ToString(x.dtype(), x.dims()));
   const std::optional<ReferenceResult> expected = Reference(op, x);
-  const auto eager = ApplyEagerly(op, {x});
+  const auto eager = ApplyHook(op, {x});
   ASSERT_EQ(eager.ok(), expected.has_value()) << eager.status();
   if (!expected) return;
   const double tolerance =
@@ -332,7 +332,7 @@ TEST(PlaneSums, AreExact) {
             {},
             {MakeTensor(DType::kI32, {2, channels, 1}, sums)}};
         EXPECT_TRUE(
-            Close(Must(ApplyEagerly(check.op, {x}))[0], check.expected[0]));
+            Close(Must(ApplyHook(check.op, {x}))[0], check.expected[0]));
         EXPECT_EQ(
             CheckKernels(
                 {pooling::kPlaneSumsKernel, pooling::kPlanarSumsKernel}, check)
@@ -343,8 +343,8 @@ TEST(PlaneSums, AreExact) {
   }
   const Tensor pixels =
       MakeTensor(DType::kI8, {1, 3, 2}, {1, 2, 3, 4, 5, -128});
-  EXPECT_THAT(Elements(Must(ApplyEagerly(
-                  PlaneSums{1, PoolFormat::kChannelsLast}, {pixels}))[0]),
+  EXPECT_THAT(Elements(Must(ApplyHook(PlaneSums{1, PoolFormat::kChannelsLast},
+                                      {pixels}))[0]),
               testing::ElementsAre(9, -122));
 }
 

@@ -32,7 +32,7 @@ Tensor IndexRow(const Values& values) { return Row(values, DType::kI64); }
 std::set<std::string> Expect(const Op& op, const std::vector<Tensor>& inputs,
                              const std::vector<Tensor>& expected,
                              double tolerance = 1e-6) {
-  const std::vector<Tensor> outputs = Must(ApplyEagerly(op, inputs));
+  const std::vector<Tensor> outputs = Must(ApplyHook(op, inputs));
   EXPECT_EQ(outputs.size(), expected.size());
   for (size_t i = 0; i < expected.size(); ++i) {
     EXPECT_TRUE(Close(outputs.at(i), expected[i], tolerance));
@@ -272,9 +272,8 @@ TEST(PoolingBackwardRules, IndicesAreFollowedAndChecked) {
   const Tensor x = Row({0, 0, 0, 0});
   const Tensor dy = Row({1, 2, 4});
   Expect(op, {x, dy, IndexRow({1, 1, -1})}, {Row({0, 3, 0, 0})});
-  EXPECT_TRUE(Fails(ApplyEagerly(op, {x, dy, IndexRow({1, 4, 2})}), "index 4"));
-  EXPECT_TRUE(
-      Fails(ApplyEagerly(op, {x, dy, IndexRow({1, -2, 2})}), "index -2"));
+  EXPECT_TRUE(Fails(ApplyHook(op, {x, dy, IndexRow({1, 4, 2})}), "index 4"));
+  EXPECT_TRUE(Fails(ApplyHook(op, {x, dy, IndexRow({1, -2, 2})}), "index -2"));
 }
 
 TEST(PoolingBackwardRules, AnEmptyGradientGivesZeros) {
@@ -285,7 +284,7 @@ TEST(PoolingBackwardRules, AnEmptyGradientGivesZeros) {
 TEST(MaxUnpoolRules, IndicesAreFollowedAndChecked) {
   const MaxUnpool op = {.window = {2}};
   Expect(op, {Row({5, 6, 7}), IndexRow({1, -1, 4})}, {Row({0, 5, 0, 0, 7, 0})});
-  EXPECT_TRUE(Fails(ApplyEagerly(op, {Row({5}), IndexRow({2})}), "index 2"));
+  EXPECT_TRUE(Fails(ApplyHook(op, {Row({5}), IndexRow({2})}), "index 2"));
 }
 
 // As PyTorch's max_unpool2d, after a pool that left out a row and a column.

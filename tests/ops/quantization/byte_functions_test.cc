@@ -75,11 +75,11 @@ TEST(ByteArithmetic, RoundsAsStated) {
 TEST(ByteArithmetic, RefusesWhatItsTypesCannotHold) {
   const Tensor x = MakeTensor(DType::kI8, {1}, {0});
   EXPECT_TRUE(
-      Fails(ApplyEagerly(ByteArithmetic{.a_zero_point = 128}, {x, x}),
+      Fails(ApplyHook(ByteArithmetic{.a_zero_point = 128}, {x, x}),
             "a zero point of 128 and a range from -128 to 127 do not suit i8"));
-  EXPECT_TRUE(Fails(
-      ApplyEagerly(ByteArithmetic{.range = {.low = 9, .high = 8}}, {x, x}),
-      "a range from 9 to 8"));
+  EXPECT_TRUE(
+      Fails(ApplyHook(ByteArithmetic{.range = {.low = 9, .high = 8}}, {x, x}),
+            "a range from 9 to 8"));
 }
 
 TEST(WithConversions, RoundsAsTheThreeStepsDo) {

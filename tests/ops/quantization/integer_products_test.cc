@@ -139,8 +139,8 @@ void ExpectExactProduct(absl::Span<const KernelCandidate> kernels,
                         KernelCheck check, std::map<std::string, int>& uses) {
   check.tolerance = 0;
   for (const std::string& name : CheckKernels(kernels, check)) ++uses[name];
-  EXPECT_TRUE(Close(Must(ApplyEagerly(check.op, check.inputs))[0],
-                    check.expected[0], 0));
+  EXPECT_TRUE(
+      Close(Must(ApplyHook(check.op, check.inputs))[0], check.expected[0], 0));
 }
 
 struct SeededAxis {
@@ -491,7 +491,7 @@ TEST(IntegerMatMul, TakesNoDepthAndRefusesMisfits) {
   const Tensor v = MakeTensor(DType::kU8, {2}, {3, 5});
   const auto product = [&](const Tensor& a, const Tensor& b,
                            const IntegerEpilogue& e = {}) {
-    return ApplyEagerly(IntegerMatMul{.epilogue = e}, {a, b, zero, zero});
+    return ApplyHook(IntegerMatMul{.epilogue = e}, {a, b, zero, zero});
   };
 
   EXPECT_THAT(Elements(Must(product(RandomTensor(DType::kU8, {1, 0}, 0),

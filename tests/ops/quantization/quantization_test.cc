@@ -39,7 +39,7 @@ Tensor RandomBytes(DType dtype, DimsView dims, int seed) {
 void ExpectExact(const KernelCandidate& kernel, KernelCheck check) {
   check.tolerance = 0;
   EXPECT_THAT(CheckKernels({kernel}, check), SizeIs(1));
-  const std::vector<Tensor> eager = Must(ApplyEagerly(check.op, check.inputs));
+  const std::vector<Tensor> eager = Must(ApplyHook(check.op, check.inputs));
   for (size_t i = 0; i < eager.size(); ++i) {
     EXPECT_TRUE(Close(eager[i], check.expected[i], 0));
   }
@@ -109,10 +109,10 @@ TEST(Quantize, RoundsToEvenAndSaturates) {
 }
 
 TEST(Quantize, RefusesParametersOfAnotherShape) {
-  EXPECT_TRUE(Fails(
-      ApplyEagerly(Quantize{}, {RandomTensor(kF32, {2, 3}, 1), F32({2}, {1, 1}),
-                                MakeTensor(kU8, {}, {0})}),
-      "the scale must have shape [3], not [2]"));
+  EXPECT_TRUE(
+      Fails(ApplyHook(Quantize{}, {RandomTensor(kF32, {2, 3}, 1),
+                                   F32({2}, {1, 1}), MakeTensor(kU8, {}, {0})}),
+            "the scale must have shape [3], not [2]"));
 }
 
 TEST(DynamicQuantize, CoversTheValuesAndZero) {

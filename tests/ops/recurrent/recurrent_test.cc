@@ -193,11 +193,11 @@ TEST(Recurrent, RefusesBadShapesAndLengths) {
   const Tensor x = RandomTensor(DType::kF32, {2, 1, 3}, 1);
   const Tensor weights = RandomTensor(DType::kF32, {1, 3, 3}, 2);
   const Tensor bias = RandomTensor(DType::kF32, {1, 3}, 3);
-  EXPECT_TRUE(Fails(ApplyEagerly(Recurrent{}, {x, weights, bias}),
+  EXPECT_TRUE(Fails(ApplyHook(Recurrent{}, {x, weights, bias}),
                     "must have shape [1,3,12], not [1,3,3]"));
   EXPECT_TRUE(
-      Fails(ApplyEagerly(Recurrent{.mode = Mode::kRnn, .has_lengths = true},
-                         {x, weights, bias, MakeTensor(DType::kI32, {1}, {3})}),
+      Fails(ApplyHook(Recurrent{.mode = Mode::kRnn, .has_lengths = true},
+                      {x, weights, bias, MakeTensor(DType::kI32, {1}, {3})}),
             "has length 3, but there are 2 steps"));
 }
 

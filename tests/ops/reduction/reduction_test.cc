@@ -92,7 +92,7 @@ void CheckReduce(const Reduce& op, const Tensor& x) {
 
 std::vector<double> Apply(const Op& op, const std::vector<Tensor>& inputs,
                           int output = 0) {
-  return Elements(Must(ApplyEagerly(op, inputs))[output]);
+  return Elements(Must(ApplyHook(op, inputs))[output]);
 }
 
 TEST(Reduce, EverySetOfAxes) {
@@ -199,8 +199,7 @@ TEST(ArgReduce, NanWinsAndAnEmptyAxisIsRefused) {
     EXPECT_THAT(Apply(ArgReduce{}, {x}), ElementsAre(1));
     EXPECT_THAT(Apply(ArgReduce{.last_of_ties = true}, {x}), ElementsAre(3));
   }
-  EXPECT_TRUE(
-      Fails(ApplyEagerly(ArgReduce{}, {F32({0, 2}, {})}), "no element"));
+  EXPECT_TRUE(Fails(ApplyHook(ArgReduce{}, {F32({0, 2}, {})}), "no element"));
 }
 
 TEST(TopK, AgreesWithAStableSortOnLongLines) {
@@ -226,8 +225,8 @@ TEST(TopK, OrdersTiesByIndexAndNanOnTop) {
               ElementsAre(0, 4, 1));
   EXPECT_THAT(Apply(TopK{.axis = 0}, {F32({2, 2}, {1, 4, 3, 2}), I64({1})}),
               ElementsAre(3, 4));
-  EXPECT_TRUE(Fails(ApplyEagerly(TopK{}, {x, I64({6})}), "not 6"));
-  EXPECT_TRUE(Fails(ApplyEagerly(TopK{}, {x, I64({-1})}), "not -1"));
+  EXPECT_TRUE(Fails(ApplyHook(TopK{}, {x, I64({6})}), "not 6"));
+  EXPECT_TRUE(Fails(ApplyHook(TopK{}, {x, I64({-1})}), "not -1"));
 }
 
 TEST(Cumulative, RunsAlongRowsAndColumnsLongerThanAPiece) {
@@ -242,7 +241,7 @@ TEST(Cumulative, RunsAlongRowsAndColumnsLongerThanAPiece) {
   EXPECT_THAT(Apply(Cumulative{Cumulative::Mode::kProduct},
                     {I64({-2, 3, -4}), I64({0})}),
               ElementsAre(-2, -6, 24));
-  EXPECT_TRUE(Fails(ApplyEagerly(Cumulative{}, {ones, I64({2})}), "axis 2"));
+  EXPECT_TRUE(Fails(ApplyHook(Cumulative{}, {ones, I64({2})}), "axis 2"));
 }
 
 }  // namespace

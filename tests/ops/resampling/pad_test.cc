@@ -80,12 +80,11 @@ TEST(Pad, AgreesWithLoopsEvenWhereMarginsAreWiderThanTheInput) {
 
 TEST(Pad, OnlyAConstantCanReplaceEverything) {
   const Tensor x = F32({2}, {1, 2});
-  EXPECT_TRUE(Close(Must(ApplyEagerly(Pad{}, {x, I64({-3, 4})})).front(),
+  EXPECT_TRUE(Close(Must(ApplyHook(Pad{}, {x, I64({-3, 4})})).front(),
                     F32({3}, {0, 0, 0})));
-  EXPECT_TRUE(Fails(ApplyEagerly(Pad{Pad::Mode::kEdge}, {x, I64({-3, 4})}),
+  EXPECT_TRUE(Fails(ApplyHook(Pad{Pad::Mode::kEdge}, {x, I64({-3, 4})}),
                     "leave nothing"));
-  EXPECT_TRUE(
-      Fails(ApplyEagerly(Pad{}, {x, I64({INT64_MAX, 1})}), "too large"));
+  EXPECT_TRUE(Fails(ApplyHook(Pad{}, {x, I64({INT64_MAX, 1})}), "too large"));
 }
 
 }  // namespace

@@ -84,8 +84,7 @@ TEST(Resize, AgreesWithLoopsOnAnyAxes) {
     SCOPED_TRACE(ToString(x.dtype(), dims) + " to " + ToString(sizes));
     const Resize op{linear ? Interpolation::kLinear : Interpolation::kNearest};
     const Tensor expected = Reference(x, sizes, linear);
-    EXPECT_TRUE(
-        Close(Must(ApplyEagerly(op, {x, I64(sizes)})).front(), expected));
+    EXPECT_TRUE(Close(Must(ApplyHook(op, {x, I64(sizes)})).front(), expected));
     if (round < 45) ExpectBothLayouts({op, {x, I64(sizes)}, {1}, {expected}});
   }
 }
@@ -142,23 +141,22 @@ TEST(Resize, ARegionMayBeMirroredAndOverhang) {
 
 TEST(Resize, AScaleMeansItsDecimal) {
   const Tensor x = RandomTensor(DType::kF32, {10}, 1);
-  EXPECT_THAT(Must(ApplyEagerly(Resize{}, {x, F32({1}, {0.7})})).front().dims(),
+  EXPECT_THAT(Must(ApplyHook(Resize{}, {x, F32({1}, {0.7})})).front().dims(),
               ElementsAre(7));
 }
 
 TEST(Resize, RefusesImpossibleTargets) {
   const Tensor x = F32({2}, {1, 2});
   for (const double scale : {0.0, -1.0, double{NAN}}) {
-    EXPECT_TRUE(
-        Fails(ApplyEagerly(Resize{}, {x, F32({1}, {scale})}), "above 0"));
+    EXPECT_TRUE(Fails(ApplyHook(Resize{}, {x, F32({1}, {scale})}), "above 0"));
   }
-  EXPECT_TRUE(Fails(ApplyEagerly(Resize{}, {x, F32({1}, {INFINITY})}),
-                    "cannot resize"));
-  EXPECT_TRUE(Fails(ApplyEagerly(Resize{}, {x, I64({-3})}), "cannot resize"));
   EXPECT_TRUE(
-      Fails(ApplyEagerly(Resize{}, {F32({0}, {}), I64({3})}), "cannot resize"));
+      Fails(ApplyHook(Resize{}, {x, F32({1}, {INFINITY})}), "cannot resize"));
+  EXPECT_TRUE(Fails(ApplyHook(Resize{}, {x, I64({-3})}), "cannot resize"));
   EXPECT_TRUE(
-      Fails(ApplyEagerly(Resize{}, {x, I64({3, 3})}), "must have shape [1]"));
+      Fails(ApplyHook(Resize{}, {F32({0}, {}), I64({3})}), "cannot resize"));
+  EXPECT_TRUE(
+      Fails(ApplyHook(Resize{}, {x, I64({3, 3})}), "must have shape [1]"));
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ TEST(GridSample, TheIdentityGridGivesTheImageBack) {
   const Tensor theta = F32({1, 3, 4}, {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0});
   for (const bool corners : {false, true}) {
     const Tensor grid =
-        Must(ApplyEagerly(AffineGrid{corners}, {theta, I64(dims)})).front();
+        Must(ApplyHook(AffineGrid{corners}, {theta, I64(dims)})).front();
     for (int i = 0; i < 3; ++i) {
       const GridSample op{static_cast<Interpolation>(i),
                           GridSample::Outside::kReflection, corners};
@@ -66,8 +66,8 @@ TEST(RoiAlign, OneBinOverTheWholeImageIsItsMean) {
 TEST(RoiAlign, RefusesBadBoxes) {
   const Tensor x = F32({1, 1, 1, 1}, {1});
   const auto align = [&](double right, int64_t item) {
-    return ApplyEagerly(RoiAlign{},
-                        {x, F32({1, 4}, {0, 0, right, 1}), I64({item})});
+    return ApplyHook(RoiAlign{},
+                     {x, F32({1, 4}, {0, 0, right, 1}), I64({item})});
   };
   EXPECT_TRUE(Fails(align(1, 1), "on image 1 of a batch of 1"));
   EXPECT_TRUE(Fails(align(NAN, 0), "must be finite"));

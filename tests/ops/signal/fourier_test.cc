@@ -27,7 +27,7 @@ TEST(Fourier, MatchesTheDefinitionAtEveryLength) {
       expected.insert(expected.end(), {sum.real(), sum.imag()});
     }
     EXPECT_TRUE(
-        Close(Must(ApplyEagerly(Fourier{}, {x, I64({0}), I64({length})}))[0],
+        Close(Must(ApplyHook(Fourier{}, {x, I64({0}), I64({length})}))[0],
               MakeTensor(DType::kF64, {length, 3, 2}, expected), 1e-12));
   }
 }
@@ -36,27 +36,27 @@ TEST(Fourier, HalfASpectrumGivesTheSignalBack) {
   for (const int length : {2, 15, 400}) {
     const Tensor x = RandomTensor(DType::kF32, {2, length, 1}, 1);
     const Tensor half =
-        Must(ApplyEagerly(Fourier{.one_sided = true}, {x, I64({1})}))[0];
+        Must(ApplyHook(Fourier{.one_sided = true}, {x, I64({1})}))[0];
     EXPECT_EQ(half.dims(), (Dims{2, length / 2 + 1, 2}));
-    EXPECT_TRUE(Close(Must(ApplyEagerly(Fourier{true, true},
-                                        {half, I64({-2}), I64({length})}))[0],
+    EXPECT_TRUE(Close(Must(ApplyHook(Fourier{true, true},
+                                     {half, I64({-2}), I64({length})}))[0],
                       x));
   }
 }
 
 TEST(Fourier, RefusesWhatIsNoSignal) {
   const Tensor x = RandomTensor(DType::kF32, {4, 2}, 1);
-  EXPECT_TRUE(Fails(ApplyEagerly(Fourier{}, {x, I64({1})}), "not a signal"));
-  EXPECT_TRUE(Fails(ApplyEagerly(Fourier{}, {x, I64({0}), I64({0})}),
-                    "must be positive"));
+  EXPECT_TRUE(Fails(ApplyHook(Fourier{}, {x, I64({1})}), "not a signal"));
+  EXPECT_TRUE(
+      Fails(ApplyHook(Fourier{}, {x, I64({0}), I64({0})}), "must be positive"));
 }
 
 TEST(Frames, TakesThoseThatFit) {
   const Tensor x = F32({1, 6, 1}, {0, 1, 2, 3, 4, 5});
-  EXPECT_TRUE(Close(Must(ApplyEagerly(Frames{}, {x, I64({2}), I64({3})}))[0],
+  EXPECT_TRUE(Close(Must(ApplyHook(Frames{}, {x, I64({2}), I64({3})}))[0],
                     F32({1, 2, 3, 1}, {0, 1, 2, 2, 3, 4}), 0));
   EXPECT_TRUE(
-      Fails(ApplyEagerly(Frames{}, {x, I64({2}), I64({7})}), "does not fit"));
+      Fails(ApplyHook(Frames{}, {x, I64({2}), I64({7})}), "does not fit"));
 }
 
 }  // namespace

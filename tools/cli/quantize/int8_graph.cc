@@ -95,7 +95,7 @@ class Int8Writer {
     Var*& constant = values_[{values.data(), transposed}];
     if (constant != nullptr) return constant;
     if (!transposed) return constant = builder_.Constant(values);
-    const auto turned = ApplyEagerly(Transpose{{1, 0}}, {values});
+    const auto turned = ApplyHook(Transpose{{1, 0}}, {values});
     if (!turned.ok()) return builder_.Constant(turned.status());
     return constant = builder_.Constant(turned->front());
   }
