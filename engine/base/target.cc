@@ -23,10 +23,7 @@ namespace {
 bool IsHeldTo(Isa isa, DotProduct dot) {
   const char* limit = std::getenv("TARN_MAX_ISA");
   return limit != nullptr &&
-         absl::EqualsIgnoreCase(limit,
-                                dot == DotProduct::kNone
-                                    ? Name(isa)
-                                    : absl::StrCat(Name(isa), "+", Name(dot)));
+         absl::EqualsIgnoreCase(limit, NameWithDotProduct(isa, dot));
 }
 
 Isa DetectIsa() {
@@ -110,6 +107,22 @@ bool ProcessorHasF16() {
 #endif
 }
 
+// Zen 4 or later, in AVX-512.
+bool IsWideZen() {
+#if defined(__x86_64__)
+  return __builtin_cpu_is("amd") && HostIsa() == Isa::kAvx512;
+#else
+  return false;
+#endif
+}
+
+// Intel's cores take four micro-operations for a product of bf16, and so gain
+// nothing by it.
+HalfMath FastHalfMath() {
+  if (IsWideZen() && HostHas(HalfMath::kBf16)) return HalfMath::kBf16;
+  return ProcessorHasF16() ? HalfMath::kF16 : HalfMath::kNone;
+}
+
 DotProduct& BestAllowedDotProduct() {
   static DotProduct best = [] {
     for (const DotProduct dot : kDotProducts) {
@@ -136,13 +149,19 @@ CacheSizes DetectCaches() {
 
 }  // namespace
 
+std::string NameWithDotProduct(Isa isa, DotProduct dot) {
+  if (dot == DotProduct::kNone) return Name(isa);
+  return absl::StrCat(Name(isa), "+", Name(dot));
+}
+
 Target Target::Host() {
   static const CacheSizes caches = DetectCaches();
   Target host = {HostIsa(), caches};
   for (const DotProduct dot : kDotProducts) {
     if (HostHas(dot)) host.dot = dot;
   }
-  if (ProcessorHasF16()) host.half = HalfMath::kF16;
+  host.half = FastHalfMath();
+  host.caches.has_fast_memory = IsWideZen();
   return host;
 }
 
@@ -154,9 +173,18 @@ bool HostHas(DotProduct dot) {
           ProcessorHas(HostIsa(), dot));
 }
 
+bool HostHas(HalfMath half) {
+#if defined(__x86_64__)
+  if (half == HalfMath::kBf16)
+    return HostIsa() == Isa::kAvx512 && __builtin_cpu_supports("avx512bf16");
+#endif
+  return half == HalfMath::kNone ||
+         (half == HalfMath::kF16 && ProcessorHasF16());
+}
+
 bool HostRuns(HalfMath half) {
-  return half == HalfMath::kNone || HostIsa() != Isa::kNeon ||
-         ProcessorHasF16();
+  if (half == HalfMath::kBf16) return HostIsa() == Isa::kAvx512;
+  return HostIsa() != Isa::kNeon || HostHas(half);
 }
 
 const char* HostProcessorName() { return PackageName(); }

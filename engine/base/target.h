@@ -5,6 +5,7 @@
 #define TARN_ENGINE_BASE_TARGET_H_
 
 #include <cstdint>
+#include <string>
 
 namespace tarn {
 
@@ -42,6 +43,9 @@ constexpr const char* Name(DotProduct dot) {
   return kNames[static_cast<int>(dot)];
 }
 
+// As TARN_MAX_ISA spells it: "neon", or "neon+sdot".
+std::string NameWithDotProduct(Isa isa, DotProduct dot);
+
 // Whether any processor has the two together. With AVX2, kVnni is AVX-VNNI.
 constexpr bool Extends(DotProduct dot, Isa isa) {
   if (dot == DotProduct::kVnni) return isa >= Isa::kAvx2;
@@ -56,11 +60,13 @@ constexpr const char* Name(Precision precision) {
   return precision == Precision::kHalf ? "half" : "f32";
 }
 
-// An extension that computes in floats of 16 bits.
-enum class HalfMath : uint8_t { kNone, kF16 };
+// An extension that computes in floats of 16 bits. With Arm's kF16, tensors and
+// sums are f16. With AVX-512's kBf16, only the factors of products are rounded.
+enum class HalfMath : uint8_t { kNone, kF16, kBf16 };
 
 constexpr const char* Name(HalfMath half) {
-  return half == HalfMath::kF16 ? "f16" : "none";
+  constexpr const char* kNames[] = {"none", "f16", "bf16"};
+  return kNames[static_cast<int>(half)];
 }
 
 // Bytes of data cache, from which kernels derive their block sizes.
@@ -69,6 +75,9 @@ struct CacheSizes {
 
   int64_t level1 = 32 << 10;
   int64_t level2 = 512 << 10;
+  // A core reads 8 or more bytes from memory in the time of two multiply-adds
+  // of vectors, where 4 are usual. That favours kernels with larger weights.
+  bool has_fast_memory = false;
 };
 
 // Virtual machines report odd figures, and a shared second level is not one
@@ -99,9 +108,12 @@ Isa HostIsa();
 // Whether the processor has `dot` beside HostIsa(), and may use it.
 bool HostHas(DotProduct dot);
 
-// Whether plans with `half` run here. x86-64 runs those with kF16, slowly and
-// with a phone's rounding, so that their accuracy can be judged. Host() does
-// not claim it.
+// Whether the processor has the instructions of `half`.
+bool HostHas(HalfMath half);
+
+// Whether plans with `half` run here. x86-64 imitates kF16, and with AVX-512
+// kBf16, slowly but with their rounding, so that accuracy can be judged. Host()
+// claims no imitation.
 bool HostRuns(HalfMath half);
 
 // As its maker names it, or "unknown".

@@ -35,6 +35,7 @@ class Direct final : public BandKernel {
       gemm.a_stride = band.input.pixel_stride;
     } else {
       gemm.table = table_.Fill(band);
+      gemm.padding = table_.padding();
     }
     const simd::OutputRows output = OutputRowsOf(band, epilogue_);
     const int64_t group_bytes = filters_.bytes() / g_.groups;
@@ -57,20 +58,33 @@ class Direct final : public BandKernel {
   PixelTable table_;
 };
 
+// The share of an axis's taps that fall inside the input.
+double ShareInside(const WindowAxis& axis) {
+  if (axis.dilation == 1) return 1;  // Nearly, and tiles skip few of the rest.
+  double inside = 0;
+  for (int64_t tap = 0; tap < axis.window; ++tap)
+    inside += static_cast<double>(Reaching(axis, tap, {0, axis.output}).size());
+  return inside / static_cast<double>(axis.window * axis.output);
+}
+
 absl::StatusOr<double> DirectCost(const ConvolutionGeometry& g,
-                                  const Panels& panels) {
+                                  const Panels& usual) {
+  const Panels panels = usual.ForRunsOf(g.group_inputs);
   const int64_t pixels = g.batch * g.output_pixels();
   const double runs = static_cast<double>(pixels) *
                       static_cast<double>(g.taps()) *
                       static_cast<double>(panels.count);
+  // Tiles skip whole rows of padding, but few of its columns.
+  const double share = ShareInside(g.z) * ShareInside(g.y);
   return static_cast<double>(g.groups) *
-         (panels.Cost(pixels, g.taps() * g.group_inputs) +
+         (share * panels.Cost(pixels, g.taps() * g.group_inputs) +
           kCyclesPerRun * runs);
 }
 
 absl::StatusOr<std::unique_ptr<BandKernel>> PrepareDirect(
-    const KernelQuery& query, const Panels& panels, WeightCache& weights) {
+    const KernelQuery& query, const Panels& usual, WeightCache& weights) {
   const ConvolutionGeometry g = GeometryOf(query);
+  const Panels panels = usual.ForRunsOf(g.group_inputs);
   TARN_ASSIGN_OR_RETURN(Tensor filters, PackFilters(query, g, panels, weights));
   return std::make_unique<Direct>(g, ConvolutionOf(query).epilogue, panels,
                                   std::move(filters));

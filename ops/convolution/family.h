@@ -13,7 +13,8 @@ namespace tarn {
 using ConvolutionFamily = Parts<
     OperatorParts<Convolution, kPointwiseKernel, kDepthwiseKernel,
                   kDirectKernel, kStemKernel, kFewOutputsKernel,
-                  kWinograd2Kernel, kWinograd4Kernel>,
+                  kWinograd2Kernel, kWinograd4Kernel, kBf16PointwiseKernel,
+                  kBf16DirectKernel>,
     OperatorParts<HalfConvolution, kHalfPointwiseKernel, kHalfDepthwiseKernel,
                   kHalfDirectKernel, kHalfStemKernel, kHalfWinograd2Kernel,
                   kHalfWinograd4Kernel>,

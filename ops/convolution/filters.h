@@ -19,7 +19,8 @@ UnpackedMatrix FilterMatrix(const ConvolutionGeometry& geometry,
 // The panels of those matrices, group after group.
 absl::StatusOr<Tensor> PackFilters(const KernelQuery& query,
                                    const ConvolutionGeometry& geometry,
-                                   const Panels& panels, WeightCache& weights);
+                                   const Panels& panels, WeightCache& weights,
+                                   int64_t taps_per_run = 1);
 
 }  // namespace tarn
 

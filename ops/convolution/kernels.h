@@ -17,6 +17,10 @@ extern const KernelCandidate kFewOutputsKernel;
 extern const KernelCandidate kWinograd2Kernel;
 extern const KernelCandidate kWinograd4Kernel;
 
+// For plans that may round the factors to bf16.
+extern const KernelCandidate kBf16PointwiseKernel;
+extern const KernelCandidate kBf16DirectKernel;
+
 // HalfConvolution's.
 extern const KernelCandidate kHalfPointwiseKernel;
 extern const KernelCandidate kHalfDepthwiseKernel;

@@ -5,9 +5,7 @@
 #include "ops/matmul/gemm_tasks.h"
 
 namespace tarn {
-namespace {
 
-// The outputs of `range` whose `tap` falls inside the input.
 IndexRange Reaching(const WindowAxis& axis, int64_t tap, IndexRange range) {
   const int64_t offset = tap * axis.dilation - axis.pad_begin;
   const int64_t begin =
@@ -15,8 +13,6 @@ IndexRange Reaching(const WindowAxis& axis, int64_t tap, IndexRange range) {
   return {begin, std::clamp(CeilDiv(axis.input - offset, axis.stride), begin,
                             range.end)};
 }
-
-}  // namespace
 
 BandLimits PixelTable::Limits(const CacheSizes& caches,
                               int64_t weight_bytes) const {

@@ -12,6 +12,9 @@ namespace tarn {
 // The cycles that a pixel spends on each run of its window, beside arithmetic.
 inline constexpr double kCyclesPerRun = 3;
 
+// The outputs of `range` whose `tap` falls inside the input.
+IndexRange Reaching(const WindowAxis& axis, int64_t tap, IndexRange range);
+
 // What stands in for an im2col buffer: tap by tap, the address of the input
 // pixel under each of a band's outputs, or that of a pixel of padding.
 class PixelTable {
@@ -24,6 +27,8 @@ class PixelTable {
 
   // Writes the table to the band's scratch.
   const void* const* Fill(const Band& band) const;
+
+  const void* padding() const { return padding_.data(); }
 
  private:
   ConvolutionGeometry g_;

@@ -21,9 +21,15 @@ constexpr int64_t kMaxChannels = 8;
 constexpr int64_t kMaxFloatsPerWindow = 1 << 13;
 
 // Arm multiplies by a lane of a register, so there it pays to read each row of
-// a window as one run, from a channels-last copy.
+// a window as one run, from a channels-last copy. Terms in pairs need that too.
 bool ReadsRuns(const ConvolutionGeometry& g, const Panels& panels) {
-  return panels.kernel->isa == Isa::kNeon && g.x.dilation == 1;
+  return (panels.kernel->isa == Isa::kNeon || panels.kernel->depth_group > 1) &&
+         g.x.dilation == 1;
+}
+
+Panels StemPanels(const ConvolutionGeometry& g, const Panels& usual) {
+  return g.x.dilation == 1 ? usual.ForRunsOf(g.x.window * g.group_inputs)
+                           : usual;
 }
 
 // A part is one panel.
@@ -151,7 +157,8 @@ class Stem final : public BandKernel {
 };
 
 absl::StatusOr<double> StemCost(const ConvolutionGeometry& g,
-                                const Panels& panels) {
+                                const Panels& usual) {
+  const Panels panels = StemPanels(g, usual);
   if (g.groups != 1 || g.group_inputs > kMaxChannels) {
     return Decline("the input has many channels, or groups");
   }
@@ -170,9 +177,12 @@ absl::StatusOr<double> StemCost(const ConvolutionGeometry& g,
 }
 
 absl::StatusOr<std::unique_ptr<BandKernel>> PrepareStem(
-    const KernelQuery& query, const Panels& panels, WeightCache& weights) {
+    const KernelQuery& query, const Panels& usual, WeightCache& weights) {
   const ConvolutionGeometry g = GeometryOf(query);
-  TARN_ASSIGN_OR_RETURN(Tensor filters, PackFilters(query, g, panels, weights));
+  const Panels panels = StemPanels(g, usual);
+  const int64_t taps_per_run = panels.kernel->depth_group > 1 ? g.x.window : 1;
+  TARN_ASSIGN_OR_RETURN(Tensor filters,
+                        PackFilters(query, g, panels, weights, taps_per_run));
   return std::make_unique<Stem>(g, ConvolutionOf(query).epilogue, panels,
                                 std::move(filters), query.inputs[0]);
 }

@@ -15,7 +15,8 @@
 namespace tarn {
 
 using MatMulFamily =
-    Parts<OperatorParts<MatMul, kFullyConnected, kBatchedGemm, kNarrowPanels>,
+    Parts<OperatorParts<MatMul, kFullyConnected, kBatchedGemm, kNarrowPanels,
+                        kBf16FullyConnected>,
           OperatorParts<HalfMatMul, kHalfFullyConnected>,
           OperatorParts<BlockMatMul, kNarrowPanels>,
           OperatorParts<Embedding, kPackedColumns, kStoredRows>,

@@ -79,7 +79,8 @@ void RunGemm(const simd::Gemm& gemm, const Panels& panels,
   const int64_t block_rows =
       RowsPerBlock(panels.caches, gemm.depth * left_bytes,
                    panels.columns * panels.ColumnBytes(gemm.depth));
-  ForEachGemmBlock(panels, gemm.rows, gemm.depth, block_rows, threads,
+  // A few rows more are better than another pass over b.
+  ForEachGemmBlock(panels, gemm.rows, gemm.depth, block_rows * 9 / 8, threads,
                    [&](const GemmBlock& block) {
                      simd::Gemm part = gemm;
                      part.rows = block.rows;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "engine/base/denormals.h"
 #include "ops/matmul/gemm_tasks.h"
 #include "ops/matmul/matmul.h"
@@ -17,7 +18,7 @@ namespace {
 template <class T>
 const MatMul& MatMulOf(const KernelQuery& query) {
   using Product =
-      std::conditional_t<std::is_same_v<T, float>, MatMul, HalfMatMul>;
+      std::conditional_t<std::is_same_v<T, Float16>, HalfMatMul, MatMul>;
   return *query.op.As<Product>();
 }
 
@@ -78,7 +79,8 @@ template <class T>
 absl::StatusOr<std::unique_ptr<Kernel>> PrepareFullyConnected(
     const KernelQuery& query, WeightCache& weights) {
   const MatMul& op = MatMulOf<T>(query);
-  const Panels panels = PanelsOfRightFactor<T>(query);
+  const Panels panels =
+      PanelsOfRightFactor<T>(query).ForRunsOf(query.inputs[0].dims.back());
   TARN_ASSIGN_OR_RETURN(Tensor packed,
                         PackRightFactor(op, query, panels, weights));
   return MakePackedProduct(query, op.epilogue, query.inputs[0].rank() - 1,
@@ -87,7 +89,8 @@ absl::StatusOr<std::unique_ptr<Kernel>> PrepareFullyConnected(
 
 template <class T>
 constexpr KernelCandidate kFullyConnectedIn = {
-    .name = "fully_connected",
+    .name = std::is_same_v<T, BFloat16> ? "fully_connected_bf16"
+                                        : "fully_connected",
     .match = MatchFullyConnected<T>,
     .prepare = PrepareFullyConnected<T>,
     .takes_bounded = true};
@@ -227,11 +230,13 @@ absl::StatusOr<Tensor> PackRightFactor(const MatMul& op,
   };
   return weights.Pack(
       *right.constant,
-      scales.CacheKey(op.transpose_b ? "panels of rows" : "panels"),
+      scales.CacheKey(absl::StrCat(op.transpose_b ? "panels of rows" : "panels",
+                                   panels.kernel->form_suffix)),
       panels.Bytes(depth), pack);
 }
 
 constexpr KernelCandidate kFullyConnected = kFullyConnectedIn<float>;
+constexpr KernelCandidate kBf16FullyConnected = kFullyConnectedIn<BFloat16>;
 constexpr KernelCandidate kHalfFullyConnected = kFullyConnectedIn<Float16>;
 constexpr KernelCandidate kBatchedGemm = {.name = "batched_gemm",
                                           .match = MatchBatchedGemm,

@@ -10,6 +10,7 @@ namespace tarn {
 // b is one constant matrix, packed when planning. All of a's rows are one
 // product.
 extern const KernelCandidate kFullyConnected;
+extern const KernelCandidate kBf16FullyConnected;
 extern const KernelCandidate kHalfFullyConnected;
 
 // The weights of that kernel, from the query's second input.

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "engine/base/arithmetic.h"
 #include "ops/movement/copy.h"
 #include "ops/simd/math/f16_rows.h"
 #include "ops/simd/matmul/float_tiles.h"
@@ -48,25 +49,64 @@ void PackI8(Isa /*isa*/, const UnpackedMatrix& matrix,
   CopyColumns(DType::kI8, matrix, columns, scales + width);
 }
 
-// A few rows at a time, through f32.
-void PackF16(Isa isa, const UnpackedMatrix& matrix, const PanelColumns& columns,
-             void* panel) {
-  constexpr int64_t kRows = 128;
-  alignas(
-      kAlignment) float wide[kRows * simd::kMaxTileVectors * simd::kHalfLanes];
-  auto* to = static_cast<Float16*>(panel);
+// Packs a few rows at a time in f32, which `convert` turns into the panel's.
+// Zeros pad each run to a multiple of `depth_group`.
+void PackThroughF32(Isa isa, const UnpackedMatrix& matrix,
+                    const PanelColumns& columns, int depth_group,
+                    int64_t element_bytes,
+                    void (*convert)(const float* rows, int64_t count,
+                                    int64_t width, void* to),
+                    void* panel) {
+  constexpr int64_t kFloats = 4096;
+  alignas(kAlignment) float wide[kFloats];
+  const int64_t step = kFloats / columns.width / depth_group * depth_group;
+  auto* to = static_cast<std::byte*>(panel);
+  int64_t rows = 0;
   for (int64_t tap = 0; tap < matrix.taps; ++tap) {
-    for (int64_t k = 0; k < matrix.depth; k += kRows) {
+    for (int64_t k = 0; k < matrix.depth;) {
       UnpackedMatrix part = matrix;
       part.data = static_cast<const float*>(matrix.data) +
                   tap * matrix.tap_stride + k * matrix.depth_stride;
       part.taps = 1;
-      part.depth = std::min(kRows, matrix.depth - k);
-      PackF32(isa, part, columns, wide);
-      simd::NarrowToF16(wide, part.depth * columns.width, to);
-      to += part.depth * columns.width;
+      part.depth = std::min(step - rows, matrix.depth - k);
+      PackF32(isa, part, columns, wide + rows * columns.width);
+      rows += part.depth;
+      k += part.depth;
+      if (rows < step && (tap + 1) % matrix.taps_per_run != 0) continue;
+      const int64_t padded = RoundUp(rows, depth_group);
+      std::fill(wide + rows * columns.width, wide + padded * columns.width, 0);
+      convert(wide, padded, columns.width, to);
+      to += padded * columns.width * element_bytes;
+      rows = 0;
     }
   }
+}
+
+void PackF16(Isa isa, const UnpackedMatrix& matrix, const PanelColumns& columns,
+             void* panel) {
+  const auto narrow = [](const float* rows, int64_t count, int64_t width,
+                         void* to) {
+    simd::NarrowToF16(rows, count * width, static_cast<Float16*>(to));
+  };
+  PackThroughF32(isa, matrix, columns, 1, sizeof(Float16), narrow, panel);
+}
+
+void PackBf16(Isa isa, const UnpackedMatrix& matrix,
+              const PanelColumns& columns, void* panel) {
+  PackThroughF32(isa, matrix, columns, 2, sizeof(BFloat16), simd::PairUpBf16,
+                 panel);
+}
+
+void PackPaired(Isa isa, const UnpackedMatrix& matrix,
+                const PanelColumns& columns, void* panel) {
+  const auto interleave = [](const float* rows, int64_t count, int64_t width,
+                             void* to) {
+    const Dims dims = {count / 2, width, 2};
+    CopyTensor(
+        {DType::kF32, dims, {2 * width, 1, width}, const_cast<float*>(rows)},
+        TensorView::Plain(DType::kF32, dims, to), ThreadPool());
+  };
+  PackThroughF32(isa, matrix, columns, 2, sizeof(float), interleave, panel);
 }
 
 MicroKernel DescribeF32(Isa isa) {
@@ -98,6 +138,37 @@ const MicroKernel& F32MicroKernel(const Target& target, DType weights) {
   static const std::array wide = for_each_isa(DescribeF32);
   static const std::array narrow = for_each_isa(DescribeF32ByI8);
   return (weights == DType::kI8 ? narrow : wide)[static_cast<int>(target.isa)];
+}
+
+const MicroKernel* PairedMicroKernel(int64_t columns) {
+  constexpr int kHalfVector = Lanes(Isa::kAvx512) / 2;
+  const int64_t halves = CeilDiv(columns, kHalfVector);
+  if (halves > 3 && halves != 5) return nullptr;
+  static const MicroKernel kernel = {
+      .isa = Isa::kAvx512,
+      .tile = simd::kPairedTileShape,
+      .depth_group = 2,
+      .left_bytes = sizeof(float),
+      .right_bytes = sizeof(float),
+      .multiply_adds_per_cycle = 2.0 * Lanes(Isa::kAvx512),
+      .pack = PackPaired,
+      .loops = &simd::PairedTileLoops(),
+      .form_suffix = " in pairs"};
+  return &kernel;
+}
+
+const MicroKernel& Bf16MicroKernel() {
+  static const MicroKernel kernel = {
+      .isa = Isa::kAvx512,
+      .tile = simd::F32TileShape(Isa::kAvx512),
+      .depth_group = 2,
+      .left_bytes = sizeof(float),
+      .right_bytes = sizeof(BFloat16),
+      .multiply_adds_per_cycle = 4.0 * Lanes(Isa::kAvx512),
+      .pack = PackBf16,
+      .loops = &simd::Bf16TileLoops(),
+      .form_suffix = " of bf16"};
+  return kernel;
 }
 
 // x86-64 runs Arm's, so that it rounds alike.

@@ -68,12 +68,23 @@ struct MicroKernel {
 
   // The most terms that may be summed in a row, where more would drift.
   int64_t longest_sum = INT64_MAX;
+
+  // Ends the names of packed forms, where the operands' types do not tell them
+  // from another kernel's.
+  const char* form_suffix = "";
 };
 
 // The fastest that the target has for f32 times `weights`, which are f32, or i8
 // with column scales.
 const MicroKernel& F32MicroKernel(const Target& target,
                                   DType weights = DType::kF32);
+
+// For a product of f32 with so few columns that AVX-512 does better to take its
+// terms in pairs; else null. It gathers nothing.
+const MicroKernel* PairedMicroKernel(int64_t columns);
+
+// Takes f32 for both factors, and rounds them to bf16. It gathers nothing.
+const MicroKernel& Bf16MicroKernel();
 
 // For a target that has f16 arithmetic. It packs f32 weights, rounding them.
 const MicroKernel& F16MicroKernel();

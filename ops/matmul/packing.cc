@@ -53,11 +53,17 @@ void PageReleaser::ReleaseUpTo(int64_t bytes) {
 }
 
 absl::Status CheckPackable(const Epilogue& epilogue, const KernelQuery& query,
-                           DType dtype) {
+                           DType factors) {
   const std::vector<Operand>& inputs = query.inputs;
+  const DType dtype = factors == DType::kBF16 ? DType::kF32 : factors;
   if (inputs[0].dtype != dtype) return Decline("the type is not ", Name(dtype));
-  if (dtype == DType::kF16 && query.target.half != HalfMath::kF16)
-    return Decline("the plan may not compute in f16");
+  if (factors != DType::kF32 &&
+      query.target.half !=
+          (factors == DType::kF16 ? HalfMath::kF16 : HalfMath::kBf16)) {
+    return Decline("the plan may not compute in ", Name(factors));
+  }
+  if (factors == DType::kBF16 && inputs[1].dtype == DType::kI8)
+    return Decline("the weights are i8");
   if (inputs[0].size() == 0 || inputs[1].size() == 0) {
     return Decline("an input is empty");
   }

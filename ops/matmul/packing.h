@@ -50,10 +50,10 @@ class PageReleaser {
   int64_t released_ = 0;
 };
 
-// Declines unless the tensors are of that type and not empty, and the scale is
-// constant.
+// Declines unless the plan may multiply the tensors as `factors`, they are not
+// empty, and the scale is constant. Factors of bf16 are tensors of f32.
 absl::Status CheckPackable(const Epilogue& epilogue, const KernelQuery& query,
-                           DType dtype = DType::kF32);
+                           DType factors = DType::kF32);
 
 // Adds the layouts of an epilogue's inputs, for an output whose channels are
 // along `axis`.

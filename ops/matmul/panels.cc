@@ -8,9 +8,6 @@ namespace {
 
 constexpr int kCacheLine = 64;
 
-// What one core gets from memory or a shared cache, on the low side.
-constexpr double kWeightBytesPerCycle = 4;
-
 // Narrow weights are widened into this many floats at a time.
 constexpr int kWidenedFloats = 4096;
 
@@ -161,12 +158,31 @@ Panels::Panels(const MicroKernel& micro_kernel, const CacheSizes& cache_sizes,
                                     : kWidenedFloats) /
               (kernel->tile.max_vectors * lanes))) {}
 
+Panels Panels::ForRunsOf(int64_t depth) const {
+  // Joining the pairs must pay.
+  if (kernel != &F32MicroKernel({Isa::kAvx512}) ||
+      depth < std::max<int64_t>(4, columns / 3)) {
+    return *this;
+  }
+  const MicroKernel* paired = PairedMicroKernel(columns);
+  if (paired == nullptr) return *this;
+  Panels narrow(*paired, caches, columns);
+  narrow.pass_depth = pass_depth;  // On which TakesOnePass has answered.
+  return narrow;
+}
+
 double Panels::Cost(int64_t rows, int64_t depth) const {
   const double weights =
       static_cast<double>(depth) * static_cast<double>(vectors * lanes);
-  const double arithmetic =
+  double arithmetic =
       weights * static_cast<double>(rows) / kernel->multiply_adds_per_cycle;
-  const double fetching = weights * kernel->right_bytes / kWeightBytesPerCycle;
+  if (kernel == PairedMicroKernel(columns)) {
+    arithmetic *= static_cast<double>(RoundUp(columns, lanes / 2)) /
+                  static_cast<double>(vectors * lanes);
+  } else if (vectors == 1 && kernel == &F32MicroKernel({Isa::kAvx512})) {
+    arithmetic *= 2;  // It waits for the loads of a.
+  }
+  const double fetching = FetchCost(weights * kernel->right_bytes);
   // Prefetching overlaps the two, but not perfectly.
   return std::max(arithmetic, fetching) + std::min(arithmetic, fetching) / 4;
 }

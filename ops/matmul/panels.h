@@ -20,6 +20,10 @@ struct Panels {
   Panels(const MicroKernel& micro_kernel, const CacheSizes& cache_sizes,
          int64_t column_count);
 
+  // These, or faster ones if the columns are few and a's runs have this depth.
+  // Those take no Gemm::gather, and pack differently.
+  Panels ForRunsOf(int64_t depth) const;
+
   // The first column of a panel. Start(count) is `columns`, rounded up.
   int64_t Start(int64_t panel) const { return vectors * panel / count * lanes; }
   int64_t widest() const { return CeilDiv(vectors, count) * lanes; }
@@ -48,6 +52,11 @@ struct Panels {
 
   // The estimated cycles of a product whose b comes from memory.
   double Cost(int64_t rows, int64_t depth) const;
+
+  // By what one core gets from memory or a shared cache, on the low side.
+  double FetchCost(double bytes) const {
+    return bytes / (caches.has_fast_memory ? 8 : 4);
+  }
 
   // Writes one panel to `to`, or all of them one after another.
   void Pack(const UnpackedMatrix& matrix, int64_t panel, void* to) const {
@@ -101,14 +110,16 @@ inline Panels F32Panels(const Target& target, int64_t columns,
   return {F32MicroKernel(target, weights), target.caches, columns};
 }
 
-// Those for a left factor of T, which is float or Float16. A program that never
-// names Float16 here links none of its loops.
+// Those that multiply factors of T, which is float, Float16 or BFloat16. A
+// program that never names a type here links none of its loops.
 template <class T>
 Panels PanelsFor(const Target& target, int64_t columns, DType weights) {
   if constexpr (std::is_same_v<T, float>) {
     return F32Panels(target, columns, weights);
-  } else {
+  } else if constexpr (std::is_same_v<T, Float16>) {
     return {F16MicroKernel(), target.caches, columns};
+  } else {
+    return {Bf16MicroKernel(), target.caches, columns};
   }
 }
 

@@ -151,6 +151,7 @@ Or<Tensors> NameTheRuns(const Model& model,
 
   TuningCache cache(InstructionSet());
   TARN_RETURN_IF_ERROR(cache.AddText(cache.ToText()));
+  TARN_RETURN_IF_ERROR(model.VerifyWeights());
   const Bindings bindings{.dims = {{model.warnings()[0], 1}},
                           .shapes = {{model.metadata().labels[0], {1}}},
                           .values = {{ToString(model.graph()), x}},
@@ -162,7 +163,8 @@ Or<Tensors> NameTheRuns(const Model& model,
       model.MakePlan(bindings,
                      {.tuning_cache = &cache, .tune = true, .threads = 1}));
 
-  if (plan->half == HalfMath::kF16) return Tensors();
+  if (plan->half == HalfMath::kF16 || plan->half == HalfMath::kBf16)
+    return Tensors();
 
   std::vector<std::byte> arena(Session::BytesToLend(*plan, 1) +
                                plan->ArenaBytes(1));

@@ -126,12 +126,15 @@ TEST(PackedFiles, CanBeMadeForAnyTargetOnAnyMachine) {
         EXPECT_TRUE(Identical(*made, bytes) ||
                     Close(floats(*made), floats(bytes), 1e-6));
       }
-      EXPECT_EQ(retired, 1) << "only IntegerMatMul has a new format";
+      // IntegerMatMul has a newer format, as have AVX-512's six narrow
+      // products.
+      EXPECT_EQ(retired, isa == Isa::kAvx512 ? 7 : 1);
     });
   }
 }
 
-// Integers pack to the same bits everywhere, so checksums stand for files.
+// Integers, and floats that are only moved, pack to the same bits everywhere,
+// so checksums stand for files.
 TEST(PackedFiles, OfIntegersMeanWhatTheyMeantAtThisRevision) {
   ForEachIsa([] {
     EXPECT_EQ(PackedChecksums(ModelOf(

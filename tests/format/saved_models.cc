@@ -118,21 +118,24 @@ std::vector<std::string> Vocabulary() {
 
 std::string PackedChecksums(const Model& model) {
   std::string lines;
+  const auto add = [&](const Target& target, absl::string_view extension) {
+    PackedWeights packed;
+    const absl::Status status =
+        model.Pack({.precision = Precision::kHalf}, target, packed);
+    if (!status.ok()) Die(status);
+    uint64_t checksum = 0;
+    for (const auto& [key, bytes] : packed.forms()) {
+      checksum = Checksum(bytes.data(), bytes.bytes(), checksum ^ key);
+    }
+    absl::StrAppend(&lines, Name(target.isa), " ", extension, " ",
+                    packed.forms().size(), " ", absl::Hex(checksum), "\n");
+  };
   for (const Isa isa : kIsas) {
     for (const DotProduct dot : kDotProducts) {
-      if (!Extends(dot, isa)) continue;
-      PackedWeights packed;
-      const absl::Status status =
-          model.Pack({}, {.isa = isa, .dot = dot}, packed);
-      if (!status.ok()) Die(status);
-      uint64_t checksum = 0;
-      for (const auto& [key, bytes] : packed.forms()) {
-        checksum = Checksum(bytes.data(), bytes.bytes(), checksum ^ key);
-      }
-      absl::StrAppend(&lines, Name(isa), " ", Name(dot), " ",
-                      packed.forms().size(), " ", absl::Hex(checksum), "\n");
+      if (Extends(dot, isa)) add({.isa = isa, .dot = dot}, Name(dot));
     }
   }
+  add({.isa = Isa::kAvx512, .half = HalfMath::kBf16}, Name(HalfMath::kBf16));
   return lines;
 }
 

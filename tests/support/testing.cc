@@ -178,7 +178,8 @@ void ForEachIsa(absl::FunctionRef<void()> body) {
 void ForEachIsaAndDotProduct(absl::FunctionRef<void()> body) {
   ForEachIsa([&] {
     std::vector<DotProduct> available;
-    std::ranges::copy_if(kDotProducts, std::back_inserter(available), HostHas);
+    std::ranges::copy_if(kDotProducts, std::back_inserter(available),
+                         [](DotProduct dot) { return HostHas(dot); });
     for (const DotProduct dot : available) {
       SetBestDotProduct(dot);
       SCOPED_TRACE(Name(dot));

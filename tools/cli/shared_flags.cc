@@ -217,15 +217,15 @@ void AddTarnFileToWrite(CLI::App& command, std::string& out_path) {
 }
 
 CLI::Option* AddPrecision(CLI::App& command, Bindings& bindings) {
-  return AddParsed(
-      command, "--precision", "f32|half",
-      "Allow f16 arithmetic on Arm cores that have it (default f32)",
-      [&](const std::string& name) {
-        if (name != "f32" && name != "half")
-          Reject("--precision", "f32 or half", name);
-        bindings.precision =
-            name == "half" ? Precision::kHalf : Precision::kF32;
-      });
+  return AddParsed(command, "--precision", "f32|half",
+                   "Allow f16 on Arm, and bf16 on x86-64, where they are "
+                   "faster (default f32)",
+                   [&](const std::string& name) {
+                     if (name != "f32" && name != "half")
+                       Reject("--precision", "f32 or half", name);
+                     bindings.precision =
+                         name == "half" ? Precision::kHalf : Precision::kF32;
+                   });
 }
 
 CLI::Option* AddTarget(CLI::App& command, std::vector<NamedTarget>& targets,

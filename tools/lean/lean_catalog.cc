@@ -86,8 +86,11 @@ absl::StatusOr<CatalogUse> UseOf(const Model& model, Precision precision) {
         if (!Extends(dot, isa)) continue;
         Target target = {isa, {.level2 = level2}, dot};
         TARN_RETURN_IF_ERROR(model.Survey(bindings, target, use));
-        if (isa != Isa::kNeon || precision != Precision::kHalf) continue;
-        target.half = HalfMath::kF16;
+        target.half = isa == Isa::kNeon     ? HalfMath::kF16
+                      : isa == Isa::kAvx512 ? HalfMath::kBf16
+                                            : HalfMath::kNone;
+        if (target.half == HalfMath::kNone || precision != Precision::kHalf)
+          continue;
         TARN_RETURN_IF_ERROR(model.Survey(bindings, target, use));
       }
     }

@@ -45,8 +45,8 @@ class Session:
         state: By output, the input that gets it in the next run. A "*" in both names stands for
             the same text. Such an input is optional, and such an output is given only if `outputs`
             names it. Runs then take turns, and a cache that passes `max_dims` is an error.
-        precision: "half" allows float16 tensors and arithmetic on Arm cores that have them, and
-            changes nothing elsewhere. Inputs, outputs and state keep their types.
+        precision: "half" allows float16 on Arm, and products of bfloat16 on x86-64, where they are
+            faster. Inputs, outputs and state keep their types.
     """
 
     def __init__(

@@ -198,11 +198,6 @@ absl::Status WriteOptionalInputs(const OptionalInputs& optional,
 
 }  // namespace
 
-std::string NameWithDotProduct(Isa isa, DotProduct dot) {
-  if (dot == DotProduct::kNone) return Name(isa);
-  return absl::StrCat(Name(isa), "+", Name(dot));
-}
-
 std::vector<absl::string_view> TarnImage::Pieces() const {
   static constexpr char kZeros[kAlignment] = {};
   std::vector<absl::string_view> pieces = {head};

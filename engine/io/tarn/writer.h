@@ -27,9 +27,6 @@ struct TarnImage {
   std::vector<Tensor> blobs;
 };
 
-// As TARN_MAX_ISA spells it: "neon", or "neon+sdot".
-std::string NameWithDotProduct(Isa isa, DotProduct dot);
-
 // The forms for some targets that share an instruction set.
 struct PackedFor {
   std::vector<Target> targets = {};

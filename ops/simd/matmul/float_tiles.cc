@@ -11,233 +11,18 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "ops/simd/math/reals-inl.h"
-#include "ops/simd/matmul/by_lanes-inl.h"
+#include "ops/simd/matmul/bf16_tile-inl.h"
 #include "ops/simd/matmul/output_rows-inl.h"
-#include "ops/simd/matmul/prefetcher.h"
+#include "ops/simd/matmul/paired_tile-inl.h"
+#include "ops/simd/matmul/tile-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tarn::simd::HWY_NAMESPACE {
 namespace {
 
-#if !HWY_ARCH_ARM_A64
-// In an unrolled loop GCC lets sums wander between registers, and with sixteen
-// of them it spills. This leaves it no choice.
-HWY_INLINE void AddProduct(Vec a, Vec b, Vec& sum) {
-#if HWY_TARGET <= HWY_AVX2 && HWY_COMPILER_GCC_ACTUAL
-  asm volatile("vfmadd231ps %2, %1, %0"
-               : "+v"(sum.raw)
-               : "v"(a.raw), "v"(b.raw));
-#else
-  sum = hn::MulAdd(a, b, sum);
-#endif
-}
-
-[[maybe_unused]] HWY_INLINE void AddProduct(HalfVec a, HalfVec b,
-                                            HalfVec& sum) {
-  sum = MulAdd(a, b, sum);
-}
-#else
-template <class T>
-struct LaneStep {
-  static constexpr int kSteps = Reals<T>::kLanes;
-
-  template <int kLane>
-  static HWY_INLINE void Add(uint8x16_t a, uint8x16_t b, Vec& sum) {
-    asm volatile("fmla %0.4s, %1.4s, %2.s[%3]"
-                 : "+w"(sum.raw)
-                 : "w"(b), "w"(a), "i"(kLane));
-  }
-
-  // This form reaches only the first sixteen registers.
-  template <int kLane>
-  static HWY_INLINE void Add(uint8x16_t a, uint8x16_t b, HalfVec& sum) {
-    asm volatile(TARN_ALLOW_EXTENSIONS "fmla %0.8h, %1.8h, %2.h[%3]"
-                 : "+w"(sum.bits.raw)
-                 : "w"(b), "x"(a), "i"(kLane));
-  }
-};
-#endif
-
-// A pass, in the form that its tiles read fastest.
-template <class T>
-struct Job : TilePass {
-  using R = Reals<T>;
-
-  // Without masks, tiles that could stop within a vector are twice the code.
-  static constexpr bool kEndsAnywhere = R::kTileIsa != Isa::kNeon;
-
-  Job(const TilePass& pass, int vectors)
-      : TilePass(pass),
-        table(gemm->table),
-        table_pitch(gemm->rows),
-        row_offsets(gemm->row_offsets),
-        run_offsets(gemm->run_offsets),
-        gather(gemm->gather == nullptr ? nullptr : gemm->gather + first_k),
-        skip((gemm->table_offset + (gather == nullptr ? first_k : 0)) *
-             int64_t{sizeof(T)}),
-        is_dense(table == nullptr && row_offsets == nullptr),
-        a(table != nullptr ? nullptr
-                           : static_cast<const std::byte*>(gemm->a) + skip),
-        a_pitch(gemm->a_stride * int64_t{sizeof(T)}),
-        stride(gemm->output.stride),
-        residual_stride(gemm->output.residual_stride),
-        has_high(gemm->output.activation.beta != kInfinity),
-        low(R::Splat(gemm->output.activation.alpha)),
-        high(R::Splat(gemm->output.activation.beta)) {
-    TARN_UNROLL
-    for (auto& vector : bias_vectors) vector = R::Zero();
-    if (bias != nullptr) LoadColumns(bias, vectors, bias_vectors);
-    if (slopes != nullptr) LoadColumns(slopes, vectors, slope_vectors);
-  }
-
-  void LoadColumns(const void* row, int vectors, typename R::Vector* to) const {
-    const T* from = static_cast<const T*>(row);
-    for (; vectors > 1; --vectors, from += R::kLanes) *to++ = R::Load(from);
-    *to = R::LoadFirst(from, last_lanes);
-  }
-
-  int64_t lanes_at_end() const {
-    return kEndsAnywhere ? last_lanes : R::kLanes;
-  }
-
-  // As in Gemm, but that `skip` and `a_pitch` count bytes, and `a` has skipped.
-  const void* const* table;
-  int64_t table_pitch;
-  const int32_t* row_offsets;
-  const int32_t* run_offsets;
-  const int32_t* gather;
-  int64_t skip;
-  bool is_dense;
-  const std::byte* a;
-  int64_t a_pitch;
-
-  int64_t first_row = 0;  // The one that `output` and `residual` point at.
-  int64_t stride;
-  int64_t residual_stride;
-  bool has_high;
-  typename R::Vector low;
-  typename R::Vector high;
-  typename R::Vector bias_vectors[kMaxTileVectors];
-  typename R::Vector slope_vectors[kMaxTileVectors];
-};
-
-template <class T, int kRows, int kVectors>
-class Tile {
- public:
-  using R = Reals<T>;
-  using Vector = typename R::Vector;
-
-  HWY_INLINE explicit Tile(const Job<T>& job) {
-    TARN_UNROLL
-    for (int v = 0; v < kVectors; ++v) {
-      TARN_UNROLL
-      for (int r = 0; r < kRows; ++r) sums_[r][v] = job.bias_vectors[v];
-    }
-  }
-
-#if HWY_ARCH_ARM_A64
-  HWY_INLINE void Accumulate(const std::byte* (&a)[kRows], int64_t depth,
-                             const std::byte*& b, Prefetcher& prefetcher) {
-    const auto steps = static_cast<uint64_t>(depth);
-    ByLanes<LaneStep<T>, kRows, kVectors>::Multiply(a, steps / R::kLanes, b,
-                                                    prefetcher.ahead(), sums_);
-    const uint64_t rest = steps % R::kLanes * sizeof(T);
-    for (uint64_t at = 0; at != rest; at = Opaque(at + sizeof(T)))
-      Step(a, at, b);
-  }
-#else
-  HWY_INLINE void Accumulate(const std::byte* (&a)[kRows], int64_t depth,
-                             const std::byte*& b, Prefetcher& prefetcher) {
-    constexpr int kRowBytes = kVectors * sizeof(Vector);
-    int64_t k = 0;
-    for (; !R::kIsHalf && k + kDepthUnroll <= depth; k += kDepthUnroll) {
-      if (kRows == 1) PrefetchStream<kDepthUnroll * kRowBytes>(b);
-      TARN_UNROLL
-      for (int u = 0; u < kDepthUnroll; ++u) {
-        if (kRows > 1 && u * kCacheLine < kRowBytes) prefetcher.Step();
-        Step(a, (k + u) * sizeof(T), b);
-      }
-    }
-    for (; k < depth; ++k) Step(a, k * sizeof(T), b);
-  }
-#endif
-
-  HWY_INLINE void Gather(const std::byte* (&a)[kRows], const int32_t* offsets,
-                         int64_t depth, const std::byte*& b) {
-    for (int64_t k = 0; k < depth; ++k)
-      Step(a, offsets[k] * int64_t{sizeof(T)}, b);
-  }
-
-  HWY_INLINE void AddRows(const T* addend, int64_t stride, int64_t last_lanes) {
-    TARN_UNROLL
-    for (int r = 0; r < kRows; ++r, addend = Opaque(addend + stride)) {
-      TARN_UNROLL
-      for (int v = 0; v < kVectors; ++v) {
-        sums_[r][v] = Add(
-            sums_[r][v], v < kVectors - 1 ? R::Load(addend + v * R::kLanes)
-                                          : R::LoadFirst(addend + v * R::kLanes,
-                                                         last_lanes));
-      }
-    }
-  }
-
-  // Replaces each sum by `function(sum, vector's index)`.
-  template <class Function>
-  HWY_INLINE void Map(Function function) {
-    TARN_UNROLL
-    for (int v = 0; v < kVectors; ++v) {
-      TARN_UNROLL
-      for (int r = 0; r < kRows; ++r) sums_[r][v] = function(sums_[r][v], v);
-    }
-  }
-
-  HWY_INLINE void Store(T* to, int64_t stride, int64_t last_lanes) const {
-    TARN_UNROLL
-    for (int r = 0; r < kRows; ++r, to = Opaque(to + stride)) {
-      TARN_UNROLL
-      for (int v = 0; v < kVectors - 1; ++v)
-        R::Store(sums_[r][v], to + v * R::kLanes);
-      R::StoreFirst(sums_[r][kVectors - 1], to + (kVectors - 1) * R::kLanes,
-                    last_lanes);
-    }
-  }
-
- private:
-  // Multiplies the elements `at` bytes into the rows.
-  HWY_INLINE void Step(const std::byte* (&a)[kRows], int64_t at,
-                       const std::byte*& b) {
-#if HWY_ARCH_ARM_A64
-    uint8x16_t weights[kVectors];
-    LoadEvenGroup(b, kVectors, weights);
-    uint8x16_t x[kRows];
-    TARN_UNROLL
-    for (int r = 0; r < kRows; ++r)
-      x[r] = LoadFirstLane(reinterpret_cast<const T*>(a[r] + at));
-    TARN_UNROLL
-    for (int i = 0; i < kRows * kVectors; ++i) {
-      LaneStep<T>::template Add<0>(x[i / kVectors], weights[i % kVectors],
-                                   sums_[i / kVectors][i % kVectors]);
-    }
-#else
-    Vector weights[kVectors];
-    TARN_UNROLL
-    for (int v = 0; v < kVectors; ++v, b += sizeof(Vector))
-      weights[v] = R::Load(reinterpret_cast<const T*>(b));
-    TARN_UNROLL
-    for (int r = 0; r < kRows; ++r) {
-      const Vector x = R::Broadcast(*reinterpret_cast<const T*>(a[r] + at));
-      TARN_UNROLL
-      for (int v = 0; v < kVectors; ++v) AddProduct(x, weights[v], sums_[r][v]);
-    }
-#endif
-  }
-
-  Vector sums_[kRows][kVectors];
-};
-
+// False if all of them are padding.
 template <class T, int kRows>
-HWY_INLINE void FindRuns(const Job<T>& job, int64_t row, int64_t tap,
+HWY_INLINE bool FindRuns(const Job<T>& job, int64_t row, int64_t tap,
                          const std::byte* (&a)[kRows]) {
   if (HWY_LIKELY(job.is_dense)) {
     a[0] = job.a + row * job.a_pitch;
@@ -245,6 +30,10 @@ HWY_INLINE void FindRuns(const Job<T>& job, int64_t row, int64_t tap,
     for (int r = 1; r < kRows; ++r) a[r] = a[r - 1] + job.a_pitch;
   } else if (job.table != nullptr) {
     const void* const* starts = Opaque(job.table + tap * job.table_pitch + row);
+    if (HWY_UNLIKELY(starts[0] == job.padding) &&
+        std::count(starts, starts + kRows, job.padding) == kRows) {
+      return false;
+    }
     TARN_UNROLL
     for (int r = 0; r < kRows; ++r)
       a[r] = static_cast<const std::byte*>(starts[r]) + job.skip;
@@ -254,6 +43,7 @@ HWY_INLINE void FindRuns(const Job<T>& job, int64_t row, int64_t tap,
     TARN_UNROLL
     for (int r = 0; r < kRows; ++r) a[r] = run + offsets[r];
   }
+  return true;
 }
 
 template <class T, int kRows, int kVectors>
@@ -283,26 +73,29 @@ HWY_INLINE void FinishTile(const Job<T>& job, int64_t row, T* to,
 
 // Each part reads the job anew. Compilers would otherwise work out all that
 // they can before the loop, and keep it on the stack.
-template <class T, int kRows, int kVectors>
+template <class AnyTile, class T = typename AnyTile::Element>
 HWY_NOINLINE void RunJob(Job<T>& job, int64_t row, int64_t end) {
+  constexpr int kRows = AnyTile::kRows;
   Prefetcher prefetcher(job);
   const int64_t step = kRows * job.stride;
   T* to = static_cast<T*>(job.output) + (row - job.first_row) * job.stride;
   for (; row != end; row = Opaque(row + kRows), to = Opaque(to + step)) {
-    Tile<T, kRows, kVectors> tile(Afresh(job));
+    AnyTile tile(Afresh(job));
     const std::byte* b = job.b;
     int64_t tap = job.first_tap;
     do {
       const Job<T>& now = Afresh(job);
       const std::byte* a[kRows];
-      FindRuns(now, row, tap, a);
-      if (Reals<T>::kIsHalf || now.gather == nullptr) {
+      if (!FindRuns(now, row, tap, a)) {
+        b += AnyTile::PanelBytes(now.depth);
+      } else if (!AnyTile::kGathers || now.gather == nullptr) {
         tile.Accumulate(a, now.depth, b, prefetcher);
       } else {
         tile.Gather(a, now.gather, now.depth, b);
       }
     } while (++tap != job.end_tap);
     prefetcher.EndTile();
+    tile.EndSums();
     FinishTile(Afresh(job), row, to, tile);
   }
   prefetcher.SaveIn(job);
@@ -371,37 +164,95 @@ HWY_NOINLINE void RunPass(JobLoop<T> loop, int tile_rows, int vectors,
   Prefetcher(job).SaveIn(pass);
 }
 
-template <class T, int kRows, int kVectors>
+template <class AnyTile>
 void RunTiles(TilePass& pass, int64_t row, int64_t tiles) {
-  RunPass<T>(RunJob<T, kRows, kVectors>, kRows, kVectors, pass, row, tiles);
+  RunPass<typename AnyTile::Element>(RunJob<AnyTile>, AnyTile::kRows,
+                                     AnyTile::kVectors, pass, row, tiles);
 }
 
-template <class T, int kIndex>
+// A kind of tiles has their type, their shapes, and the loop for each.
+template <class T>
+struct PlainTiles {
+  using Element = T;
+  static constexpr TileShape kShape =
+      Reals<T>::kIsHalf ? kF16TileShape : F32TileShape(Reals<T>::kTileIsa);
+  template <int kRows, int kVectors>
+  static constexpr TileLoops::Tiles kLoop = RunTiles<Tile<T, kRows, kVectors>>;
+};
+
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+template <class Bf16>
+struct Bf16Tiles {
+  using Element = float;
+  static constexpr TileShape kShape = F32TileShape(kIsa);
+  template <int kRows, int kVectors>
+  static constexpr TileLoops::Tiles kLoop =
+      RunTiles<Bf16Tile<Bf16, kRows, kVectors>>;
+};
+
+template <int kRows, int kVectors>
+void RunPairedTiles(TilePass& pass, int64_t row, int64_t tiles) {
+  if (kVectors == 1 && pass.last_lanes > kLanes / 2)
+    return RunTiles<PairedTile<kRows, 2>>(pass, row, tiles);
+  RunTiles<PairedTile<kRows, 2 * kVectors - 1>>(pass, row, tiles);
+}
+
+struct PairedTiles {
+  using Element = float;
+  static constexpr TileShape kShape = kPairedTileShape;
+  template <int kRows, int kVectors>
+  static constexpr TileLoops::Tiles kLoop = RunPairedTiles<kRows, kVectors>;
+};
+#endif
+
+template <class Kind, int kIndex>
 constexpr TileLoops::Tiles TilesAt() {
   constexpr int kVectors = kIndex / kMaxTileRows + 1;
   constexpr int kRows = kIndex % kMaxTileRows + 1;
-  constexpr TileShape kShape =
-      Reals<T>::kIsHalf ? kF16TileShape : F32TileShape(Reals<T>::kTileIsa);
-  if constexpr (kRows <= kShape.rows[kVectors - 1]) {
-    return RunTiles<T, kRows, kVectors>;
+  if constexpr (kRows <= Kind::kShape.rows[kVectors - 1]) {
+    return Kind::template kLoop<kRows, kVectors>;
   }
   return nullptr;
 }
 
-template <class T, int... kIndex>
+template <class Kind, int... kIndex>
 constexpr TileLoops MakeLoops(std::integer_sequence<int, kIndex...> /*all*/) {
-  return {{TilesAt<T, kIndex>()...}, ActivateOutput<T>};
+  return {{TilesAt<Kind, kIndex>()...}, ActivateOutput<typename Kind::Element>};
 }
 
-constexpr auto kAllTiles =
-    std::make_integer_sequence<int, kMaxTileVectors * kMaxTileRows>();
+template <class Kind>
+constexpr TileLoops kLoopsOf = MakeLoops<Kind>(
+    std::make_integer_sequence<int, kMaxTileVectors * kMaxTileRows>());
 
 }  // namespace
 
-constexpr TileLoops kF32Loops = MakeLoops<float>(kAllTiles);
+constexpr TileLoops kF32Loops = kLoopsOf<PlainTiles<float>>;
 #if HWY_TARGET == HWY_STATIC_TARGET
-constexpr TileLoops kF16Loops = MakeLoops<Float16>(kAllTiles);
+constexpr TileLoops kF16Loops = kLoopsOf<PlainTiles<Float16>>;
 #endif
+
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+constexpr TileLoops kPairedLoops = kLoopsOf<PairedTiles>;
+constexpr TileLoops kBf16Loops = kLoopsOf<Bf16Tiles<Bf16Instructions>>;
+constexpr TileLoops kImitatedBf16Loops = kLoopsOf<Bf16Tiles<Bf16Imitation>>;
+#else
+// A plan for AVX-512 can be made anywhere, but it never runs on these.
+constexpr TileLoops kPairedLoops = {};
+constexpr TileLoops kBf16Loops = {};
+constexpr TileLoops kImitatedBf16Loops = {};
+#endif
+
+void PairUpRows(const float* rows, int64_t count, int64_t width, void* to) {
+  auto* pairs = static_cast<uint32_t*>(to);
+  for (; count > 0; count -= 2, rows += 2 * width) {
+    for (int64_t column = 0; column < width;
+         column += kLanes, pairs += kLanes) {
+      hn::StoreU(PairUp(hn::LoadU(kFloats, rows + column),
+                        hn::LoadU(kFloats, rows + width + column)),
+                 kPairs, pairs);
+    }
+  }
+}
 
 void ScalePanel(float* panel, int64_t rows, int64_t width, int64_t filled,
                 const float* scales) {
@@ -447,6 +298,20 @@ const TileLoops& F32TileLoops(Isa isa) {
 }
 
 const TileLoops& F16TileLoops() { return HWY_STATIC_DISPATCH(kF16Loops); }
+
+const TileLoops& PairedTileLoops() {
+  return *TARN_COPY_FOR(Isa::kAvx512, kPairedLoops);
+}
+
+const TileLoops& Bf16TileLoops() {
+  return HostHas(HalfMath::kBf16)
+             ? *TARN_COPY_FOR(Isa::kAvx512, kBf16Loops)
+             : *TARN_COPY_FOR(Isa::kAvx512, kImitatedBf16Loops);
+}
+
+void PairUpBf16(const float* rows, int64_t count, int64_t width, void* to) {
+  TARN_DISPATCH(PairUpRows)(rows, count, width, to);
+}
 
 void FinishF32Panel(Isa isa, float* panel, int64_t rows, int64_t width,
                     int64_t filled, const float* scales) {

@@ -1,4 +1,4 @@
-// The micro-kernels of gemm.h for factors of f32 and of f16.
+// The micro-kernels of gemm.h for factors of f32, f16 and bf16.
 
 #ifndef TARN_OPS_SIMD_MATMUL_FLOAT_TILES_H_
 #define TARN_OPS_SIMD_MATMUL_FLOAT_TILES_H_
@@ -22,9 +22,22 @@ constexpr TileShape F32TileShape(Isa isa) {
 // With eight rows of two vectors, GCC runs out of the registers that hold a.
 inline constexpr TileShape kF16TileShape = {kHalfLanes, 4, {8, 7, 6, 5}};
 
+// AVX-512's for narrow panels, whose rows are interleaved in twos. Beyond one
+// vector, the last must be at most half full.
+inline constexpr TileShape kPairedTileShape = {
+    Lanes(Isa::kAvx512), 3, {8, 8, 5}};
+const TileLoops& PairedTileLoops();
+
 // Only a machine that has `isa`, or that runs f16, may call them.
 const TileLoops& F32TileLoops(Isa isa);
 const TileLoops& F16TileLoops();
+
+// AVX-512's, in the tiles of f32. They round a, which is f32, as they go. If
+// the processor lacks the instructions, they are imitated.
+const TileLoops& Bf16TileLoops();
+
+// Rounds an even number of a panel's rows to bf16, and interleaves each two.
+void PairUpBf16(const float* rows, int64_t count, int64_t width, void* to);
 
 // Zeroes a panel's columns from `filled` on, and multiplies the others by
 // `scales` unless that is null.

@@ -31,6 +31,8 @@ struct Gemm {
   // ...else its run for a tap starts at table[tap * rows + i] + table_offset.
   const void* const* table = nullptr;
   int64_t table_offset = 0;
+  // The entry that stands for zeros. A tile skips a tap that has no other.
+  const void* padding = nullptr;
   // If set, element k of a run lies this far from its start, instead of k. Only
   // for f32.
   const int32_t* gather = nullptr;

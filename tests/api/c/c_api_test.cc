@@ -77,7 +77,7 @@ TEST(CApi, GivesHalfPrecisionOnlyIfAskedAndAble) {
                     TARN_ERROR_INVALID, "NULL"));
   ASSERT_TRUE(Ok(tarn_plan_create(model.get(), bindings, &plan)));
   EXPECT_EQ(tarn_plan_precision(plan) == TARN_PRECISION_HALF,
-            Target::Host().half == HalfMath::kF16);
+            Target::Host().half != HalfMath::kNone);
   EXPECT_EQ(tarn_plan_input(plan, 0)->dtype, TARN_F32);
   EXPECT_EQ(RunOn(SessionOf(plan).get(), kInput), kAnswer);
   tarn_plan_destroy(plan);

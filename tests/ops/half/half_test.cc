@@ -1,5 +1,7 @@
-// Plans of half precision. x86-64 runs them with Arm's rounding.
+// Plans of half precision. x86-64 imitates the arithmetic that it lacks.
 
+#include <bit>
+#include <cfloat>
 #include <cmath>
 #include <memory>
 #include <string>
@@ -87,6 +89,58 @@ constexpr char kTwoLayers[] = R"(
 TEST(HalfPlans, CastOnlyAtTheirEnds) {
   EXPECT_EQ(CheckedSteps(kTwoLayers),
             "Cast f16, HalfConvolution f16, HalfConvolution f16, Cast f32");
+}
+
+TEST(Bf16Plans, RoundOnlyTheFactorsOfProducts) {
+  constexpr char kText[] = R"(
+      input x: f32[7,301]
+      const w: f32[301,70]
+      const b: f32[70]
+      y = MatMul{bias=true}(x, w, b)
+      output y)";
+  const Target zen = {.isa = Isa::kAvx512, .half = HalfMath::kBf16};
+  const Graph graph = Parsed(kText);
+  const Model model = Must(Model::Create(Parsed(kText), BuiltinCatalog()));
+  EXPECT_EQ(Must(model.MakePlan({}, {.target = zen}))->steps[0].kernel,
+            "fully_connected");
+  const auto plan =
+      Must(model.MakePlan({.precision = Precision::kHalf}, {.target = zen}));
+  EXPECT_EQ(Steps(*plan), "MatMul f32");
+  EXPECT_EQ(plan->steps[0].kernel, "fully_connected_bf16");
+  if (!HostRuns(HalfMath::kBf16)) GTEST_SKIP() << "this core has no AVX-512";
+
+  const std::vector<Tensor> inputs = RandomInputs(graph);
+  const Vars& operands = graph.outputs()[0].var->producer->inputs;
+  const std::vector<double> x = Elements(inputs[0]);
+  const std::vector<double> w = Elements(*operands[1]->desc.value);
+  const auto rounded = [](double value) -> double {
+    return static_cast<float>(BFloat16(static_cast<float>(value)));
+  };
+  std::vector<double> expected;
+  for (int i = 0; i < 7 * 70; ++i) {
+    double sum = operands[2]->desc.value->DoubleAt(i % 70);
+    for (int k = 0; k < 301; ++k)
+      sum += rounded(x[i / 70 * 301 + k]) * rounded(w[k * 70 + i % 70]);
+    expected.push_back(sum);
+  }
+  EXPECT_TRUE(Close(RunChecked(plan, inputs)[0],
+                    MakeTensor(DType::kF32, {7, 70}, expected), 1e-5));
+}
+
+TEST(Bf16Plans, RoundTiesToEvenAndKeepNan) {
+  if (!HostRuns(HalfMath::kBf16)) GTEST_SKIP() << "this core has no AVX-512";
+  const auto plan = PlanInHalf(R"(
+      input x: f32[5,1]
+      const w: f32[1,1] = [1]
+      y = MatMul(x, w)
+      output y)",
+                               HalfMath::kBf16);
+  // Rounding this NaN's bits as a number's would give an infinity.
+  const auto nan = std::bit_cast<float>(0x7F800001);
+  const Tensor x =
+      Must(Tensor::Of<float>({5, 1}, {257, 259, 257.5F, FLT_MAX, nan}));
+  EXPECT_THAT(Elements(RunChecked(plan, {x})[0]),
+              ElementsAre(256, 260, 258, INFINITY, testing::IsNan()));
 }
 
 TEST(HalfPlans, NeedTheProcessorAndTheCallersWord) {

@@ -115,9 +115,11 @@ absl::StatusOr<WorkloadOptions> WithArithmeticToJudge(WorkloadOptions options) {
     judged.target.half = HalfMath::kF16;
   }
   if (!HostRuns(judged.target.half)) {
-    return Invalid(
-        "this processor can neither do nor imitate ", Name(judged.target.half),
-        " arithmetic; check on x86-64, or on an Arm core that has it");
+    return Invalid("this processor can neither do nor imitate ",
+                   Name(judged.target.half), " arithmetic; check on x86-64",
+                   judged.target.half == HalfMath::kF16
+                       ? ", or on an Arm core that has it"
+                       : " with AVX-512");
   }
   // An imitation's timings say nothing.
   if (judged.target != Target::Host()) options.tuning = {};

@@ -5,7 +5,6 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
-#include "engine/io/tarn/writer.h"
 
 namespace tarn {
 namespace {
@@ -16,6 +15,12 @@ std::vector<NamedTarget> KnownTargets() {
   const auto arm = [](int64_t level1_kib, int64_t level2_kib, DotProduct dot,
                       HalfMath half) -> Target {
     return {Isa::kNeon, {level1_kib << 10, level2_kib << 10}, dot, half};
+  };
+  const auto zen = [](int64_t level1_kib) -> Target {
+    return {Isa::kAvx512,
+            {level1_kib << 10, 1 << 20, /*has_fast_memory=*/true},
+            kVnni,
+            HalfMath::kBf16};
   };
   // Where a design leaves the caches to a chip's maker, these are usual ones.
   std::vector<NamedTarget> known = {
@@ -30,6 +35,8 @@ std::vector<NamedTarget> KnownTargets() {
       {"neoverse-v1", arm(64, 1024, kSmmla, kF16)},
       {"apple-m1", {Isa::kNeon, kLargestCaches, kSdot, kF16}},
       {"apple-m2", {Isa::kNeon, kLargestCaches, kSmmla, kF16}},
+      {"zen4", zen(32)},
+      {"zen5", zen(48)},
   };
   for (const Isa isa : kIsas) {
     for (const DotProduct dot : kDotProducts) {

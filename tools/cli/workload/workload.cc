@@ -63,8 +63,8 @@ void NoteWhereHalfChangesNothing(const WorkloadOptions& options) {
   if (options.bindings.precision != Precision::kHalf) return;
   if (options.targets.empty() && Target::Host().half == HalfMath::kNone) {
     Note(
-        "--precision half changes nothing on this machine, which has no f16 "
-        "arithmetic",
+        "--precision half changes nothing on this machine, which has no fast "
+        "16-bit arithmetic",
         HostRuns(HalfMath::kF16)
             ? "; `tarn check --precision half` shows its cost on a phone"
             : "");
@@ -72,7 +72,7 @@ void NoteWhereHalfChangesNothing(const WorkloadOptions& options) {
   for (const auto& [name, target] : options.targets) {
     if (target.half != HalfMath::kNone) continue;
     Note("--precision half changes nothing on ", name,
-         ", which has no f16 arithmetic");
+         ", which has no fast 16-bit arithmetic");
   }
 }
 

@@ -226,8 +226,8 @@ tarn_status tarn_bindings_set_state(tarn_bindings* bindings, const char* output,
 
 typedef enum tarn_precision {
   TARN_PRECISION_F32 = 0, /* The default. */
-  /* Allows f16 tensors and arithmetic on Arm cores that have them, and changes
-   * nothing elsewhere. Inputs, outputs and state keep their types. */
+  /* Allows f16 on Arm, and products of bf16 on x86-64, where they are
+   * faster. Inputs, outputs and state keep their types. */
   TARN_PRECISION_HALF = 1,
   TARN_PRECISION_FORCE_32_BITS = 0x7fffffff
 } tarn_precision;

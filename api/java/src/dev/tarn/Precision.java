@@ -4,6 +4,6 @@ package dev.tarn;
 public enum Precision {
   // In the order of tarn_precision.
   F32,
-  /** Allows f16 tensors and arithmetic on Arm cores that have them. Changes nothing elsewhere. */
+  /** Allows f16 on Arm, and products of bf16 on x86-64, where they are faster. */
   HALF
 }
