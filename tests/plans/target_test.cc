@@ -57,7 +57,7 @@ TEST(Targets, GetTheKernelsThatSuitThem) {
   constexpr char kText[] = R"(
       input x: f32[1,64,14,14]
       const w: f32[64,8,3,3]
-      y = Convolution{groups=8}(x, w)
+      y = Convolution{strides=[2], groups=8}(x, w)
       output y)";
   EXPECT_EQ(KernelNames(*PlanFor({Isa::kNeon}, kText)),
             "relayout; direct; relayout");

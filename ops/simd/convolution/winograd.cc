@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "engine/base/arithmetic.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/simd/convolution/winograd.cc"
 #include <hwy/foreach_target.h>
@@ -136,14 +138,15 @@ HWY_INLINE void TransformSquare(const Load& load, const Store& store) {
 }
 
 template <int kM>
-void Filters(const float* filters, int64_t count, float* to) {
+void Filters(const float* filters, int64_t count, float* to,
+             int64_t to_stride) {
   for (int64_t i = 0; i < count; i += kLanes) {
     TransformSquare<float, 3, kM + 2, Transforms<float, kM>::Filter>(
         [&](int y, int x) TARN_INLINE_LAMBDA {
           return hn::Load(kFloats, filters + (y * 3 + x) * count + i);
         },
         [&](int y, int x, Vec value) TARN_INLINE_LAMBDA {
-          hn::Store(value, kFloats, to + (y * (kM + 2) + x) * count + i);
+          hn::Store(value, kFloats, to + (y * (kM + 2) + x) * to_stride + i);
         });
   }
 }
@@ -182,19 +185,20 @@ void Input(const WinogradTiles& tiles, const Image& input, int64_t channels,
            const T* zeros, const WinogradDomain& to) {
   constexpr int kSide = kM + 2;
   T* tile = static_cast<T*>(to.data);
-  for (int64_t y = tiles.rows.begin; y < tiles.rows.end; y += kM) {
-    const int64_t top = tiles.y.Start(y);
+  const int64_t gap = tiles.x.dilation;
+  for (int64_t y = 0; y < tiles.rows.size(); y = tiles.After(y)) {
+    const int64_t top = tiles.y.Start(tiles.rows.begin + y);
     const IndexRange rows = {
-        std::clamp<int64_t>(-top, 0, kSide),
-        std::clamp<int64_t>(tiles.y.input - top, 0, kSide)};
-    for (int64_t x = tiles.columns.begin; x < tiles.columns.end; x += kM) {
+        std::clamp<int64_t>(CeilDiv(-top, gap), 0, kSide),
+        std::clamp<int64_t>(CeilDiv(tiles.y.input - top, gap), 0, kSide)};
+    for (int64_t x = 0; x < tiles.columns.size(); x = tiles.After(x)) {
       Pixels<const T, kSide> pixels;
-      for (int j = 0; j < kSide; ++j) {
-        const int64_t column = tiles.x.Start(x) + j;
+      int64_t column = tiles.x.Start(tiles.columns.begin + x);
+      for (int j = 0; j < kSide; ++j, column += gap) {
         std::fill_n(pixels.at[j], kSide, zeros);
         if (column < 0 || column >= tiles.x.input) continue;
         for (int64_t i = rows.begin; i < rows.end; ++i)
-          pixels.at[j][i] = input.At<T>(0, top + i, column);
+          pixels.at[j][i] = input.At<T>(0, top + i * gap, column);
       }
       InputTile<T, kM>(pixels, channels, tile, to.position_stride);
       tile += to.tile_stride;
@@ -213,19 +217,18 @@ struct OutputPlaces {
   typename Reals<T>::Vector high;
 };
 
-// At `rows` by `columns` pixels of an image, from the `first` on.
+// At `rows` by `columns` pixels that lie `stride` apart, from `first` on.
 template <class T, int kM>
-HWY_INLINE void Point(Pixels<T, kM>& pixels, T* image, int64_t stride,
-                      int64_t first, int64_t width, int64_t rows,
-                      int64_t columns, std::type_identity_t<T>* elsewhere) {
+HWY_INLINE void Point(Pixels<T, kM>& pixels, T* first, int64_t stride,
+                      int64_t width, int64_t rows, int64_t columns,
+                      std::type_identity_t<T>* elsewhere) {
   const auto point = [&](int64_t down, int64_t across) TARN_INLINE_LAMBDA {
     TARN_UNROLL
     for (int i = 0; i < kM * kM; ++i) {
       const int x = i / kM;
       const int y = i % kM;
-      pixels.at[x][y] = y < down && x < across
-                            ? image + (first + y * width + x) * stride
-                            : elsewhere;
+      pixels.at[x][y] =
+          y < down && x < across ? first + (y * width + x) * stride : elsewhere;
     }
   };
   rows == kM&& columns == kM ? point(kM, kM) : point(rows, columns);
@@ -281,16 +284,21 @@ void Output(const WinogradTiles& tiles, const WinogradDomain& from,
   const int64_t whole = channels / R::kLanes * R::kLanes;
   const int64_t width = tiles.x.output;
   const T* tile = static_cast<const T*>(from.data);
-  for (int64_t y = 0; y < tiles.rows.size(); y += kM) {
-    const int64_t rows = std::min<int64_t>(kM, tiles.rows.size() - y);
-    for (int64_t x = 0; x < tiles.columns.size(); x += kM) {
-      const int64_t columns = std::min<int64_t>(kM, tiles.columns.size() - x);
+  const int64_t gap = tiles.x.dilation;
+  const auto extent = [gap](int64_t outputs_left) {
+    return outputs_left >= kM * gap ? kM : CeilDiv(outputs_left, gap);
+  };
+  for (int64_t y = 0; y < tiles.rows.size(); y = tiles.After(y)) {
+    const int64_t rows = extent(tiles.rows.size() - y);
+    for (int64_t x = 0; x < tiles.columns.size(); x = tiles.After(x)) {
+      const int64_t columns = extent(tiles.columns.size() - x);
       const int64_t first = y * width + x;
-      Point(places.outputs, static_cast<T*>(output.data), output.stride, first,
-            width, rows, columns, spare);
+      Point(places.outputs,
+            static_cast<T*>(output.data) + first * output.stride,
+            gap * output.stride, width, rows, columns, spare);
       if (residual != nullptr) {
-        Point(places.residuals, residual, output.residual_stride, first, width,
-              rows, columns, kZeros);
+        Point(places.residuals, residual + first * output.residual_stride,
+              gap * output.residual_stride, width, rows, columns, kZeros);
       }
       (residual == nullptr
            ? OutputTile<T, kM, false, false>
@@ -300,9 +308,11 @@ void Output(const WinogradTiles& tiles, const WinogradDomain& from,
         OutputTile<T, kM, true, true>(tile, from.position_stride,
                                       {whole, channels}, places);
       }
-      for (int64_t r = 0; r < rows && activates; ++r)
-        ActivateOutput<T>(output.Advanced(first + r * width), columns,
-                          channels);
+      for (int64_t r = 0; r < rows && activates; ++r) {
+        OutputRows row = output.Advanced(first + r * gap * width);
+        row.stride *= gap;
+        ActivateOutput<T>(row, columns, channels);
+      }
       tile += from.tile_stride;
     }
   }
@@ -323,8 +333,9 @@ void AnyOutput(const WinogradTiles& tiles, const WinogradDomain& from,
 
 }  // namespace
 
-void AnyFilters(int m, const float* filters, int64_t count, float* to) {
-  (m == 2 ? Filters<2> : Filters<4>)(filters, count, to);
+void AnyFilters(int m, const float* filters, int64_t count, float* to,
+                int64_t to_stride) {
+  (m == 2 ? Filters<2> : Filters<4>)(filters, count, to, to_stride);
 }
 
 constexpr WinogradLoops kF32Transforms = {AnyInput<float>, AnyOutput<float>};
@@ -340,8 +351,8 @@ HWY_AFTER_NAMESPACE();
 namespace tarn::simd {
 
 void TransformFilters(Isa isa, int m, const float* filters, int64_t count,
-                      float* to) {
-  TARN_DISPATCH_FOR(isa, AnyFilters)(m, filters, count, to);
+                      float* to, int64_t to_stride) {
+  TARN_DISPATCH_FOR(isa, AnyFilters)(m, filters, count, to, to_stride);
 }
 
 const WinogradLoops& F32WinogradLoops(Isa isa) {

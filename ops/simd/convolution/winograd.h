@@ -5,6 +5,7 @@
 #ifndef TARN_OPS_SIMD_CONVOLUTION_WINOGRAD_H_
 #define TARN_OPS_SIMD_CONVOLUTION_WINOGRAD_H_
 
+#include <algorithm>
 #include <cstdint>
 
 #include "engine/base/target.h"
@@ -14,10 +15,24 @@
 
 namespace tarn::simd {
 
-// The tiles that cover a rectangle of outputs, row by row.
+// The tiles that cover a rectangle of outputs, row by row. With a dilation of
+// d, a tile's pixels lie d apart, and d tiles interleave along each axis.
 struct WinogradTiles {
+  // Along an axis with so many outputs.
+  static constexpr int64_t Count(int64_t outputs, int m, int64_t dilation) {
+    const int64_t block = m * dilation;
+    return outputs / block * dilation + std::min(outputs % block, dilation);
+  }
+
+  // Where the next tile starts, if one starts `at` so far into the rectangle.
+  int64_t After(int64_t at) const {
+    return x.dilation == 1              ? at + m
+           : (at + 1) % x.dilation != 0 ? at + 1
+                                        : at + 1 + (m - 1) * x.dilation;
+  }
+
   int m;
-  WindowAxis y;
+  WindowAxis y;  // With the same dilation as x.
   WindowAxis x;
   IndexRange rows;
   IndexRange columns;
@@ -30,9 +45,10 @@ struct WinogradDomain {
   int64_t tile_stride;
 };
 
-// From [9][count] to [position][count], in whole, aligned vectors of `isa`.
+// From [9][count] to a row for each position, in whole, aligned vectors of
+// `isa`.
 void TransformFilters(Isa isa, int m, const float* filters, int64_t count,
-                      float* to);
+                      float* to, int64_t to_stride);
 
 // For tensors of one type.
 struct WinogradLoops {
