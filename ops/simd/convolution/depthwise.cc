@@ -13,61 +13,133 @@ HWY_BEFORE_NAMESPACE();
 namespace tarn::simd::HWY_NAMESPACE {
 namespace {
 
-// Adds one row of a window.
-template <class T, int kColumns>
-HWY_INLINE void AddTaps(const Depthwise& job, int64_t first_output,
-                        const T* row, int64_t lanes, const T* weights,
-                        Shuffle shuffle,
-                        typename Reals<T>::Vector (&sums)[kColumns]) {
-  using R = Reals<T>;
-  for (int64_t tap = 0; tap < job.x.window; ++tap) {
-    const auto weight = R::Load(weights + tap * R::kLanes);
-    int64_t x = job.x.Start(first_output) + tap * job.x.dilation;
-    TARN_UNROLL
-    for (int i = 0; i < kColumns; ++i, x += job.x.stride) {
-      if (!IsInside(x, job.x)) continue;
-      auto in = R::LoadFirst(row + x * job.input.pixel_stride, lanes);
-      if constexpr (!R::kIsHalf) in = hn::TableLookupLanes(in, shuffle);
-      sums[i] = MulAdd(in, weight, sums[i]);
-    }
-  }
-}
-
 constexpr int kGeneralColumns = 8;
 
-// One row of outputs for a window of any shape, with a load for every tap.
+// The outputs of a general tile lie this far apart. At the dilation, one's taps
+// are the next one's too.
+int64_t OutputGap(const Depthwise& job) {
+  const bool fills_tiles =
+      job.columns.size() / job.x.dilation >= kGeneralColumns * 3 / 4;
+  return job.x.stride == 1 && fills_tiles ? job.x.dilation : 1;
+}
+
+// Outputs along a row, for a window of any shape and one vector of channels.
 template <class T>
-HWY_NOINLINE void GeneralTile(const Depthwise& job, int64_t y, int64_t x,
-                              int64_t columns, IndexRange channels,
-                              const OutputRows& output) {
-  constexpr int kWidth = Reals<T>::kLanes;
-  const IndexRange planes = PlaneTaps(job);
-  for (int64_t c = channels.begin; c < channels.end; c += kWidth) {
-    const int64_t lanes = std::min<int64_t>(kWidth, channels.end - c);
-    const int64_t first_input = c / job.group_outputs * job.group_inputs;
-    const int64_t inputs = lanes / job.group_outputs * job.group_inputs;
-    Sums<T, 1, kGeneralColumns, true> sums(static_cast<const T*>(output.bias),
-                                           c, lanes);
-    for (int64_t k = planes.begin; k < planes.end; ++k) {
-      for (int64_t j = 0; j < job.y.window; ++j) {
-        const int64_t row = job.y.Start(y) + j * job.y.dilation;
-        if (!IsInside(row, job.y)) continue;
-        for (int64_t member = 0; member < job.group_inputs; ++member) {
-          AddTaps(job, x,
-                  job.input.At<T>(InputPlane(job, k), row, 0) + first_input,
-                  inputs,
-                  WeightsOf<T>(job, c) +
-                      ((member * job.z.window + k) * job.y.window + j) *
-                          job.x.window * kWidth,
-                  Spreading(job, member), sums.at[0]);
+class GeneralTile {
+ public:
+  using R = Reals<T>;
+  using Vector = typename R::Vector;
+
+  static HWY_NOINLINE void Run(const Depthwise& job, int64_t y, int64_t x,
+                               int64_t columns, int64_t gap,
+                               IndexRange channels, const OutputRows& output) {
+    const IndexRange planes = PlaneTaps(job);
+    const IndexRange rows = {job.y.FirstTap(y), job.y.EndTap(y)};
+    const Clamping<T> clamping(output);
+    for (int64_t c = channels.begin; c < channels.end; c += R::kLanes) {
+      const int64_t lanes = std::min<int64_t>(R::kLanes, channels.end - c);
+      const auto to_inputs = [&](int64_t outputs) {
+        return job.group_outputs == 1
+                   ? outputs
+                   : outputs / job.group_outputs * job.group_inputs;
+      };
+      GeneralTile tile(job, x, gap, to_inputs(lanes),
+                       {static_cast<const T*>(output.bias), c, lanes});
+      for (int64_t k = planes.begin; k < planes.end; ++k) {
+        for (int64_t j = rows.begin; j < rows.end; ++j) {
+          const T* row = job.input.At<T>(
+              InputPlane(job, k), job.y.Start(y) + j * job.y.dilation, 0);
+          for (int64_t member = 0; member < job.group_inputs; ++member) {
+            tile.AddRow(row + to_inputs(c), member,
+                        WeightsOf<T>(job, c) +
+                            ((member * job.z.window + k) * job.y.window + j) *
+                                job.x.window * R::kLanes);
+          }
         }
       }
+      if (output.residual != nullptr) {
+        tile.sums_.AddResidual(static_cast<const T*>(output.residual) + c,
+                               gap * output.residual_stride, 0, 1, columns,
+                               lanes);
+      }
+      tile.sums_.Clamp(clamping);
+      tile.sums_.Store(static_cast<T*>(output.data) + c, gap * output.stride, 0,
+                       1, columns, lanes);
     }
-    sums.Clamp(Clamping<T>(output));
-    sums.Store(static_cast<T*>(output.data) + c, output.stride, 0, 1, columns,
-               lanes);
   }
-}
+
+ private:
+  using TileSums = Sums<T, 1, kGeneralColumns, true>;
+  static constexpr int kTapsTogether = 4;
+
+  HWY_INLINE GeneralTile(const Depthwise& job, int64_t x, int64_t gap,
+                         int64_t lanes, const TileSums& sums)
+      : job_(job),
+        start_(job.x.Start(x)),
+        step_(gap * job.x.stride),
+        lanes_(lanes),
+        sums_(sums) {}
+
+  HWY_INLINE void AddRow(const T* row, int64_t member, const T* weights) {
+    const WindowAxis& axis = job_.x;
+    const auto add = [&]<int kTaps>(int64_t tap, auto load) TARN_INLINE_LAMBDA {
+      AddTaps<kTaps>(row, start_ + tap * axis.dilation,
+                     weights + tap * R::kLanes, load);
+    };
+    int64_t tap = 0;
+    if (job_.group_outputs == 1 && (R::kMasksAreFree || lanes_ == R::kLanes)) {
+      const auto load = [&](const T* pixel) TARN_INLINE_LAMBDA {
+        return R::kMasksAreFree ? R::LoadFirst(pixel, lanes_) : R::Load(pixel);
+      };
+      for (; step_ == axis.dilation && tap + kTapsTogether <= axis.window;
+           tap += kTapsTogether) {
+        add.template operator()<kTapsTogether>(tap, load);
+      }
+      for (; tap < axis.window; ++tap) add.template operator()<1>(tap, load);
+      return;
+    }
+    const Shuffle shuffle = Spreading(job_, member);
+    for (; tap < axis.window; ++tap) {
+      add.template operator()<1>(tap, [&](const T* pixel) TARN_INLINE_LAMBDA {
+        Vector in = R::LoadFirst(pixel, lanes_);
+        if constexpr (!R::kIsHalf) in = hn::TableLookupLanes(in, shuffle);
+        return in;
+      });
+    }
+  }
+
+  // The first output's first tap is at column `x`.
+  template <int kTaps, class Load>
+  HWY_INLINE void AddTaps(const T* row, int64_t x, const T* taps, Load load) {
+    constexpr int kPixels = kGeneralColumns + kTaps - 1;
+    Vector weights[kTaps];
+    TARN_UNROLL
+    for (int tap = 0; tap < kTaps; ++tap)
+      weights[tap] = R::Load(taps + tap * R::kLanes);
+    const int64_t stride = step_ * job_.input.pixel_stride;
+    const T* pixel = row + x * job_.input.pixel_stride;
+    const auto add_all = [&](bool are_inside) TARN_INLINE_LAMBDA {
+      TARN_UNROLL
+      for (int i = 0; i < kPixels; ++i, pixel = Opaque(pixel + stride)) {
+        if (!are_inside && !IsInside(x + i * step_, job_.x)) continue;
+        const Vector in = load(pixel);
+        TARN_UNROLL
+        for (int tap = 0; tap < kTaps; ++tap) {
+          if (tap > i || i - tap >= kGeneralColumns) continue;
+          sums_.Sum(i - tap) = MulAdd(in, weights[tap], sums_.Sum(i - tap));
+        }
+      }
+    };
+    x >= 0 && x + (kPixels - 1) * step_ < job_.x.input ? add_all(true)
+                                                       : add_all(false);
+  }
+
+  const Depthwise& job_;
+  int64_t start_;
+  int64_t step_;  // Between the outputs' windows.
+  int64_t lanes_;
+  TileSums sums_;
+};
 
 template <class T>
 struct Tiling {
@@ -89,7 +161,7 @@ Tiling<T> UnrolledTiling(int64_t width) {
 
 template <class T>
 Tiling<T> ChooseTiling(const Depthwise& job) {
-  constexpr Tiling<T> kGeneral = {nullptr, 1, kGeneralColumns};
+  const Tiling<T> general = {nullptr, 1, kGeneralColumns * OutputGap(job)};
   const auto is = [&](int window, int stride, int dilation) {
     return job.x.window == window && job.x.stride == stride &&
            job.x.dilation == dilation &&
@@ -97,12 +169,12 @@ Tiling<T> ChooseTiling(const Depthwise& job) {
            (job.y.dilation == dilation || job.y.window == 1);
   };
   const int64_t width = job.columns.size();
-  if (job.group_inputs != job.group_outputs) return kGeneral;
+  if (job.group_inputs != job.group_outputs) return general;
   if constexpr (!Reals<T>::kIsHalf) {
     if (job.group_inputs > 1) {
       if (is(3, 1, 1)) return UnrolledTiling<T, 3, 1, 1, true>(width);
       if (is(3, 2, 1)) return UnrolledTiling<T, 3, 2, 1, true>(width);
-      return kGeneral;
+      return general;
     }
   }
   if (is(3, 1, 1)) return UnrolledTiling<T, 3, 1, 1>(width);
@@ -112,27 +184,7 @@ Tiling<T> ChooseTiling(const Depthwise& job) {
   if (is(5, 2, 1)) return UnrolledTiling<T, 5, 2, 1>(width);
   if (is(5, 1, 2)) return UnrolledTiling<T, 5, 1, 2>(width);
   if (is(7, 1, 1)) return UnrolledTiling<T, 7, 1, 1>(width);
-  return kGeneral;
-}
-
-// What the tiles left undone, while their pixels are still in the cache.
-template <class T>
-void Finish(const Depthwise& job, const OutputRows& row, int64_t columns) {
-  using R = Reals<T>;
-  const int64_t count = job.channels.size();
-  const OutputRows output = row.Advanced(0, job.channels.begin);
-  for (int64_t i = 0; output.residual != nullptr && i < columns; ++i) {
-    T* data = static_cast<T*>(output.data) + i * output.stride;
-    const T* residual =
-        static_cast<const T*>(output.residual) + i * output.residual_stride;
-    for (int64_t c = 0; c < count; c += R::kLanes) {
-      const int64_t lanes = std::min<int64_t>(R::kLanes, count - c);
-      R::StoreFirst(
-          Add(R::LoadFirst(data + c, lanes), R::LoadFirst(residual + c, lanes)),
-          data + c, lanes);
-    }
-  }
-  ActivateOutput<T>(output, columns, count);
+  return general;
 }
 
 // Without masks, the unrolled tiles take whole vectors. The last channels then
@@ -180,10 +232,10 @@ void Convolve(const Depthwise& job) {
   const LastVector<T> last(job, tiling.run ? whole.end : job.channels.end);
   const bool is_general = whole.end < job.channels.end && !last.is_usable();
   const Clamping<T> clamping(job.output);
-  const bool finishes =
-      !clamping.has_low &&
-      (job.output.residual != nullptr || job.output.slopes != nullptr ||
-       job.output.activation.kind != Activation::Kind::kNone);
+  const bool activates = !clamping.has_low && (job.output.slopes != nullptr ||
+                                               job.output.activation.kind !=
+                                                   Activation::Kind::kNone);
+  const int64_t gap = tiling.run == nullptr ? OutputGap(job) : 1;
   // As many tiles at a time as stay in the first-level cache for all that.
   constexpr int64_t kElementsAtOnce = 2048;
   const int64_t step =
@@ -204,14 +256,19 @@ void Convolve(const Depthwise& job) {
                    {columns, whole, WeightsOf<T>(job, whole.begin)});
       if (last.is_usable())
         tiling.run(job, strip, {columns, last.channels(), last.weights()});
-      for (int64_t r = 0; r < rows && (is_general || finishes); ++r) {
+      for (int64_t r = 0; r < rows && (is_general || activates); ++r) {
         const OutputRows row =
             first.Advanced(r * job.x.output + x - job.columns.begin);
-        if (is_general) {
-          GeneralTile<T>(job, y + r, x, columns.size(),
-                         {whole.end, job.channels.end}, row);
+        for (int64_t i = 0; is_general && i < std::min(gap, columns.size());
+             ++i) {
+          GeneralTile<T>::Run(job, y + r, x + i,
+                              CeilDiv(columns.size() - i, gap), gap,
+                              {whole.end, job.channels.end}, row.Advanced(i));
         }
-        if (finishes) Finish<T>(job, row, columns.size());
+        if (activates) {
+          ActivateOutput<T>(row.Advanced(0, job.channels.begin), columns.size(),
+                            job.channels.size());
+        }
       }
     }
   }

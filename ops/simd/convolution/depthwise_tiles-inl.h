@@ -53,14 +53,12 @@ HWY_INLINE auto Spreading(const Depthwise& job, int64_t member) {
 }
 using Shuffle = decltype(Spreading(std::declval<Depthwise>(), 0));
 
-// Tiles clamp their sums, unless a residual must come first.
 template <class T>
 struct Clamping {
   explicit Clamping(const OutputRows& output)
       : low(Reals<T>::Splat(output.activation.alpha)),
         high(Reals<T>::Splat(output.activation.beta)),
-        has_low(output.activation.kind == Activation::Kind::kClamp &&
-                output.residual == nullptr),
+        has_low(output.activation.kind == Activation::Kind::kClamp),
         has_high(has_low && output.activation.beta != kInfinity) {}
 
   typename Reals<T>::Vector low;
@@ -81,6 +79,22 @@ struct Sums {
             : R::LoadFirst(biases + channel, kPartial ? lanes : R::kLanes);
     TARN_UNROLL
     for (int i = 0; i < kRows * kColumns; ++i) Sum(i) = bias;
+  }
+
+  HWY_INLINE void AddResidual(const T* first, int64_t stride,
+                              int64_t row_stride, int64_t rows, int64_t columns,
+                              int64_t lanes) {
+    TARN_UNROLL
+    for (int r = 0; r < kRows; ++r) {
+      if (r > 0 && r == rows) break;
+      const T* from = first + r * row_stride;
+      TARN_UNROLL
+      for (int i = 0; i < kColumns; ++i, from = Opaque(from + stride)) {
+        if (i > 0 && i == columns) break;
+        at[r][i] =
+            Add(at[r][i], kPartial ? R::LoadFirst(from, lanes) : R::Load(from));
+      }
+    }
   }
 
   HWY_INLINE void Clamp(const Clamping<T>& clamping) {
@@ -144,6 +158,8 @@ struct Strip {
         output(static_cast<T*>(first.data)),
         stride(first.stride),
         output_row_stride(job.x.output * first.stride),
+        residual(static_cast<const T*>(first.residual)),
+        residual_stride(first.residual_stride),
         rows(output_rows),
         clamping(clamps) {
     const int64_t top = job.y.Start(y);
@@ -188,6 +204,8 @@ struct Strip {
   T* output;  // At the job's first column.
   int64_t stride;
   int64_t output_row_stride;
+  const T* residual;  // Likewise, or null.
+  int64_t residual_stride;
   int64_t rows;
   Clamping<T> clamping;
 };
@@ -223,28 +241,35 @@ class UnrolledTile {
           static_cast<const T*>(job.input.data) +
               (strip.input + left * strip.pixel_stride),
           strip.output + (x - job.columns.begin) * strip.stride,
+          (x - job.columns.begin) * strip.residual_stride,
           std::min<int64_t>(kColumns, span.columns.end - x), inside};
+      Span rest = span;
       if (kMiddle != 0 && (inside & kMiddle) == kMiddle &&
           place.columns == kColumns && (!kIsSmall || strip.rows_inside != 0)) {
-        RunKnowing<kMiddle>(job, strip, span, place);
-      } else {
-        RunKnowing<0>(job, strip, span, place);
+        const int64_t vectors = span.channels.size() / R::kLanes;
+        Span whole = span;
+        whole.channels.end = rest.channels.begin += vectors * R::kLanes;
+        rest.weights = static_cast<const T*>(span.weights) +
+                       vectors * strip.vector_weights;
+        if (vectors > 0) RunKnowing<kMiddle>(job, strip, whole, place);
       }
+      if (rest.channels.size() > 0) RunKnowing<0>(job, strip, rest, place);
     }
   }
 
  private:
-  using TileSums = Sums<T, kRows, kColumns, R::kMasksAreFree>;
+  template <bool kPartial>
+  using TileSums = Sums<T, kRows, kColumns, kPartial>;
   static constexpr int kInputs =
       (kColumns - 1) * kStride + (kWindow - 1) * kDilation + 1;
 
-  // A core that runs in order, as a phone's small ones do, waits for every load
-  // that follows a branch. So on Arm a whole tile with no padding among these
-  // pixels, which is the usual kind, has code that does not test them. With 7
-  // taps, the loads that move up would spill.
+  // A whole tile with no padding among these pixels, which is the usual kind,
+  // has code without tests and masks. A core that runs in order, as a phone's
+  // small ones do, waits for every load that follows a branch. With strided
+  // groups on x86-64, or 7 taps on Arm, the loads that move up would spill.
   static constexpr int kMargin = kWindow / 2 * kDilation;
   static constexpr uint32_t kMiddle =
-      HWY_ARCH_ARM_A64 && kWindow < 7
+      (HWY_ARCH_X86 ? !kGrouped || kStride == 1 : kWindow < 7)
           ? ((1U << (kInputs - kMargin)) - 1) >> kMargin << kMargin
           : 0;
 
@@ -255,6 +280,7 @@ class UnrolledTile {
   struct Place {
     const T* input;
     T* output;
+    int64_t residual;  // An offset.
     int64_t columns;
     uint32_t inside;  // A bit for each pixel of a row that is not padding.
   };
@@ -278,7 +304,7 @@ class UnrolledTile {
     for (int64_t c = span.channels.begin; c < end; c += R::kLanes) {
       const Strip<T>& strip = Afresh(given);
       const int64_t lanes = std::min<int64_t>(R::kLanes, end - c);
-      TileSums sums(strip.bias, c, lanes);
+      TileSums<R::kMasksAreFree && kInside == 0> sums(strip.bias, c, lanes);
       Patch patch = {place.input + c, weights, place.inside | kInside, lanes};
       weights += strip.vector_weights;
       if constexpr (kIsSmall && kInside != 0) {
@@ -286,14 +312,22 @@ class UnrolledTile {
       } else {
         AddPlanes(job, strip, patch, sums);
       }
+      const int64_t columns = kInside != 0 ? kColumns : place.columns;
+      if (HWY_UNLIKELY(strip.residual != nullptr)) {
+        sums.AddResidual(
+            strip.residual + Afresh(tile).residual + c, strip.residual_stride,
+            job.x.output * strip.residual_stride, strip.rows, columns, lanes);
+      }
       sums.Clamp(strip.clamping);
       sums.Store(place.output + c, strip.stride, strip.output_row_stride,
-                 strip.rows, kInside != 0 ? kColumns : place.columns, lanes);
+                 strip.rows, columns, lanes);
     }
   }
 
+  template <bool kPartial>
   static HWY_INLINE void AddSmallWindows(const Strip<T>& strip, Patch row,
-                                         Shuffle unused, TileSums& sums) {
+                                         Shuffle unused,
+                                         TileSums<kPartial>& sums) {
     Vector taps[3][3];
     TARN_UNROLL
     for (int i = 0; i < 9; ++i)
@@ -317,8 +351,9 @@ class UnrolledTile {
     }
   }
 
+  template <bool kPartial>
   static HWY_INLINE void AddPlanes(const Depthwise& job, const Strip<T>& strip,
-                                   Patch patch, TileSums& sums) {
+                                   Patch patch, TileSums<kPartial>& sums) {
     for (int64_t k = strip.planes; k > 0; --k) {
       AddRows<0, 1>(job, strip, strip.upper, patch, sums);
       if constexpr (kRows > 1) {
@@ -332,10 +367,10 @@ class UnrolledTile {
   }
 
   // Adds input rows to output rows [kFirst, kEnd).
-  template <int kFirst, int kEnd>
+  template <int kFirst, int kEnd, bool kPartial>
   static HWY_INLINE void AddRows(const Depthwise& job, const Strip<T>& strip,
                                  const typename Strip<T>::Rows& rows, Patch row,
-                                 TileSums& sums) {
+                                 TileSums<kPartial>& sums) {
     row.pixels += rows.pixels;
     row.weights += rows.weights;
     for (int64_t left = rows.count; left > 0; --left) {
@@ -351,10 +386,10 @@ class UnrolledTile {
     }
   }
 
-  template <int kFirst, int kEnd>
+  template <int kFirst, int kEnd, bool kPartial>
   static HWY_INLINE void AddRow(const Patch& row, int64_t pixel_stride,
                                 const T* taps, Shuffle shuffle,
-                                TileSums& sums) {
+                                TileSums<kPartial>& sums) {
     Vector weights[kRows][kWindow];
     TARN_UNROLL
     for (int r = kFirst; r < kEnd; ++r) {
@@ -369,11 +404,11 @@ class UnrolledTile {
   }
 
   // `weights` has a row of taps for each row of outputs.
-  template <int kFirst, int kEnd>
+  template <int kFirst, int kEnd, bool kPartial>
   static HWY_INLINE void AddPixels(const Patch& row, int64_t pixel_stride,
                                    const Vector* (&weights)[2],
                                    [[maybe_unused]] Shuffle shuffle,
-                                   TileSums& sums) {
+                                   TileSums<kPartial>& sums) {
     const T* pixel = row.pixels;
     TARN_UNROLL
     for (int x = 0; x < kInputs; ++x) {
@@ -381,7 +416,7 @@ class UnrolledTile {
         pixel += pixel_stride;
         continue;
       }
-      Vector in = R::kMasksAreFree
+      Vector in = kPartial
                       ? R::LoadFirst(std::exchange(pixel, pixel + pixel_stride),
                                      row.lanes)
                       : R::LoadAndStep(pixel, pixel_stride);

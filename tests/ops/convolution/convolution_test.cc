@@ -22,7 +22,7 @@ TEST(Convolution, MatchesAHandWorkedExample) {
       .strides = {2},
       .pads = {1},
       .epilogue = {true, true, true, {Activation::Kind::kClamp, 0, 800}}};
-  const std::vector<Tensor> y = Must(ApplyEagerly(
+  const std::vector<Tensor> y = Must(ApplyHook(
       op, {F32({1, 1, 5}, {1, 2, 3, 4, 5}), F32({1, 1, 3}, {1, 10, 100}),
            F32({1}, {2}), F32({1}, {1}), F32({1, 1, 3}, {0, 0, -200})}));
   EXPECT_THAT(Elements(y[0]), ElementsAre(421, 800, 0));
@@ -30,7 +30,7 @@ TEST(Convolution, MatchesAHandWorkedExample) {
 
 TEST(Convolution, TakesChannelsLastWeights) {
   // Taps [1,10] and [100,1000] against pixels [1,3] and [2,4].
-  const std::vector<Tensor> y = Must(ApplyEagerly(
+  const std::vector<Tensor> y = Must(ApplyHook(
       Convolution{.channels_last_weights = true},
       {F32({1, 2, 2}, {1, 2, 3, 4}), F32({1, 2, 2}, {1, 10, 100, 1000})}));
   EXPECT_THAT(Elements(y[0]), ElementsAre(4231));
@@ -103,6 +103,7 @@ class RandomCases {
       ++matches[name];
     }
     if (HostRuns(HalfMath::kF16)) CheckInF16(op, check);
+    if (HostRuns(HalfMath::kBf16)) CheckInBf16(op, check);
   }
 
   // Whether the f16 kernel has had as many cases, where the processor allows.
@@ -110,9 +111,36 @@ class RandomCases {
     return !HostRuns(HalfMath::kF16) || half_matches_[name] >= count;
   }
 
+  bool HasMatchedInBf16(const std::string& name, int count) {
+    return !HostRuns(HalfMath::kBf16) || half_matches_[name] >= count;
+  }
+
   std::map<std::string, int> matches;
 
  private:
+  // The sums must be those of the rounded factors, to f32's tolerance.
+  void CheckInBf16(const Convolution& op, KernelCheck check) {
+    // The scale is rounded with the weights, so it must not round them.
+    if (op.epilogue.scale) {
+      std::vector<double> scales = Elements(check.inputs[2]);
+      for (double& scale : scales) scale = scale > 0 ? 2 : -0.5;
+      check.inputs[2] = MakeTensor(DType::kF32, check.inputs[2].dims(), scales);
+    }
+    std::vector<Tensor> rounded = check.inputs;
+    for (const int i : {0, 1}) {
+      const Dims dims = rounded[i].dims();
+      const Tensor halves =
+          MakeTensor(DType::kBF16, dims, Elements(rounded[i]));
+      rounded[i] = MakeTensor(DType::kF32, dims, Elements(halves));
+    }
+    check.expected = Must(ApplyHook(op, rounded));
+    check.half = HalfMath::kBf16;
+    for (const std::string& name :
+         CheckKernels({kBf16PointwiseKernel, kBf16DirectKernel}, check)) {
+      ++half_matches_[name];
+    }
+  }
+
   // On -1, 0 and 1, whose sums are exact in f16, so that its few digits hide no
   // missing term. Only a HardSwish and the larger Winograd round.
   void CheckInF16(const Convolution& op, KernelCheck check) {
@@ -125,7 +153,7 @@ class RandomCases {
     }
     check.op = HalfConvolution{op};
     check.half = HalfMath::kF16;
-    check.expected = Must(ApplyEagerly(check.op, check.inputs));
+    check.expected = Must(ApplyHook(check.op, check.inputs));
     const Catalog catalog = CatalogOf<ConvolutionFamily>();
     // Tolerances are shares of the largest result, which a clamp makes small.
     double largest = 1;
@@ -175,6 +203,7 @@ TEST(ConvolutionKernels, AgreeOnAnyGeometry) {
   EXPECT_GT(cases.matches["stem"], 30);
   EXPECT_TRUE(cases.HasMatchedInF16("direct", 100));
   EXPECT_TRUE(cases.HasMatchedInF16("stem", 20));
+  EXPECT_TRUE(cases.HasMatchedInBf16("direct_bf16", 100));
 }
 
 TEST(ConvolutionKernels, AgreeOnPointwise) {
@@ -188,6 +217,7 @@ TEST(ConvolutionKernels, AgreeOnPointwise) {
   }
   EXPECT_EQ(cases.matches["pointwise"], 30);
   EXPECT_TRUE(cases.HasMatchedInF16("pointwise", 30));
+  EXPECT_TRUE(cases.HasMatchedInBf16("pointwise_bf16", 30));
 }
 
 TEST(ConvolutionKernels, AgreeOnDepthwise) {
@@ -210,6 +240,21 @@ TEST(ConvolutionKernels, AgreeOnDepthwise) {
   }
   EXPECT_GT(cases.matches["depthwise"], 80);
   EXPECT_TRUE(cases.HasMatchedInF16("depthwise", 80));
+}
+
+TEST(ConvolutionKernels, AgreeOnLongDepthwise) {
+  RandomCases cases;
+  for (int i = 0; i < 30; ++i) {
+    const int64_t channels = cases.Between(1, 40);
+    const int64_t window = cases.Between(2, 33);
+    const int64_t dilation = cases.Between(1, 7);
+    cases.Check({.strides = {i % 5 == 0 ? 2 : 1},
+                 .dilations = {dilation},
+                 .pads = {window / 2 * dilation},
+                 .groups = channels},
+                {1, channels, cases.Between(1, 150)}, {channels, 1, window});
+  }
+  EXPECT_EQ(cases.matches["depthwise"], 30);
 }
 
 TEST(ConvolutionKernels, AgreeOnNarrowGroups) {
@@ -255,6 +300,41 @@ TEST(ConvolutionKernels, AgreeOnWinograd) {
   EXPECT_TRUE(cases.HasMatchedInF16("winograd_4x4", 20));
 }
 
+TEST(ConvolutionKernels, AgreeOnWinogradWithGroupsDilationAndPlanes) {
+  RandomCases cases;
+  for (int i = 0; i < 18; ++i) {
+    const int64_t dilation = i % 3 == 0 ? 1 : cases.Between(2, 5);
+    const int64_t groups = i % 2 == 0 ? cases.Between(2, 3) : 1;
+    const int64_t channels = i % 4 < 2 ? 16 : cases.Between(8, 20);
+    Convolution op = {.dilations = {dilation},
+                      .pads = {cases.Between(dilation - 1, dilation + 1)},
+                      .groups = groups};
+    Dims input = {cases.Between(1, 3), groups * channels, cases.Between(3, 23),
+                  cases.Between(3, 23)};
+    Dims filters = {groups * cases.Between(8, 70), channels, 3, 3};
+    if (i % 4 == 1) {
+      input.insert(input.begin() + 2, 3);
+      filters.insert(filters.begin() + 2, cases.Between(1, 3));
+      op.strides = {cases.Between(1, 2), 1, 1};
+      op.dilations = {1, dilation, dilation};
+      op.pads = {1, dilation, dilation};
+    }
+    cases.Check(op, input, filters);
+  }
+  cases.Check({.dilations = {3}, .pads = {3}}, {1, 8, 14, 700}, {8, 8, 3, 3});
+  EXPECT_EQ(cases.matches["winograd_2x2"], 19);
+  EXPECT_EQ(cases.matches["winograd_4x4"], 19);
+}
+
+TEST(ConvolutionKernels, AgreeWhereMostTapsLieInThePadding) {
+  RandomCases cases;
+  for (const int64_t dilation : {5, 12, 36}) {
+    cases.Check({.dilations = {dilation}, .pads = {dilation}}, {1, 33, 17, 17},
+                {40, 33, 3, 3});
+  }
+  EXPECT_EQ(cases.matches["direct"], 3);
+}
+
 TEST(ConvolutionKernels, AgreeWhereBandsAreCut) {
   RandomCases cases;
   cases.Check({.pads = {1}}, {1, 8, 5, 900}, {8, 8, 3, 3});      // Along rows.
@@ -273,6 +353,21 @@ TEST(ConvolutionKernels, DeclineAStrideBeyond32Bits) {
                              RandomTensor(DType::kF32, {8, 4, 3, 3}, 2)},
                             {1}}),
               testing::IsEmpty());
+}
+
+// A kernel that takes terms in pairs must not pad an odd run with its
+// neighbour.
+TEST(ConvolutionKernels, KeepAnInfinityToItsOwnPixel) {
+  std::vector<double> x(9 * 3, 1);
+  x[8 * 3] = x[2] = INFINITY;  // The first pixel's end, and the third's start.
+  EXPECT_THAT(
+      CheckKernels(CatalogOf<ConvolutionFamily>().operators[0].kernels,
+                   {.op = Convolution{},
+                    .inputs = {MakeTensor(DType::kF32, {1, 9, 1, 3}, x),
+                               F32({1, 9, 1, 1}, {1, 1, 1, 1, 1, 1, 1, 1, 1})},
+                    .constant_inputs = {1},
+                    .expected = {F32({1, 1, 1, 3}, {INFINITY, 9, INFINITY})}}),
+      Contains("pointwise"));
 }
 
 TEST(ConvolutionKernels, PassNanThroughARelu) {
