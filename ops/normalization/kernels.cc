@@ -1,7 +1,10 @@
 #include "ops/normalization/kernels.h"
 
+#include <algorithm>
+
 #include "engine/compiler/hook_kernel.h"
 #include "ops/normalization/layer_norm.h"
+#include "ops/normalization/softmax.h"
 
 namespace tarn {
 namespace {
@@ -9,6 +12,20 @@ namespace {
 // Without gaps, in the order that the axes have now.
 Dims DenseStrides(const Operand& x) {
   return StridesInOrder(x.dims, AxisOrder(x.dims, x.strides));
+}
+
+// The same for lines along `axis`. Lines that lie side by side take a lane
+// each, so if they are long and few, a copy that makes them rows is faster.
+Dims StridesForLines(const KernelQuery& query, int64_t axis) {
+  const Operand& x = query.inputs[0];
+  if (axis < 0) axis += x.rank();
+  Dims strides = DenseStrides(x);
+  const int lanes = query.target.lanes();
+  if (2 * strides[axis] > lanes || x.dims[axis] < lanes) return strides;
+  Dims order = AxisOrder(x.dims, x.strides);
+  const auto place = std::ranges::find(order, axis);
+  std::rotate(place, place + 1, order.end());
+  return StridesInOrder(x.dims, order);
 }
 
 // The input and the output get `strides`, and the parameters are plain.
@@ -25,15 +42,18 @@ KernelMatch MatchWith(const KernelQuery& query, const Dims& strides,
 }
 
 absl::StatusOr<KernelMatch> MatchSoftmax(const KernelQuery& query) {
-  return MatchWith(query, DenseStrides(query.inputs[0]), /*in_place=*/true);
+  return MatchWith(query, StridesForLines(query, query.op.As<Softmax>()->axis),
+                   /*in_place=*/true);
 }
 
 absl::StatusOr<KernelMatch> MatchLayerNorm(const KernelQuery& query) {
   const auto& op = *query.op.As<LayerNorm>();
   const Operand& x = query.inputs[0];
   const bool one_axis = (op.last_axis - op.first_axis) % x.rank() == 0;
-  return MatchWith(query, one_axis ? DenseStrides(x) : PlainStrides(x.dims),
-                   /*in_place=*/true);
+  return MatchWith(
+      query,
+      one_axis ? StridesForLines(query, op.last_axis) : PlainStrides(x.dims),
+      /*in_place=*/true);
 }
 
 absl::StatusOr<KernelMatch> MatchGroupNorm(const KernelQuery& query) {

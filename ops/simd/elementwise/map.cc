@@ -30,7 +30,8 @@ constexpr int Arity(Function f) { return f >= kMulAdd ? 3 : f >= kAdd ? 2 : 1; }
 // The commonest functions take four vectors at a time.
 constexpr int kBundle = 4 * kLanes;
 constexpr bool IsCheap(Function f) {
-  return f == kAdd || f == kSub || f == kMul || f == kMulThenAdd;
+  return f == kAdd || f == kSub || f == kMul || f == kMulAdd ||
+         f == kMulThenAdd;
 }
 
 constexpr bool IsLogic(Function f) {
@@ -176,9 +177,11 @@ class RowReader {
                        T* copies)
       : elements_(operand.Row<const T>(row)), step_(operand.step) {
     if (step_ != 0 || operand.data == nullptr) return;
-    TARN_UNROLL
-    for (int i = 0; i < kBundle; i += kLanes)
-      hn::StoreU(hn::Set(Tag(), *elements_), Tag(), copies + i);
+    if (row == 0 || operand.pitch != 0) {
+      TARN_UNROLL
+      for (int i = 0; i < kBundle; i += kLanes)
+        hn::StoreU(hn::Set(Tag(), *elements_), Tag(), copies + i);
+    }
     elements_ = copies;
   }
 
@@ -350,6 +353,26 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace tarn::simd {
+namespace {
+
+// Pixels of few channels would spend their time on getting started, and on
+// vectors that are partly empty. So many make a row of whole ones.
+constexpr int kShortRow = 63;
+constexpr int kJoinedRows = 16;
+
+bool JoinsRows(Function f, const ElementBlock& block) {
+  using enum Function;
+  const bool is_arithmetic =
+      (f >= kAdd && f <= kPRelu) || (f >= kMulAdd && f <= kClip);
+  const auto goes_on = [&](const ElementBlock::Operand& x) {
+    return x.pitch == 0 || x.pitch == x.step * block.columns;
+  };
+  return is_arithmetic && block.columns <= kShortRow &&
+         block.rows >= 3 * kJoinedRows && block.output.pitch == block.columns &&
+         std::all_of(block.inputs.begin(), block.inputs.begin() + 3, goes_on);
+}
+
+}  // namespace
 
 bool HasVectorSteps(const ElementBlock& block) {
   return block.output.step == 1 &&
@@ -360,7 +383,30 @@ bool HasVectorSteps(const ElementBlock& block) {
 }
 
 void Map(const MapFunction& how, const ElementBlock& block) {
-  TARN_DISPATCH(MapBlock)(how, block);
+  const auto map = TARN_DISPATCH(MapBlock);
+  if (!JoinsRows(how.function, block)) return map(how, block);
+  // Inputs that are the same in each row are repeated to match.
+  float repeated[3][kJoinedRows * kShortRow];
+  ElementBlock joined = block;
+  joined.rows = block.rows / kJoinedRows;
+  joined.columns = block.columns * kJoinedRows;
+  joined.output.pitch *= kJoinedRows;
+  ElementBlock rest = block;
+  rest.rows = block.rows % kJoinedRows;
+  rest.output.data = joined.output.Row<float>(joined.rows);
+  for (int i = 0; i < 3; ++i) {
+    ElementBlock::Operand& input = joined.inputs[i];
+    input.pitch *= kJoinedRows;
+    rest.inputs[i].data = input.Row<float>(joined.rows);
+    if (input.step == 0 || input.pitch != 0) continue;
+    for (int row = 0; row < kJoinedRows; ++row) {
+      std::copy_n(input.Row<float>(0), block.columns,
+                  repeated[i] + row * block.columns);
+    }
+    input.data = repeated[i];
+  }
+  map(how, joined);
+  map(how, rest);
 }
 
 }  // namespace tarn::simd
