@@ -18,10 +18,12 @@ namespace {
 
 // Their scores stay in the first-level cache, and fill tiles of 5, 6 or 8 rows.
 constexpr int64_t kKeysPerBlock = 120;
-// So many panels of queries meet a block of keys while it is in the cache.
-constexpr int64_t kPanelsPerTask = 4;
+// So many queries meet a block of keys while it is in the cache.
+constexpr int64_t kQueriesPerTask = 256;
+constexpr int64_t kMostPanelsPerTask = 16;
 constexpr int64_t kWidestPanel =
     int64_t{simd::kMaxTileVectors} * Lanes(Isa::kAvx512);
+constexpr int64_t kValuePitch = 144;  // An odd number of cache lines.
 constexpr int64_t kHeadsTogether = 8;
 
 simd::ScoreRule RuleOf(const AttentionHead& head) {
@@ -34,8 +36,12 @@ class PanelTask {
  public:
   // The floats of scratch that one takes.
   static int64_t ScratchFloats(int64_t depth, int64_t features) {
-    return kWidestPanel *
-           (2 * kKeysPerBlock + kPanelsPerTask * (depth + features + 2));
+    return 2 * kKeysPerBlock * kWidestPanel +
+           kQueriesPerTask * (depth + features + 2) + features * kValuePitch;
+  }
+
+  static int64_t MostPanels(const Panels& panels) {
+    return std::min(kMostPanelsPerTask, kQueriesPerTask / panels.widest());
   }
 
   PanelTask(const AttentionHead& head, const Panels& panels, float* scratch)
@@ -43,19 +49,19 @@ class PanelTask {
         panels_(panels),
         scores_(scratch),
         mask_(scores_ + kKeysPerBlock * kWidestPanel),
-        unused_(mask_ + kKeysPerBlock * kWidestPanel) {
-    for (int64_t key = 0; key < kKeysPerBlock; ++key)
-      value_offsets_[key] = static_cast<int32_t>(key * head.kept.value_stride);
-  }
+        values_(mask_ + kKeysPerBlock * kWidestPanel),
+        unused_(values_ + head.kept.width * kValuePitch) {}
 
   void Run(int64_t first_panel, int64_t count) {
-    std::array<Queries, kPanelsPerTask> storage;
+    std::array<Queries, kMostPanelsPerTask> storage;
     const absl::Span<Queries> all(storage.data(), count);
     for (Queries& queries : all) queries = Begin(first_panel++);
     // Blocks start at the same keys however the panels are grouped.
     const int64_t step = std::min(kKeysPerBlock, panels_.pass_depth);
     for (int64_t key = all.front().seen.begin / step * step;
          key < all.back().seen.end; key += step) {
+      TransposeValues({std::max(key, all.front().seen.begin),
+                       std::min(key + step, all.back().seen.end)});
       for (const Queries& queries : all) {
         const KeyRange block = {std::max(key, queries.seen.begin),
                                 std::min(key + step, queries.seen.end)};
@@ -72,6 +78,21 @@ class PanelTask {
     const float* packed;
     simd::QueryColumns running;
   };
+
+  // A row for each feature. Values that lie a whole token apart would share a
+  // few of the cache's sets.
+  void TransposeValues(KeyRange keys) {
+    const simd::KeysAndValues& kept = head_.kept;
+    const Dims dims = {kept.width, keys.end - keys.begin};
+    first_value_ = keys.begin;
+    if (ElementCount(dims) <= 0) return;
+    CopyTensor(
+        {DType::kF32,
+         dims,
+         {1, kept.value_stride},
+         const_cast<float*>(kept.values) + keys.begin * kept.value_stride},
+        {DType::kF32, dims, {kValuePitch, 1}, values_}, ThreadPool());
+  }
 
   float* Take(int64_t count, float value) {
     float* taken = std::exchange(unused_, unused_ + count);
@@ -139,9 +160,8 @@ class PanelTask {
     float* sums = queries.running.sums;
     panels_.MultiplyPanel({.rows = kept.width,
                            .depth = block.keys,
-                           .a = kept.values + keys.begin * kept.value_stride,
-                           .a_stride = 1,
-                           .gather = value_offsets_.data(),
+                           .a = values_ + (keys.begin - first_value_),
+                           .a_stride = kValuePitch,
                            .b = scores_,
                            .output = {.data = sums,
                                       .stride = width,
@@ -166,8 +186,9 @@ class PanelTask {
   const Panels& panels_;
   float* scores_;
   float* mask_;
+  float* values_;
   float* unused_;
-  std::array<int32_t, kKeysPerBlock> value_offsets_;
+  int64_t first_value_ = 0;  // The key that `values_` starts with.
 };
 
 class StreamingAttention final : public Kernel {
@@ -208,9 +229,9 @@ class StreamingAttention final : public Kernel {
     const Panels panels = F32Panels(target_, q[2]);
     const int64_t heads = q[0] * q[1];
     const int64_t wanted = TasksFor(args);
-    const int64_t parts =
-        std::clamp(CeilDiv(wanted, heads),
-                   CeilDiv(panels.count, kPanelsPerTask), panels.count);
+    const int64_t parts = std::clamp(
+        CeilDiv(wanted, heads),
+        CeilDiv(panels.count, PanelTask::MostPanels(panels)), panels.count);
     args.threads.ParallelForRanges(
         heads * parts, wanted == 1 ? heads * parts : 1,
         [&](int64_t task, int64_t end, int worker) {
@@ -272,8 +293,6 @@ absl::StatusOr<KernelMatch> MatchStreaming(const KernelQuery& query) {
   KernelMatch match = KernelMatch::AllPlain(query);
   for (int i = 0; i < op.position_index(); ++i)
     match.inputs[i] = WithContiguousRows(query.inputs[i]);
-  if (std::abs(match.inputs[2].strides[2]) > INT32_MAX / kKeysPerBlock)
-    return Decline("the values lie too far apart");
   // The heads side by side, as the next product wants them.
   match.outputs[0] = {StridesInOrder(query.outputs[0].dims, {0, 2, 1, 3})};
   match.cost =
