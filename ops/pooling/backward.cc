@@ -1,11 +1,13 @@
 #include "ops/pooling/backward.h"
 
 #include <algorithm>
+#include <array>
+#include <type_traits>
 
 #include "engine/base/status.h"
+#include "ops/pooling/check_indices.h"
 #include "ops/pooling/checks.h"
 #include "ops/pooling/problem.h"
-#include "ops/pooling/scatter.h"
 #include "ops/pooling/window_walk.h"
 
 namespace tarn {
@@ -45,12 +47,15 @@ absl::StatusOr<Inferred> InferBackward(const Op& forward,
   if (inferred.validated) {
     inferred.flops = pooled.flops;
     inferred.scratch_size.per_worker =
-        ElementCount(*SpatialSizes(options, x)) * int64_t{sizeof(double)};
+        std::min(ElementCount(*x.shape),
+                 ElementCount(*SpatialSizes(options, x)) * kPlanesAtOnce) *
+        int64_t{sizeof(double)};
   }
   return inferred;
 }
 
-// Sums the gradient of one plane at a time in double, then narrows it.
+// Sums the gradients of a few planes at a time in double, side by side, and
+// then narrows them.
 template <class T>
 class Propagator {
  public:
@@ -63,55 +68,94 @@ class Propagator {
                                            args.inputs[0].dims)) {}
 
   void Run() const {
-    const int64_t size = problem_.input_plane_size();
+    const int64_t parts = CeilDiv(problem_.channels, kPlanesAtOnce);
     args_.threads.ParallelForRanges(
-        problem_.planes(), CeilDiv(kTapsPerTask, size),
+        problem_.batch * parts,
+        CeilDiv(kTapsPerTask, problem_.input_plane_size() * kPlanesAtOnce),
         [&](int64_t begin, int64_t end, int worker) {
-          for (int64_t plane = begin; plane < end; ++plane) {
-            Propagate(plane / problem_.channels, plane % problem_.channels,
-                      {args_.WorkerScratch<double>(worker),
-                       static_cast<size_t>(size)});
+          for (int64_t i = begin; i < end; ++i) {
+            const int64_t first = i % parts * kPlanesAtOnce;
+            Propagate(i / parts, first,
+                      std::min(kPlanesAtOnce, problem_.channels - first),
+                      args_.WorkerScratch<double>(worker));
           }
         });
   }
 
  private:
-  void Propagate(int64_t image, int64_t channel,
-                 absl::Span<double> sums) const {
-    const int64_t x_offset = x_strides_.PlaneOffset(image, channel);
-    const int64_t dy_offset = dy_strides_.PlaneOffset(image, channel);
-    const T* dy = args_.inputs[1].as<T>() + dy_offset;
-    std::ranges::fill(sums, 0);
+  void Propagate(int64_t image, int64_t first, int64_t planes,
+                 double* sums) const {
+    const int64_t x_offset = x_strides_.PlaneOffset(image, first);
+    const int64_t dy_offset = dy_strides_.PlaneOffset(image, first);
+    const T* dy = args_.inputs[1].as<T>();
+    const int64_t size = problem_.input_plane_size();
+    std::fill_n(sums, size * planes, 0);
+    const auto spread = [&](const Spatial& out, const Window& window) {
+      if (window.is_empty() && problem_.indices == PoolIndices::kNone) return;
+      const int64_t at = dy_offset + dy_strides_.Offset(out);
+      std::array<double, kPlanesAtOnce> gradients;
+      for (int64_t c = 0; c < planes; ++c)
+        gradients[c] = Widened<T>(dy[at + c * dy_strides_.channel]);
+      if (problem_.reduction == Problem::Reduction::kSum)
+        return Share(window, planes, gradients, sums);
+      const auto winners = FindWinners(window, x_offset, at, planes);
+      for (int64_t c = 0; c < planes; ++c) {
+        if (winners[c] != kNoIndex)
+          sums[winners[c] * planes + c] += gradients[c];
+      }
+    };
+    const int64_t rows = problem_.axes[0].output * problem_.axes[1].output;
+    for (int64_t row = 0; problem_.axes[2].output > 0 && row < rows; ++row)
+      ForEachWindowInRow(problem_, row, spread);
     // In a plain tensor of either format, a plane's elements are evenly spaced.
-    if (problem_.indices == PoolIndices::kPlane) {
-      Scatter(args_.inputs[2].as<int64_t>() + dy_offset, dy,
-              problem_.output_plane_size(), dy_strides_.spatial.back(),
-              [&](int64_t index, Widened<T> value) { sums[index] += value; });
-    } else {
-      Spread(args_.inputs[0].as<T>() + x_offset, dy, sums);
-    }
     T* dx = args_.outputs[0].as<T>() + x_offset;
-    for (int64_t i = 0; i < std::ssize(sums); ++i) {
-      dx[i * x_strides_.spatial.back()] = T(static_cast<Widened<T>>(sums[i]));
+    for (int64_t c = 0; c < planes; ++c) {
+      for (int64_t i = 0; i < size; ++i) {
+        dx[c * x_strides_.channel + i * x_strides_.spatial.back()] =
+            T(static_cast<Widened<T>>(sums[i * planes + c]));
+      }
     }
   }
 
-  void Spread(const T* x, const T* dy, absl::Span<double> sums) const {
-    const auto spread = [&](const Spatial& out, const Window& window) {
-      const double gradient = Widened<T>(dy[dy_strides_.Offset(out)]);
-      if (problem_.reduction == Problem::Reduction::kSum) {
-        const double share = gradient / window.divisor();
-        window.ForEachTap(
-            [&](const Spatial& at) { sums[numbering_.Offset(at)] += share; });
-      } else if (const auto at = window.FindMaximum(x, x_strides_)) {
-        sums[numbering_.Offset(*at)] += gradient;
-      }
+  void Share(const Window& window, int64_t planes,
+             std::array<double, kPlanesAtOnce> gradients, double* sums) const {
+    const auto share = [&](auto count) {
+      for (int64_t c = 0; c < count; ++c) gradients[c] /= window.divisor();
+      window.ForEachTap([&](const Spatial& at) {
+        double* to = sums + numbering_.Offset(at) * count;
+        for (int64_t c = 0; c < count; ++c) to[c] += gradients[c];
+      });
     };
-    if (problem_.output_plane_size() == 0) return;
-    const int64_t rows = problem_.axes[0].output * problem_.axes[1].output;
-    for (int64_t row = 0; row < rows; ++row) {
-      ForEachWindowInRow(problem_, row, spread);
+    // Compilers vectorize the loops of a known length.
+    planes == kPlanesAtOnce
+        ? share(std::integral_constant<int64_t, kPlanesAtOnce>())
+        : share(planes);
+  }
+
+  std::array<int64_t, kPlanesAtOnce> FindWinners(const Window& window,
+                                                 int64_t x_offset,
+                                                 int64_t dy_offset,
+                                                 int64_t planes) const {
+    std::array<int64_t, kPlanesAtOnce> winners;
+    const T* x = args_.inputs[0].as<T>() + x_offset;
+    if constexpr (std::is_same_v<T, float>) {
+      if (arg_max_ != nullptr) {
+        std::array<float, kPlanesAtOnce> maxima;
+        auto job = window.ForArgMax(x, x_strides_, numbering_);
+        job.values = maxima.data();
+        job.indices = winners.data();
+        arg_max_(job, planes, {x_strides_.channel, 1, 1, 0});
+        return winners;
+      }
     }
+    for (int64_t c = 0; c < planes; ++c) {
+      winners[c] = problem_.indices == PoolIndices::kPlane
+                       ? args_.inputs[2]
+                             .as<int64_t>()[dy_offset + c * dy_strides_.channel]
+                       : numbering_.Offset(*window.FindMaximum(
+                             x + c * x_strides_.channel, x_strides_));
+    }
+    return winners;
   }
 
   const Problem& problem_;
@@ -119,6 +163,10 @@ class Propagator {
   Strides x_strides_;
   Strides dy_strides_;
   Strides numbering_;
+  simd::pooling::ArgMaxFunction arg_max_ =
+      problem_.indices == PoolIndices::kNone && SuitsArgMax(problem_)
+          ? simd::pooling::ArgMaxLoop()
+          : nullptr;
 };
 
 absl::Status RunBackward(const Problem& problem, const RunArgs& args) {

@@ -101,9 +101,13 @@ class GlobalAverageKernel final : public Kernel {
                           float* y) const {
     ForEachRun(y, begin, end,
                [](float* sums, int64_t count) { std::fill_n(sums, count, 0); });
-    for (int64_t i = begin; i < end; ++i) {
-      AddPixels(x, i * pixels_, (i + 1) * pixels_,
-                y + i * storage_.output_pitch);
+    if (storage_.input_pitch == 1 && storage_.output_pitch == 1) {
+      summer_.AddPlanes(x + begin * pixels_, pixels_, end - begin, y + begin);
+    } else {
+      for (int64_t i = begin; i < end; ++i) {
+        AddPixels(x, i * pixels_, (i + 1) * pixels_,
+                  y + i * storage_.output_pitch);
+      }
     }
     // A true division: 41 times 1 / 41 is not 1.
     const auto divisor = static_cast<float>(pixels_);

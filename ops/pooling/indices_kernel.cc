@@ -13,9 +13,6 @@
 namespace tarn::pooling {
 namespace {
 
-// Planes that are pooled together. Each is a stream to read and two to write.
-constexpr int64_t kPlanesAtOnce = 16;
-
 class IndicesKernel final : public Kernel {
  public:
   IndicesKernel(const Problem& problem, const KernelQuery& query)
@@ -59,26 +56,20 @@ class IndicesKernel final : public Kernel {
                        index_strides_.PlaneOffset(image, first_channel);
     ForEachWindowInRow(
         problem_, row, [&](const Spatial& out, const Window& window) {
-          simd::pooling::ArgMaxWindow job = {
-              .values = y + y_strides_.Offset(out),
-              .indices = indices + index_strides_.Offset(out)};
+          float* values = y + y_strides_.Offset(out);
+          int64_t* winners = indices + index_strides_.Offset(out);
           if (window.is_empty()) {
             for (int64_t c = 0; c < channels; ++c) {
-              job.values[c * steps_.values] =
+              values[c * steps_.values] =
                   -std::numeric_limits<float>::infinity();
-              job.indices[c * steps_.indices] = kNoIndex;
+              winners[c * steps_.indices] = kNoIndex;
             }
             return;
           }
-          job.from = x + x_strides_.Offset(window.first_tap());
-          job.number = numbering_.PlaneOffset(image, first_channel) +
-                       numbering_.Offset(window.first_tap());
-          for (int i = 0; i < kSpatialAxes; ++i) {
-            const int64_t gap =
-                std::min(problem_.axes[i].dilation, problem_.axes[i].input);
-            job.axes[i] = {window.taps(i), gap * x_strides_.spatial[i],
-                           static_cast<int32_t>(gap * numbering_.spatial[i])};
-          }
+          auto job = window.ForArgMax(x, x_strides_, numbering_);
+          job.number += numbering_.PlaneOffset(image, first_channel);
+          job.values = values;
+          job.indices = winners;
           arg_max_(job, channels, steps_);
         });
   }
@@ -98,8 +89,7 @@ absl::StatusOr<KernelMatch> MatchIndices(const KernelQuery& query) {
     return Decline("no indices are wanted");
   }
   if (query.inputs[0].dtype != DType::kF32) return Decline("not f32");
-  if (problem.input_plane_size() * std::max(problem.channels, kPlanesAtOnce) >
-      INT32_MAX) {
+  if (!SuitsArgMax(problem)) {
     return Decline("offsets within an image do not fit in 32 bits");
   }
   return MatchStorage(problem, query, /*slowness=*/5);

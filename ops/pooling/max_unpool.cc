@@ -4,9 +4,9 @@
 #include <cstring>
 
 #include "engine/base/status.h"
+#include "ops/pooling/check_indices.h"
 #include "ops/pooling/checks.h"
 #include "ops/pooling/problem.h"
-#include "ops/pooling/scatter.h"
 #include "ops/pooling/window_walk.h"
 
 namespace tarn {
@@ -100,8 +100,11 @@ absl::Status MaxUnpool::ApplyOnPhysicalTensor(const RunArgs& args) const {
 
   std::memset(y.data, 0, y.bytes());
   pooling::VisitPoolType(x.dtype, [&]<class T>(T) {
-    pooling::Scatter(indices.as<int64_t>(), x.as<T>(), x.size(), /*step=*/1,
-                     [&](int64_t index, T value) { y.as<T>()[index] = value; });
+    const int64_t count = x.size();
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t index = indices.as<int64_t>()[i];
+      if (index != kNoIndex) y.as<T>()[index] = x.as<T>()[i];
+    }
   });
   return absl::OkStatus();
 }

@@ -3,6 +3,7 @@
 #ifndef TARN_OPS_POOLING_WINDOW_WALK_H_
 #define TARN_OPS_POOLING_WINDOW_WALK_H_
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <limits>
@@ -11,6 +12,7 @@
 
 #include "engine/tensor/dtype.h"
 #include "ops/pooling/problem.h"
+#include "ops/simd/pooling/arg_max.h"
 
 namespace tarn::pooling {
 
@@ -79,6 +81,23 @@ class Window {
     return winner;
   }
 
+  // The same search for the vector loop, in a window that is not empty. It has
+  // yet to be told where the results go.
+  simd::pooling::ArgMaxWindow ForArgMax(const float* plane,
+                                        const Strides& strides,
+                                        const Strides& numbering) const {
+    simd::pooling::ArgMaxWindow job = {
+        .from = plane + strides.Offset(first_tap()),
+        .number = numbering.Offset(first_tap())};
+    for (int i = 0; i < kSpatialAxes; ++i) {
+      const int64_t gap =
+          std::min(problem_.axes[i].dilation, problem_.axes[i].input);
+      job.axes[i] = {taps(i), gap * strides.spatial[i],
+                     static_cast<int32_t>(gap * numbering.spatial[i])};
+    }
+    return job;
+  }
+
  private:
   const Problem& problem_;
   std::array<Taps, kSpatialAxes> taps_;
@@ -97,6 +116,15 @@ void ForEachWindowInRow(const Problem& problem, int64_t row, Visitor visit) {
     visit(Spatial{d, h, w},
           Window(problem, {depth_taps, height_taps, width.TapsOf(w)}));
   }
+}
+
+// Planes that go through their windows together, one in each lane.
+inline constexpr int64_t kPlanesAtOnce = 16;
+
+// Whether the vector loop's offsets, which have 32 bits, can reach them all.
+inline bool SuitsArgMax(const Problem& problem) {
+  return problem.input_plane_size() <=
+         INT32_MAX / std::max(problem.channels, kPlanesAtOnce);
 }
 
 // Taps that are worth handing to another thread.

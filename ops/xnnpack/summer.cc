@@ -52,11 +52,16 @@ int64_t Summer::max_pixels() const {
   return pitch_ == 1 ? kVectorsPerPlane * Lanes(isa_) : kPixelsPerCall * kCalls;
 }
 
+void Summer::AddPlanes(const float* pixels, int64_t count, int64_t planes,
+                       float* sums) const {
+  const auto along = KernelsFor(isa_).along;
+  for (int64_t i = 0; i < planes; ++i)
+    along(count * sizeof(float), pixels + i * count, sums + i, &kUnscaled);
+}
+
 void Summer::Add(const float* pixels, int64_t count, float* sums) const {
+  if (pitch_ == 1) return AddPlanes(pixels, count, 1, sums);
   const MicroKernels kernels = KernelsFor(isa_);
-  if (pitch_ == 1) {
-    return kernels.along(count * sizeof(float), pixels, sums, &kUnscaled);
-  }
   for (int64_t done = 0; done < count; done += kPixelsPerCall) {
     kernels.across(std::min(kPixelsPerCall, count - done), channels_,
                    pixels + done * pitch_, pitch_ * sizeof(float),

@@ -32,6 +32,11 @@ class Summer {
   // Adds `count` pixels to `sums`, which has one for each channel.
   void Add(const float* pixels, int64_t count, float* sums) const;
 
+  // Where a pixel is one float: adds each of `planes` neighbouring runs of
+  // `count` pixels to a sum of its own.
+  void AddPlanes(const float* pixels, int64_t count, int64_t planes,
+                 float* sums) const;
+
  private:
   Isa isa_;
   int64_t channels_;

@@ -25,7 +25,7 @@ class NanWatch {
   bool SawNan() const;
 
  private:
-  uint32_t saved_;
+  [[maybe_unused]] uint32_t saved_;  // Only on x86-64.
 };
 
 }  // namespace tarn::simd::pooling

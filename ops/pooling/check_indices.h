@@ -1,8 +1,7 @@
-// Following a max pool's indices back to its input. They come from a tensor, so
-// they may hold anything.
+// A max pool's indices come back in a tensor, so they may hold anything.
 
-#ifndef TARN_OPS_POOLING_SCATTER_H_
-#define TARN_OPS_POOLING_SCATTER_H_
+#ifndef TARN_OPS_POOLING_CHECK_INDICES_H_
+#define TARN_OPS_POOLING_CHECK_INDICES_H_
 
 #include <cstdint>
 
@@ -28,16 +27,6 @@ inline absl::Status CheckIndices(const TensorView& indices, int64_t limit) {
   return absl::OkStatus();
 }
 
-// Calls `place(index, value)` for `count` checked indices and their values,
-// both of which lie `step` apart.
-template <class T, class Place>
-void Scatter(const int64_t* indices, const T* values, int64_t count,
-             int64_t step, Place place) {
-  for (int64_t i = 0; i < count * step; i += step) {
-    if (indices[i] != kNoIndex) place(indices[i], values[i]);
-  }
-}
-
 }  // namespace tarn::pooling
 
-#endif  // TARN_OPS_POOLING_SCATTER_H_
+#endif  // TARN_OPS_POOLING_CHECK_INDICES_H_
