@@ -225,17 +225,22 @@ absl::StatusOr<Tensor> DecodeNpy(absl::string_view bytes) {
   return tensor;
 }
 
-std::string EncodeNpy(const Tensor& tensor) {
+NpyPieces EncodeNpyInPieces(const Tensor& tensor) {
   if (tensor.dtype() != DType::kBF16) {
-    return absl::StrCat(EncodeHeader(tensor.dtype(), tensor.dims()),
-                        absl::string_view(tensor.data<char>(), tensor.bytes()));
+    return {EncodeHeader(tensor.dtype(), tensor.dims()),
+            absl::string_view(tensor.data<char>(), tensor.bytes())};
   }
   std::string bytes = EncodeHeader(DType::kF32, tensor.dims());
   for (const float value :
        absl::MakeSpan(tensor.data<BFloat16>(), tensor.size())) {
     bytes.append(reinterpret_cast<const char*>(&value), sizeof(value));
   }
-  return bytes;
+  return {std::move(bytes)};
+}
+
+std::string EncodeNpy(const Tensor& tensor) {
+  const auto [head, tail] = EncodeNpyInPieces(tensor);
+  return absl::StrCat(head, tail);
 }
 
 }  // namespace tarn

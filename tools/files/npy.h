@@ -21,6 +21,13 @@ absl::StatusOr<Tensor> DecodeNpy(absl::string_view bytes);
 // NumPy has no bf16, so that type is written as f32, which holds it exactly.
 std::string EncodeNpy(const Tensor& tensor);
 
+// The same, without a copy of the elements where that can be.
+struct NpyPieces {
+  std::string head;
+  absl::string_view tail;  // Of the tensor.
+};
+NpyPieces EncodeNpyInPieces(const Tensor& tensor);
+
 }  // namespace tarn
 
 #endif  // TARN_TOOLS_FILES_NPY_H_

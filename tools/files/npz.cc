@@ -2,6 +2,7 @@
 
 #include <zip.h>
 
+#include <array>
 #include <cstdint>
 
 #include "absl/cleanup/cleanup.h"
@@ -80,9 +81,18 @@ absl::StatusOr<Tensor> ReadEntry(zip_t* archive, size_t index) {
   return DecodeNpy(buffer->chars());
 }
 
-// `npy` must live until the archive is closed.
-bool AddEntry(zip_t* archive, const std::string& name, absl::string_view npy) {
-  Source source = SourceOf(npy);
+// The pieces of `npy` must live until the archive is closed.
+bool AddEntry(zip_t* archive, const std::string& name, const NpyPieces& npy) {
+  const auto fragment = [](absl::string_view bytes) {
+    return zip_buffer_fragment_t{
+        reinterpret_cast<zip_uint8_t*>(const_cast<char*>(bytes.data())),
+        bytes.size()};
+  };
+  const std::array fragments = {fragment(npy.head), fragment(npy.tail)};
+  Source source = {
+      zip_source_buffer_fragment_create(fragments.data(), fragments.size(),
+                                        /*freep=*/0, nullptr),
+      zip_source_free};
   const int64_t index = zip_file_add(archive, (name + ".npy").c_str(),
                                      source.get(), ZIP_FL_ENC_GUESS);
   if (index < 0) return false;
@@ -157,13 +167,14 @@ absl::StatusOr<std::string> EncodeNpz(absl::Span<const NamedTensor> tensors) {
   std::unique_ptr<zip_t, decltype(&zip_discard)> unfinished(archive,
                                                             zip_discard);
 
-  std::vector<std::string> entries;
+  std::vector<NpyPieces> entries;
   entries.reserve(tensors.size());
   for (const auto& [name, tensor] : tensors) {
     if (absl::StrContains(name, '\0')) {
       return Invalid("an archive cannot hold the name ", Quote(name));
     }
-    if (!AddEntry(archive, name, entries.emplace_back(EncodeNpy(tensor)))) {
+    if (!AddEntry(archive, name,
+                  entries.emplace_back(EncodeNpyInPieces(tensor)))) {
       return Invalid("cannot add array ", Quote(name), ": ",
                      zip_strerror(archive));
     }
