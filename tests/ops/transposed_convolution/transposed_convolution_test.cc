@@ -120,7 +120,7 @@ TEST(TransposedConvolution, SpreadsANanNoFurtherThanItsWindow) {
 
 TEST(TransposedConvolution, RefusesWhatMakesNoSense) {
   const auto run = [](const TransposedConvolution& op, DimsView w) {
-    return ApplyEagerly(op, {Random({1, 4, 3, 3}), Random(w)});
+    return ApplyHook(op, {Random({1, 4, 3, 3}), Random(w)});
   };
   EXPECT_TRUE(Fails(run({}, {3, 2, 2, 2}), "has 4 channels"));
   EXPECT_TRUE(Fails(run({.groups = 3}, {4, 2, 2, 2}), "into 3 groups"));
