@@ -13,6 +13,9 @@ namespace {
 // What a vector of output costs beside its multiplications, in their units.
 constexpr double kOverheadPerOutput = 16;
 
+// Of an inverted residual block.
+constexpr int64_t kUsualExpansion = 6;
+
 class Banded final : public Kernel {
  public:
   Banded(const Convolution& op, const KernelQuery& query,
@@ -93,10 +96,11 @@ class Banded final : public Kernel {
       return {.batch = batch, .columns = pieces(g.x.output, limits.columns)};
     }
     // Each thread reads all of the input or all of the weights: the smaller.
-    // The pointwise steps around a grouped one choose so too, and if all agree,
-    // each thread reads what it wrote.
-    const int64_t columns =
-        g.output_channels() * (g.groups == 1 ? g.taps() : 1);
+    // A grouped one chooses as the pointwise steps around it are likely to, for
+    // if all agree, each thread reads what it wrote.
+    const int64_t columns = g.groups == 1
+                                ? g.output_channels() * g.taps()
+                                : g.output_channels() / kUsualExpansion;
     const bool divides_well =
         limits.parts % share == 0 || limits.parts > 3 * share;
     if (columns > g.input_pixels() && divides_well) {

@@ -19,6 +19,31 @@ int64_t TasksPerThread(const ThreadPool& threads) {
   return threads.size() > 2 ? 16 : 4;
 }
 
+// Threads that take rows each read all of b. Threads that take columns each
+// read all of a, and the next step, which takes rows, must fetch their results.
+bool SharesByColumns(int64_t rows, int64_t depth, int64_t columns) {
+  return static_cast<double>(depth) * static_cast<double>(columns) >
+         static_cast<double>(rows) * static_cast<double>(depth + columns);
+}
+
+// Each thread gets whole panels, and some rows of those that are left over.
+void ShareOddPanels(const Panels& panels, int64_t rows,
+                    const ThreadPool& threads,
+                    absl::FunctionRef<void(const GemmBlock&)> body) {
+  const int64_t shares = threads.size();
+  const int64_t whole = panels.count / shares;
+  threads.ParallelFor(shares * (whole + 1), [&](int64_t task, int worker) {
+    const int64_t share = task / (whole + 1);
+    if (const int64_t i = task % (whole + 1); i < whole) {
+      const int64_t panel = share * whole + i;
+      return body({0, rows, panel, panel + 1, worker});
+    }
+    const int64_t first = rows * share / shares;
+    body({first, rows * (share + 1) / shares - first, shares * whole,
+          panels.count, worker});
+  });
+}
+
 }  // namespace
 
 int64_t RowsPerBlock(const CacheSizes& caches, int64_t row_bytes,
@@ -49,9 +74,13 @@ void ForEachGemmBlock(const Panels& panels, int64_t rows, int64_t depth,
   const int64_t wanted = WantedTasks(
       static_cast<double>(rows + kRowGranule) * depth * columns, threads);
   if (wanted > 1) {
-    // Each thread reads all of one factor: let that be the smaller.
-    if (columns > rows) {
+    if (SharesByColumns(rows, depth, columns)) {
       column_blocks = std::min(panels.count, wanted);
+      if (row_blocks == 1 && column_blocks < wanted &&
+          column_blocks > threads.size() &&
+          column_blocks % threads.size() != 0 && rows >= threads.size()) {
+        return ShareOddPanels(panels, rows, threads, body);
+      }
     }
     if (row_blocks * column_blocks < wanted &&
         column_blocks % threads.size() != 0) {
