@@ -66,7 +66,7 @@ class Lowering {
       TARN_RETURN_IF_ERROR(WithContext(LowerStep(scheduled, step), step.where));
     }
     TARN_RETURN_IF_ERROR(CheckMemory(limits));  // Now with the scratch.
-    // Folding may have read these.
+    // Constants that no stored form replaced may have been read by folding.
     TARN_RETURN_IF_ERROR(weights_.VerifyUnreplaced());
     ListPorts(graph);
     return std::move(plan_);

@@ -119,8 +119,9 @@ struct WeightCache::Entries {
 
 WeightCache::WeightCache(const PackedWeights* stored, PackedWeights* recorded)
     : entries_(new Entries{stored, recorded}) {
-  if (stored != nullptr) entries_->blobs = stored->unverified;
-  entries_->trust.resize(entries_->blobs.size());
+  if (stored == nullptr) return;
+  entries_->blobs = stored->unverified;
+  entries_->trust = std::vector<Entries::Trust>(stored->unverified.size());
 }
 WeightCache::~WeightCache() = default;
 

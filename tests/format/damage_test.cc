@@ -39,7 +39,8 @@ TEST(Damage, IsNoticedInEveryByte) {
 }
 
 // The weights of `a` are only ever packed. Those of `b` are also folded, those
-// of `c` are folded and then packed, and `d` stays as it is.
+// of `c` are folded and then packed, and `d` stays as it is. Those of `e` are
+// packed as they are stored, and folded behind a Transpose.
 constexpr char kManyUses[] = R"(
     input x: f32[n,40]
     const a: f32[40,40]
@@ -52,7 +53,12 @@ constexpr char kManyUses[] = R"(
     r = Elemwise{mode=add}(q, sums)
     bent = Elemwise{mode=tanh}(c)
     s = MatMul(r, bent)
-    y = Elemwise{mode=add}(s, d)
+    const e: f32[40,40]
+    turned = Transpose(e)
+    t = MatMul(s, turned)
+    more = Reduce{mode=sum, axes=[0]}(turned)
+    u = Elemwise{mode=add}(t, more)
+    y = Elemwise{mode=add}(u, d)
     output y)";
 
 TEST(Damage, ToAPackedFileIsNoticedWhereverAPlanReads) {

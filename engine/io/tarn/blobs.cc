@@ -20,24 +20,55 @@ constexpr int64_t kFewestBytesToPutOff = 4096;
 
 struct BlobUse {
   const format::Constant* constant = nullptr;
-  bool has_many_readers = false;  // Within one graph.
+  // Within one graph, it or a constant that is computed from it has several.
+  bool has_many_readers = false;
 };
 
 // Wrong indices are left for the graph's reader to refuse.
 void NoteUses(const format::Model& graph, std::vector<BlobUse>& uses) {
-  std::vector<bool> is_read(uses.size());
-  const auto note = [&](int64_t tensor) {
-    const int64_t index = tensor - graph.inputs_size();
-    if (index < 0 || index >= graph.constants_size()) return;
-    const format::Constant& constant = graph.constants(static_cast<int>(index));
-    if (!constant.has_blob() || constant.blob() >= uses.size()) return;
-    uses[constant.blob()].constant = &constant;
-    uses[constant.blob()].has_many_readers |= is_read[constant.blob()];
-    is_read[constant.blob()] = true;
+  struct TensorUse {
+    bool is_constant = false;
+    int64_t readers = 0;
   };
+  const size_t first_computed = graph.inputs_size() + graph.constants_size();
+  size_t end = first_computed;
   for (const format::Node& node : graph.nodes())
-    std::ranges::for_each(node.inputs(), note);
-  for (const format::Output& output : graph.outputs()) note(output.tensor());
+    end += node.output_names_size();
+  // One more stands for the wrong indices.
+  std::vector<TensorUse> tensors(end + 1);
+  const auto at = [&](size_t number) -> TensorUse& {
+    return tensors[std::min(number, tensors.size() - 1)];
+  };
+  size_t next = graph.inputs_size();
+  while (next < first_computed) tensors[next++].is_constant = true;
+  for (const format::Node& node : graph.nodes()) {
+    bool is_constant = true;
+    for (const uint32_t input : node.inputs())
+      is_constant &= at(input).is_constant;
+    for (int left = node.output_names_size(); left > 0; --left)
+      tensors[next++].is_constant = is_constant;
+  }
+  for (const format::Output& output : graph.outputs())
+    ++at(output.tensor()).readers;
+  // From the end, so that a constant node can pass its readers on.
+  for (int i = graph.nodes_size() - 1; i >= 0; --i) {
+    int64_t readers = 0;
+    for (int left = graph.nodes(i).output_names_size(); left > 0; --left) {
+      const TensorUse& output = tensors[--end];
+      if (output.is_constant) readers += output.readers;
+    }
+    for (const uint32_t input : graph.nodes(i).inputs())
+      at(input).readers += std::clamp<int64_t>(readers, 1, 2);
+  }
+
+  std::vector<int64_t> readers(uses.size());
+  for (int i = 0; i < graph.constants_size(); ++i) {
+    const format::Constant& constant = graph.constants(i);
+    if (!constant.has_blob() || constant.blob() >= uses.size()) continue;
+    readers[constant.blob()] += tensors[graph.inputs_size() + i].readers;
+    uses[constant.blob()].constant = &constant;
+    uses[constant.blob()].has_many_readers |= readers[constant.blob()] > 1;
+  }
 }
 
 // By blob.
@@ -85,7 +116,8 @@ absl::Status TarnBlobs::Verify(PackedWeights* packed) const {
                           Tensor::Within(file_, bytes.data() - file_->data(),
                                          DType::kU8, {PaddedSize(blob)}));
     if (uses[i].constant != nullptr) stored.constant = uses[i].constant->name();
-    // One reader may get a form, while another is folded.
+    // A packed form may spare one reader the bytes, while folding reads them
+    // for another. So those with many readers are checked now.
     if (packed != nullptr && !uses[i].has_many_readers &&
         (stored.size >= kFewestBytesToPutOff || !stored.constant)) {
       packed->unverified.push_back(std::move(stored));

@@ -23,8 +23,8 @@ class TarnBlobs {
                                         absl::string_view data,
                                         const format::Model& model);
 
-  // Checks every blob. If `packed` is not null, it takes over those that a plan
-  // may never read.
+  // Checks every blob. If `packed` is not null, those that a plan may never
+  // read are listed in it instead, to be checked when they are used.
   absl::Status Verify(PackedWeights* packed) const;
 
   // A blob as a tensor of just its size.
