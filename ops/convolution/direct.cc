@@ -35,7 +35,7 @@ class Direct final : public BandKernel {
       gemm.a_stride = band.input.pixel_stride;
     } else {
       gemm.table = table_.Fill(band);
-      gemm.padding = table_.padding();
+      gemm.padding = table_.padding(band);
     }
     const simd::OutputRows output = OutputRowsOf(band, epilogue_);
     const int64_t group_bytes = filters_.bytes() / g_.groups;
@@ -60,7 +60,8 @@ class Direct final : public BandKernel {
 
 // The share of an axis's taps that fall inside the input.
 double ShareInside(const WindowAxis& axis) {
-  if (axis.dilation == 1) return 1;  // Nearly, and tiles skip few of the rest.
+  // Without dilation, only the edges reach the padding.
+  if (axis.dilation == 1) return 1;
   double inside = 0;
   for (int64_t tap = 0; tap < axis.window; ++tap)
     inside += static_cast<double>(Reaching(axis, tap, {0, axis.output}).size());

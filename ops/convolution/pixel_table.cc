@@ -1,6 +1,7 @@
 #include "ops/convolution/pixel_table.h"
 
 #include <algorithm>
+#include <array>
 
 #include "ops/matmul/gemm_tasks.h"
 
@@ -24,6 +25,14 @@ BandLimits PixelTable::Limits(const CacheSizes& caches,
       g_, RowsPerBlock(caches, input_bytes + table_bytes, weight_bytes));
   limits.scratch_bytes = limits.rows * limits.columns * table_bytes;
   return limits;
+}
+
+const void* PixelTable::padding(const Band& band) const {
+  const ConvolutionGeometry g = g_.With(band.windows);
+  const bool pads = std::ranges::any_of(
+      std::array{g.z, g.y, g.x},
+      [](const WindowAxis& axis) { return axis.pad_begin + axis.pad_end > 0; });
+  return pads ? padding_.data() : nullptr;
 }
 
 const void* const* PixelTable::Fill(const Band& band) const {

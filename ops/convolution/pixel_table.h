@@ -28,7 +28,8 @@ class PixelTable {
   // Writes the table to the band's scratch.
   const void* const* Fill(const Band& band) const;
 
-  const void* padding() const { return padding_.data(); }
+  // The address that stands for padding; null if no window has any.
+  const void* padding(const Band& band) const;
 
  private:
   ConvolutionGeometry g_;

@@ -206,7 +206,7 @@ class Winograd final : public BandKernel {
   Epilogue epilogue_;
   int m_;
   Panels panels_;
-  Tensor filters_;  // [group][panel][position][depth][panel's width]
+  Tensor filters_;  // By group, then by panel: a packed panel per position.
   std::vector<float> zeros_;
 };
 

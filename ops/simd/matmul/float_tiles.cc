@@ -50,6 +50,12 @@ template <class T, int kRows, int kVectors>
 HWY_INLINE void FinishTile(const Job<T>& job, int64_t row, T* to,
                            Tile<T, kRows, kVectors>& tile) {
   using Vector = typename Reals<T>::Vector;
+  // Which taps were skipped depends on the threads, and may decide whether a
+  // sum is 0 or -0. This makes both 0.
+  if (job.padding != nullptr) {
+    tile.Map([](Vector x, int)
+                 TARN_INLINE_LAMBDA { return Add(x, Reals<T>::Zero()); });
+  }
   // Adding the earlier passes last keeps each sum short, which f16 needs.
   if (job.continues) tile.AddRows(to, job.stride, job.lanes_at_end());
   if (job.residual != nullptr) {
