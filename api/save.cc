@@ -83,14 +83,23 @@ absl::Status Pack(const Model& model, const Bindings& given,
   return status;
 }
 
-// The size of the second level decides between Winograd's tiles and the direct
-// method, which pack differently, and devices of one name differ in it.
-std::vector<Target> WithAnyCaches(Target target) {
-  std::vector<Target> variants = {target};
-  for (int64_t level2 = kSmallestCaches.level2; level2 <= kLargestCaches.level2;
-       level2 *= 2) {
-    target.caches.level2 = level2;
-    if (target != variants.front()) variants.push_back(target);
+// The size of the second level, and with AVX-512 the speed of memory, decide
+// between Winograd's tiles and the direct method. Those pack differently, and
+// devices of one name differ in both.
+std::vector<Target> WithAnyCaches(const Target& given) {
+  std::vector<Target> variants = {given};
+  Target target = given;
+  for (const bool is_fast : {false, true}) {
+    if (is_fast != given.caches.has_fast_memory &&
+        (!is_fast || given.isa != Isa::kAvx512)) {
+      continue;
+    }
+    target.caches.has_fast_memory = is_fast;
+    for (target.caches.level2 = kSmallestCaches.level2;
+         target.caches.level2 <= kLargestCaches.level2;
+         target.caches.level2 *= 2) {
+      if (target != given) variants.push_back(target);
+    }
   }
   return variants;
 }

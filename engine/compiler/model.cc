@@ -36,6 +36,10 @@ absl::StatusOr<Target> TargetOf(const PlanOptions& options) {
     return Invalid("no processor has ", Name(options.target->dot), " beside ",
                    Name(options.target->isa));
   }
+  if (options.target->half == HalfMath::kBf16 &&
+      options.target->isa != Isa::kAvx512) {
+    return Invalid("no processor has bf16 beside ", Name(options.target->isa));
+  }
   const CacheSizes& caches = options.target->caches;
   for (const auto level : {&CacheSizes::level1, &CacheSizes::level2}) {
     if (caches.*level < kSmallestCaches.*level ||

@@ -147,6 +147,24 @@ TEST(Api, PoolsEagerlyInEveryWay) {
               ElementsAre(1, 1, 2, 2, 1, 1, 2, 2));
 }
 
+TEST(Api, CallsEachPublicOperatorEagerly) {
+  const auto call = [](const Op& op, const std::vector<Tensor>& inputs) {
+    return Elements(Must(ApplyEagerly(op, inputs))[0]);
+  };
+  const Tensor x = F32({2, 2}, {1, 2, 3, 4});
+  EXPECT_THAT(call(MatMul{}, {x, x}), ElementsAre(7, 10, 15, 22));
+  EXPECT_THAT(
+      call(Convolution{}, {F32({1, 1, 3}, {1, 2, 3}), F32({1, 1, 2}, {1, 10})}),
+      ElementsAre(21, 32));
+  EXPECT_THAT(call(Cast{DType::kI32}, {x}), ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(call(Reduce{.axes = {0}}, {x}), ElementsAre(4, 6));
+  EXPECT_THAT(call(Softmax{}, {F32({2}, {3, 3})}), ElementsAre(0.5, 0.5));
+  EXPECT_THAT(call(Transpose{}, {x}), ElementsAre(1, 3, 2, 4));
+  EXPECT_THAT(call(Reshape{}, {x, MakeTensor(DType::kI64, {1}, {4})}),
+              ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(call(Concat{1}, {x, x}), ElementsAre(1, 2, 1, 2, 3, 4, 3, 4));
+}
+
 TEST(Api, NamesTheInstructionSet) {
   EXPECT_THAT(InstructionSet(),
               testing::AnyOf("avx512", "avx2", "sse4", "neon"));

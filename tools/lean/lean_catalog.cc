@@ -86,12 +86,14 @@ absl::StatusOr<CatalogUse> UseOf(const Model& model, Precision precision) {
         if (!Extends(dot, isa)) continue;
         Target target = {isa, {.level2 = level2}, dot};
         TARN_RETURN_IF_ERROR(model.Survey(bindings, target, use));
-        target.half = isa == Isa::kNeon     ? HalfMath::kF16
-                      : isa == Isa::kAvx512 ? HalfMath::kBf16
-                                            : HalfMath::kNone;
-        if (target.half == HalfMath::kNone || precision != Precision::kHalf)
-          continue;
-        TARN_RETURN_IF_ERROR(model.Survey(bindings, target, use));
+        // Again as a phone, or as one of AMD's cores.
+        if (isa == Isa::kNeon) target.half = HalfMath::kF16;
+        if (isa == Isa::kAvx512) {
+          target.half = HalfMath::kBf16;
+          target.caches.has_fast_memory = true;
+        }
+        if (target.half != HalfMath::kNone)
+          TARN_RETURN_IF_ERROR(model.Survey(bindings, target, use));
       }
     }
   }

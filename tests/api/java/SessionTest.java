@@ -56,7 +56,8 @@ final class SessionTest {
     Bindings bindings = new Bindings().dim("batch", 1).precision(Precision.HALF);
     try (Plan half = Checks.plan(Onnx.subtraction(), bindings);
         Session fast = half.newSession(new SessionOptions().threads(Tarn.fastCoreCount()))) {
-      assertTrue(half.getPrecision() == Precision.F32 || Tarn.instructionSet().equals("neon"));
+      assertTrue(
+          half.getPrecision() == Precision.F32 || Tarn.instructionSet().matches("neon|avx512"));
       fast.run(buffers(a, b), buffers(difference, positive));
       assertArrayEquals(new float[] {3, -3, 1}, valuesOf(difference));
     }

@@ -2,7 +2,6 @@ import copy
 import gc
 import os
 import pickle
-import platform
 
 import numpy as np
 import onnx
@@ -235,7 +234,7 @@ def test_convert_packs(tmp_path):
     assert_close(*(tarn.Session(path).run(inputs)["probabilities"] for path in (plain, packed)))
 
 
-def test_half_precision_keeps_types_and_changes_nothing_on_x86(tmp_path):
+def test_half_precision_keeps_types_and_says_where_it_applies(tmp_path):
     path, inputs = EXAMPLE / "digits.onnx", {"image": random(1, 1, 16, 16)}
     exact = tarn.Session(path)
     assert exact.precision == "f32"
@@ -246,9 +245,7 @@ def test_half_precision_keeps_types_and_changes_nothing_on_x86(tmp_path):
         actual = session.run(inputs)["probabilities"]
         assert (actual.dtype, session.precision) == (np.float32, half.precision)
         np.testing.assert_allclose(actual, expected, atol=0.02)
-        if platform.machine() == "x86_64":
-            assert session.precision == "f32"
-            np.testing.assert_array_equal(actual, expected)
+        assert np.array_equal(actual, expected) == (session.precision == "f32")
     with pytest.raises(tarn.Error, match="\"half\", not 'f16'"):
         tarn.Session(path, precision="f16")
     with pytest.raises(tarn.Error, match="pack=True"):

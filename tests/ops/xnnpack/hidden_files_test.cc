@@ -60,9 +60,11 @@ using testing::ExitedWithCode;
                .MakePlan());
   const Tensor x = F32({1, 2, 2, 2}, {1, 2, 3, 4, 10, 20, 30, 40});
   const Tensor y = Must(Must(Session::Create(plan)).Run({x}))[0];
+  CacheSizes caches = Target::Host().caches;
+  caches.has_fast_memory = false;  // No file tells that.
   std::cerr << KernelNames(*plan) << " gives " << y.data<float>()[0] << " and "
             << y.data<float>()[1] << "; "
-            << (Target::Host().caches == CacheSizes() ? "usual" : "known");
+            << (caches == CacheSizes() ? "usual" : "known");
   _exit(0);
 }
 

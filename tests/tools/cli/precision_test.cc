@@ -128,7 +128,8 @@ TEST(CheckHalf, ComparesAFolderWithF32) {
                                 "--precision", "half", "--json"});
   EXPECT_THAT(outcome.err, Not(HasSubstr("changes nothing")));
   const Json cost = Json::parse(outcome.out)["against_f32"];
-  EXPECT_EQ(cost["arithmetic"], "f16");
+  EXPECT_EQ(cost["arithmetic"],
+            Target::Host().half == HalfMath::kBf16 ? "bf16" : "f16");
   EXPECT_EQ(cost["inputs"], 2);
   EXPECT_EQ(cost["outputs"][0]["same_best_class"], 1);
   EXPECT_GT(cost["outputs"][0]["relative_error"], 0);
