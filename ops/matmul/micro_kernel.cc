@@ -109,6 +109,26 @@ void PackPaired(Isa isa, const UnpackedMatrix& matrix,
   PackThroughF32(isa, matrix, columns, 2, sizeof(float), interleave, panel);
 }
 
+const MicroKernel* PairedMicroKernel(int64_t columns, int64_t depth) {
+  constexpr int kHalfVector = Lanes(Isa::kAvx512) / 2;
+  const int64_t halves = CeilDiv(columns, kHalfVector);
+  if (halves > 3 && halves != 5) return nullptr;
+  // In a short run, adding up each pair of lanes costs more than was saved.
+  if (depth < std::max<int64_t>(4, columns / 3)) return nullptr;
+  static const MicroKernel kernel = {
+      .isa = Isa::kAvx512,
+      .tile = simd::kPairedTileShape,
+      .depth_group = 2,
+      .left_bytes = sizeof(float),
+      .right_bytes = sizeof(float),
+      .multiply_adds_per_cycle = 2.0 * Lanes(Isa::kAvx512),
+      .pack = PackPaired,
+      .loops = &simd::PairedTileLoops(),
+      .form_suffix = " in pairs",
+      .column_granule = kHalfVector};
+  return &kernel;
+}
+
 MicroKernel DescribeF32(Isa isa) {
   return {.isa = isa,
           .tile = simd::F32TileShape(isa),
@@ -117,7 +137,8 @@ MicroKernel DescribeF32(Isa isa) {
           .right_bytes = sizeof(float),
           .multiply_adds_per_cycle = 2.0 * Lanes(isa),
           .pack = PackF32,
-          .loops = &simd::F32TileLoops(isa)};
+          .loops = &simd::F32TileLoops(isa),
+          .narrower = isa == Isa::kAvx512 ? PairedMicroKernel : nullptr};
 }
 
 MicroKernel DescribeF32ByI8(Isa isa) {
@@ -125,6 +146,7 @@ MicroKernel DescribeF32ByI8(Isa isa) {
   kernel.right_bytes = 1;
   kernel.pack = PackI8;
   kernel.widen = simd::WidenI8Panel;
+  kernel.narrower = nullptr;
   return kernel;
 }
 
@@ -138,23 +160,6 @@ const MicroKernel& F32MicroKernel(const Target& target, DType weights) {
   static const std::array wide = for_each_isa(DescribeF32);
   static const std::array narrow = for_each_isa(DescribeF32ByI8);
   return (weights == DType::kI8 ? narrow : wide)[static_cast<int>(target.isa)];
-}
-
-const MicroKernel* PairedMicroKernel(int64_t columns) {
-  constexpr int kHalfVector = Lanes(Isa::kAvx512) / 2;
-  const int64_t halves = CeilDiv(columns, kHalfVector);
-  if (halves > 3 && halves != 5) return nullptr;
-  static const MicroKernel kernel = {
-      .isa = Isa::kAvx512,
-      .tile = simd::kPairedTileShape,
-      .depth_group = 2,
-      .left_bytes = sizeof(float),
-      .right_bytes = sizeof(float),
-      .multiply_adds_per_cycle = 2.0 * Lanes(Isa::kAvx512),
-      .pack = PackPaired,
-      .loops = &simd::PairedTileLoops(),
-      .form_suffix = " in pairs"};
-  return &kernel;
 }
 
 const MicroKernel& Bf16MicroKernel() {

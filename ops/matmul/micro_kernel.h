@@ -72,16 +72,20 @@ struct MicroKernel {
   // Ends the names of packed forms, where the operands' types do not tell them
   // from another kernel's.
   const char* form_suffix = "";
+
+  // A product takes as long as if its columns were a multiple of this, where
+  // that is not a vector's width.
+  int column_granule = 0;
+
+  // A kernel for the same types that is faster for so few columns, and runs of
+  // this depth; or null.
+  const MicroKernel* (*narrower)(int64_t columns, int64_t depth) = nullptr;
 };
 
 // The fastest that the target has for f32 times `weights`, which are f32, or i8
 // with column scales.
 const MicroKernel& F32MicroKernel(const Target& target,
                                   DType weights = DType::kF32);
-
-// For a product of f32 with so few columns that AVX-512 does better to take its
-// terms in pairs; else null. It gathers nothing.
-const MicroKernel* PairedMicroKernel(int64_t columns);
 
 // Takes f32 for both factors, and rounds them to bf16. It gathers nothing.
 const MicroKernel& Bf16MicroKernel();

@@ -159,29 +159,26 @@ Panels::Panels(const MicroKernel& micro_kernel, const CacheSizes& cache_sizes,
               (kernel->tile.max_vectors * lanes))) {}
 
 Panels Panels::ForRunsOf(int64_t depth) const {
-  // Joining the pairs must pay.
-  if (kernel != &F32MicroKernel({Isa::kAvx512}) ||
-      depth < std::max<int64_t>(4, columns / 3)) {
-    return *this;
-  }
-  const MicroKernel* paired = PairedMicroKernel(columns);
-  if (paired == nullptr) return *this;
-  Panels narrow(*paired, caches, columns);
-  narrow.pass_depth = pass_depth;  // On which TakesOnePass has answered.
+  const MicroKernel* better =
+      kernel->narrower == nullptr ? nullptr : kernel->narrower(columns, depth);
+  if (better == nullptr) return *this;
+  Panels narrow(*better, caches, columns);
+  // The planner may already have asked these panels about TakesOnePass.
+  narrow.pass_depth = pass_depth;
   return narrow;
 }
 
 double Panels::Cost(int64_t rows, int64_t depth) const {
   const double weights =
       static_cast<double>(depth) * static_cast<double>(vectors * lanes);
-  double arithmetic =
-      weights * static_cast<double>(rows) / kernel->multiply_adds_per_cycle;
-  if (kernel == PairedMicroKernel(columns)) {
-    arithmetic *= static_cast<double>(RoundUp(columns, lanes / 2)) /
-                  static_cast<double>(vectors * lanes);
-  } else if (vectors == 1 && kernel == &F32MicroKernel({Isa::kAvx512})) {
-    arithmetic *= 2;  // It waits for the loads of a.
-  }
+  int64_t busy_columns = vectors * lanes;
+  if (kernel->column_granule != 0)
+    busy_columns = RoundUp(columns, kernel->column_granule);
+  // Where there is a narrower kernel, this one's lone vector waits for loads.
+  if (kernel->narrower != nullptr && vectors == 1) busy_columns *= 2;
+  const double arithmetic =
+      static_cast<double>(depth) * static_cast<double>(busy_columns) *
+      static_cast<double>(rows) / kernel->multiply_adds_per_cycle;
   const double fetching = FetchCost(weights * kernel->right_bytes);
   // Prefetching overlaps the two, but not perfectly.
   return std::max(arithmetic, fetching) + std::min(arithmetic, fetching) / 4;

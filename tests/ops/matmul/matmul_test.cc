@@ -90,6 +90,14 @@ TEST(MatMulKernels, AgreeWithThePlainHook) {
   EXPECT_THAT(CheckKernels({kBatchedGemm},
                            {MatMul{}, {seeded({3, 9, 5}), seeded({5})}}),
               Contains("batched_gemm"));
+  // Panels that do not divide among three threads, on each instruction set.
+  for (const int64_t columns : {40, 80, 300}) {
+    EXPECT_THAT(
+        CheckKernels(
+            {kFullyConnected},
+            {MatMul{}, {seeded({11, 700}), seeded({700, columns})}, {1}}),
+        Contains("fully_connected"));
+  }
 }
 
 }  // namespace
