@@ -14,6 +14,9 @@ namespace tarn {
 namespace pooling {
 namespace {
 
+// Planes go together only while their sums, in double, suit the cache.
+constexpr int64_t kMostSumsAtOnce = 1 << 18;
+
 absl::Status CheckOperands(const Pooling& forward, Descs inputs) {
   if (forward.mode == Pooling::Mode::kLp ||
       forward.mode == Pooling::Mode::kSignedLp) {
@@ -48,7 +51,8 @@ absl::StatusOr<Inferred> InferBackward(const Op& forward,
     inferred.flops = pooled.flops;
     inferred.scratch_size.per_worker =
         std::min(ElementCount(*x.shape),
-                 ElementCount(*SpatialSizes(options, x)) * kPlanesAtOnce) *
+                 std::max(ElementCount(*SpatialSizes(options, x)),
+                          kMostSumsAtOnce)) *
         int64_t{sizeof(double)};
   }
   return inferred;
@@ -68,15 +72,17 @@ class Propagator {
                                            args.inputs[0].dims)) {}
 
   void Run() const {
-    const int64_t parts = CeilDiv(problem_.channels, kPlanesAtOnce);
+    const int64_t size = problem_.input_plane_size();
+    const int64_t together =
+        std::clamp<int64_t>(kMostSumsAtOnce / size, 1, kPlanesAtOnce);
+    const int64_t parts = CeilDiv(problem_.channels, together);
     args_.threads.ParallelForRanges(
-        problem_.batch * parts,
-        CeilDiv(kTapsPerTask, problem_.input_plane_size() * kPlanesAtOnce),
+        problem_.batch * parts, CeilDiv(kTapsPerTask, size * together),
         [&](int64_t begin, int64_t end, int worker) {
           for (int64_t i = begin; i < end; ++i) {
-            const int64_t first = i % parts * kPlanesAtOnce;
+            const int64_t first = i % parts * together;
             Propagate(i / parts, first,
-                      std::min(kPlanesAtOnce, problem_.channels - first),
+                      std::min(together, problem_.channels - first),
                       args_.WorkerScratch<double>(worker));
           }
         });

@@ -69,9 +69,6 @@ struct Problem {
   int64_t input_plane_size() const {
     return axes[0].input * axes[1].input * axes[2].input;
   }
-  int64_t output_plane_size() const {
-    return axes[0].output * axes[1].output * axes[2].output;
-  }
   // No window holds more of the input's elements.
   int64_t most_taps() const;
 
