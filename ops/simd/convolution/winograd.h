@@ -24,7 +24,8 @@ struct WinogradTiles {
     return outputs / block * dilation + std::min(outputs % block, dilation);
   }
 
-  // Where the next tile starts, if one starts `at` so far into the rectangle.
+  // The start of the tile that follows the one at this row, or this column.
+  // Both count from the rectangle's corner.
   int64_t After(int64_t at) const {
     return x.dilation == 1              ? at + m
            : (at + 1) % x.dilation != 0 ? at + 1

@@ -30,8 +30,7 @@ constexpr int Arity(Function f) { return f >= kMulAdd ? 3 : f >= kAdd ? 2 : 1; }
 // The commonest functions take four vectors at a time.
 constexpr int kBundle = 4 * kLanes;
 constexpr bool IsCheap(Function f) {
-  return f == kAdd || f == kSub || f == kMul || f == kMulAdd ||
-         f == kMulThenAdd;
+  return f == kAdd || f == kSub || f == kMul || f == kMulThenAdd;
 }
 
 constexpr bool IsLogic(Function f) {
@@ -355,9 +354,10 @@ HWY_AFTER_NAMESPACE();
 namespace tarn::simd {
 namespace {
 
-// Pixels of few channels would spend their time on getting started, and on
-// vectors that are partly empty. So many make a row of whole ones.
+// A short row, such as a pixel of few channels, spends its time on getting
+// started, and on a vector that is partly empty.
 constexpr int kShortRow = 63;
+// This many rows of any length, joined, are a row of whole vectors.
 constexpr int kJoinedRows = 16;
 
 bool JoinsRows(Function f, const ElementBlock& block) {

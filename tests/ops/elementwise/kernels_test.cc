@@ -102,6 +102,19 @@ TEST(ElementwiseKernels, EveryWayToBroadcast) {
   EXPECT_THAT(Check({kSub}, {{}, {}}), ElementsAre("elementwise_vector"));
 }
 
+TEST(ElementwiseKernels, ManyPixelsOfFewChannels) {
+  for (const int64_t channels : {3, 16, 20, 63}) {
+    const Dims image = {1, channels, 9, 11};
+    const Dims each = {channels, 1, 1};
+    EXPECT_THAT(Check({kMulAdd}, {image, each, each}),
+                ElementsAre("elementwise_vector"));
+    EXPECT_THAT(Check({kMulAdd}, {each, image, {}}),
+                ElementsAre("elementwise_vector"));
+    EXPECT_THAT(Check({kSub}, {image, {1, 1, 9, 11}}),
+                ElementsAre("elementwise_vector"));
+  }
+}
+
 TEST(ElementwiseKernels, FusedActivationsOnEnoughForThreads) {
   using enum Activation::Kind;
   for (const Activation activation : {Activation{kClamp, 0, 0.5F}, {kSilu}}) {

@@ -60,8 +60,7 @@ void Check(const KernelCandidate& kernel, const Op& op,
       1);
 }
 
-TEST(Softmax, AlongEveryAxis) {
-  const Tensor x = Random({2, 83, 1, 133}, 10, 500);
+void CheckSoftmaxAlongEveryAxis(const Tensor& x) {
   for (int axis = 0; axis < x.rank(); ++axis) {
     for (const bool logarithm : {false, true}) {
       Check(
@@ -75,6 +74,12 @@ TEST(Softmax, AlongEveryAxis) {
           }));
     }
   }
+}
+
+TEST(Softmax, AlongEveryAxis) {
+  CheckSoftmaxAlongEveryAxis(Random({2, 83, 1, 133}, 10, 500));
+  // Long lines, of which few lie side by side.
+  CheckSoftmaxAlongEveryAxis(Random({3, 2, 40, 2}, 10, 500));
 }
 
 TEST(Softmax, MaskedScoresGetExactlyNothingAndNanSpreads) {
