@@ -1,6 +1,7 @@
 #include "engine/io/tflite/file.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -31,6 +32,13 @@ TfliteFile::TfliteFile(std::shared_ptr<Buffer> bytes, const Limits& limits)
 
 absl::StatusOr<TfliteFile> TfliteFile::Open(std::shared_ptr<Buffer> bytes,
                                             const Limits& limits) {
+  // FlatBuffers reads its tables as aligned words. An archive may put the file
+  // at any offset.
+  if (reinterpret_cast<uintptr_t>(bytes->data()) % sizeof(uint32_t) != 0) {
+    TARN_ASSIGN_OR_RETURN(auto aligned, Buffer::Allocate(bytes->size()));
+    std::memcpy(aligned->data(), bytes->data(), bytes->size());
+    bytes = std::move(aligned);
+  }
   flatbuffers::Verifier::Options options;
   options.max_tables =
       kTablesPerNode * std::clamp<int64_t>(limits.max_nodes, 1 << 16, 1 << 26);

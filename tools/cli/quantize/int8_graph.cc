@@ -152,7 +152,9 @@ class Int8Writer {
         Tensor::Of<float>({layer.weights.rows(), 1}, weights.scales));
     const Formula rows(
         builder_, builder_.Apply(Gather{}, {Values(weights.values), indices}));
-    return rows.To(DType::kF32) * builder_.Apply(Gather{}, {scales, indices});
+    // Apart, so that the order of the nodes does not depend on the compiler.
+    Var* row_scales = builder_.Apply(Gather{}, {scales, indices});
+    return rows.To(DType::kF32) * row_scales;
   }
 
   const CalibratedGraph& source_;
