@@ -88,18 +88,18 @@ absl::Status Pack(const Model& model, const Bindings& given,
 // devices of one name differ in both.
 std::vector<Target> WithAnyCaches(const Target& given) {
   std::vector<Target> variants = {given};
-  Target target = given;
-  for (const bool is_fast : {false, true}) {
-    if (is_fast != given.caches.has_fast_memory &&
-        (!is_fast || given.isa != Isa::kAvx512)) {
-      continue;
-    }
-    target.caches.has_fast_memory = is_fast;
+  const auto add_each_size = [&](Target target) {
     for (target.caches.level2 = kSmallestCaches.level2;
          target.caches.level2 <= kLargestCaches.level2;
          target.caches.level2 *= 2) {
       if (target != given) variants.push_back(target);
     }
+  };
+  add_each_size(given);
+  if (given.isa == Isa::kAvx512 && !given.caches.has_fast_memory) {
+    Target zen = given;
+    zen.caches.has_fast_memory = true;
+    add_each_size(zen);
   }
   return variants;
 }

@@ -109,25 +109,7 @@ void PackPaired(Isa isa, const UnpackedMatrix& matrix,
   PackThroughF32(isa, matrix, columns, 2, sizeof(float), interleave, panel);
 }
 
-const MicroKernel* PairedMicroKernel(int64_t columns, int64_t depth) {
-  constexpr int kHalfVector = Lanes(Isa::kAvx512) / 2;
-  const int64_t halves = CeilDiv(columns, kHalfVector);
-  if (halves > 3 && halves != 5) return nullptr;
-  // In a short run, adding up each pair of lanes costs more than was saved.
-  if (depth < std::max<int64_t>(4, columns / 3)) return nullptr;
-  static const MicroKernel kernel = {
-      .isa = Isa::kAvx512,
-      .tile = simd::kPairedTileShape,
-      .depth_group = 2,
-      .left_bytes = sizeof(float),
-      .right_bytes = sizeof(float),
-      .multiply_adds_per_cycle = 2.0 * Lanes(Isa::kAvx512),
-      .pack = PackPaired,
-      .loops = &simd::PairedTileLoops(),
-      .form_suffix = " in pairs",
-      .column_granule = kHalfVector};
-  return &kernel;
-}
+const MicroKernel* PairedMicroKernel(int64_t columns, int64_t depth);
 
 MicroKernel DescribeF32(Isa isa) {
   return {.isa = isa,
@@ -139,6 +121,43 @@ MicroKernel DescribeF32(Isa isa) {
           .pack = PackF32,
           .loops = &simd::F32TileLoops(isa),
           .narrower = isa == Isa::kAvx512 ? PairedMicroKernel : nullptr};
+}
+
+// AVX-512's kernel of f32, but with two terms in each step.
+MicroKernel DescribeTwoTerms(decltype(MicroKernel::pack) pack,
+                             const simd::TileLoops& loops,
+                             const char* form_suffix) {
+  MicroKernel kernel = DescribeF32(Isa::kAvx512);
+  kernel.depth_group = 2;
+  kernel.pack = pack;
+  kernel.loops = &loops;
+  kernel.form_suffix = form_suffix;
+  kernel.narrower = nullptr;
+  return kernel;
+}
+
+MicroKernel DescribePaired() {
+  MicroKernel kernel =
+      DescribeTwoTerms(PackPaired, simd::PairedTileLoops(), " in pairs");
+  kernel.tile = simd::kPairedTileShape;
+  kernel.column_granule = kernel.tile.lanes / 2;
+  return kernel;
+}
+
+const MicroKernel* PairedMicroKernel(int64_t columns, int64_t depth) {
+  static const MicroKernel kernel = DescribePaired();
+  const int64_t halves = CeilDiv(columns, kernel.column_granule);
+  if (halves > 3 && halves != 5) return nullptr;
+  // In a short run, adding up each pair of lanes costs more than was saved.
+  return depth < std::max<int64_t>(4, columns / 3) ? nullptr : &kernel;
+}
+
+MicroKernel DescribeBf16() {
+  MicroKernel kernel =
+      DescribeTwoTerms(PackBf16, simd::Bf16TileLoops(), " of bf16");
+  kernel.right_bytes = sizeof(BFloat16);
+  kernel.multiply_adds_per_cycle *= 2;
+  return kernel;
 }
 
 MicroKernel DescribeF32ByI8(Isa isa) {
@@ -163,16 +182,7 @@ const MicroKernel& F32MicroKernel(const Target& target, DType weights) {
 }
 
 const MicroKernel& Bf16MicroKernel() {
-  static const MicroKernel kernel = {
-      .isa = Isa::kAvx512,
-      .tile = simd::F32TileShape(Isa::kAvx512),
-      .depth_group = 2,
-      .left_bytes = sizeof(float),
-      .right_bytes = sizeof(BFloat16),
-      .multiply_adds_per_cycle = 4.0 * Lanes(Isa::kAvx512),
-      .pack = PackBf16,
-      .loops = &simd::Bf16TileLoops(),
-      .form_suffix = " of bf16"};
+  static const MicroKernel kernel = DescribeBf16();
   return kernel;
 }
 
