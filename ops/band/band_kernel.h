@@ -84,7 +84,8 @@ class BandKernel {
 struct BandMatch {
   // One for each input. The first is channels-last, unless any layout will do.
   std::vector<OperandLayout> inputs;
-  WindowAxis y;  // Which input rows each output row needs.
+  WindowAxis y;           // Which input rows each output row needs.
+  bool in_place = false;  // Whether the output may be the input.
 };
 
 // How a kernel candidate serves as a stage of a chain. It is asked only about

@@ -49,6 +49,8 @@ struct RunningStage {
   int64_t channels;
   int64_t element_bytes;
   int first_operand;
+  bool
+      in_place;  // If so, the stage before has no window, and writes into ours.
   int64_t window_offset = 0;  // In a worker's scratch.
 };
 
@@ -119,6 +121,7 @@ class BandByBand final : public Kernel {
   int64_t LayOutWindows(int64_t rows) {
     int64_t offset = RoundUp(sizeof(Progress), kAlignment);
     for (size_t i = stages_.size() - 1; i-- > 0;) {
+      if (stages_[i + 1].in_place) continue;
       const WindowAxis& reader = stages_[i + 1].y;
       rows =
           std::min(reader.Extent(std::min(rows, reader.output)), reader.input);
@@ -156,6 +159,11 @@ class BandByBand final : public Kernel {
     work[last] = rows;
     outputs[last] = ImageOf(args.outputs[0], image);
     for (size_t i = last; i-- > 0;) {
+      if (stages_[i + 1].in_place) {
+        work[i] = work[i + 1];
+        outputs[i] = outputs[i + 1];
+        continue;
+      }
       const RunningStage& stage = stages_[i];
       std::byte* window = scratch + stage.window_offset;
       work[i] = Slide(stage, window, progress.held[i],
@@ -214,7 +222,8 @@ absl::StatusOr<std::unique_ptr<Kernel>> Prepare(const KernelQuery& query,
     const Operand& output = stage_query.outputs[0];
     stages.push_back({stage->candidate->name, std::move(kernel), stage->match.y,
                       output.dims[3], output.dims[1], SizeOf(output.dtype),
-                      chain.stages[stages.size()].first_operand});
+                      chain.stages[stages.size()].first_operand,
+                      stage->match.in_place});
   }
   return std::make_unique<BandByBand>(std::move(stages), query.target.caches);
 }

@@ -61,7 +61,8 @@ std::optional<BandMatch> MatchPerChannel(const KernelQuery& query) {
     return std::nullopt;
   }
   BandMatch match{.inputs = {OperandLayout::Rows(query.inputs[0], 1)},
-                  .y = {.input = dims[2], .output = dims[2]}};
+                  .y = {.input = dims[2], .output = dims[2]},
+                  .in_place = true};
   for (const Operand& operand : absl::MakeSpan(query.inputs).subspan(1)) {
     const bool is_per_channel =
         operand.rank() >= 3 &&

@@ -328,6 +328,27 @@ TEST(Chains, TakeArithmeticWithNumbers) {
   ForEachIsa([&] { CheckPlan(text, BuiltinCatalog()); });
 }
 
+// Arithmetic works in place: here on rows that a window keeps for the next
+// band, and on a slice of the output.
+TEST(Chains, ApplyArithmeticOnceToEachRow) {
+  const std::string text = absl::Substitute(R"(
+      input x: f32[2,3,$0,37]
+      input beside: f32[2,5,$0,37]
+      const first: f32[20,3,1,1]
+      const second: f32[20,1,5,5]
+      const n: f32[] = [3]
+      a = Convolution(x, first)
+      b = Elemwise{mode=div}(a, n)
+      c = Convolution{groups=20, pads=[2]}(b, second)
+      d = Elemwise{mode=div}(c, n)
+      y = Concat{axis=1}(beside, d)
+      output y)",
+                                            TooTall(20));
+  EXPECT_THAT(Rewritten(text, BuiltinCatalog(), BuiltinCatalog().rewrites),
+              testing::StartsWith("Chain{stages=4}"));
+  ForEachIsa([&] { CheckPlan(text, BuiltinCatalog()); });
+}
+
 TEST(Chains, TakeAStemAGateAndAResidual) {
   const std::string text = absl::Substitute(R"(
       input x: f32[2,3,$0,37]
