@@ -12,13 +12,14 @@ from pathlib import Path
 from tools.bench.race import chart, lineup, turns
 from tools.bench.race.limits import Limits
 from tools.bench.race.lineup import TARN, Lineup
-from tools.bench.race.standings import Standings
+from tools.bench.race.standings import Figures, Standings, lead
 from tools.bench.zoo import catalog
 from tools.bench.zoo.catalog import Model
 from tools.bench.zoo.cli import EngineError
 
 _AT_PEAK = "At peak"
 _BASELINE = "Baseline"
+_BEST_LEAD, _GAIN, _BEST_GAIN = "By best turns", "Gain", "Gain, best turns"
 
 
 def _race(
@@ -44,6 +45,16 @@ def _race(
             except EngineError as error:
                 failed[peer.title] = turns.Result(failure=str(error))
         return turns.race(contestants, field.rounds) | failed
+
+
+def _further_ratios(results: dict[str, turns.Result]) -> Figures:
+    medians = {name: result.ms for name, result in results.items()}
+    bests = {name: result.best_ms for name, result in results.items()}
+    return {
+        _BEST_LEAD: lead(bests | {_BASELINE: None}),
+        _GAIN: lead({name: medians.get(name) for name in (TARN, _BASELINE)}),
+        _BEST_GAIN: lead({name: bests.get(name) for name in (TARN, _BASELINE)}),
+    }
 
 
 def _output_path(text: str) -> Path:
@@ -72,7 +83,7 @@ def main() -> int:
     catalog.add_arguments(parser, "twelve")
     lineup.add_arguments(parser)
     parser.add_argument(
-        "--baseline", type=_program, metavar="PATH", help="another build of Tarn, as a peer"
+        "--baseline", type=_program, metavar="PATH", help="another build of Tarn, to gain on"
     )
     parser.add_argument(
         "--wrong-peers", action="store_true", help="time a peer even if its answer is wrong"
@@ -83,9 +94,13 @@ def main() -> int:
     models = catalog.selected(args)
     field = Lineup.parse(args, models)
 
-    titles = field.titles + ([_BASELINE] if args.baseline else [])
-    yardsticks = [_AT_PEAK] if field.binary else []
-    standings = Standings("One inference, ms", titles, yardsticks, [model.key for model in models])
+    standings = Standings(
+        "One inference, ms",
+        field.titles,
+        yardsticks=[_BASELINE] * bool(args.baseline) + [_AT_PEAK] * bool(field.binary),
+        labels=[model.key for model in models],
+        ratios=[_BEST_LEAD, _GAIN, _BEST_GAIN] if args.baseline else [_BEST_LEAD],
+    )
     record = {}
     limits = None
     at_peak: dict[str, float] = {}
@@ -98,7 +113,7 @@ def main() -> int:
             tarn = field.unchecked_tarn(model)
             limits = limits or Limits.measure(tarn)
             figures[_AT_PEAK] = at_peak[model.key] = limits.ms_at_peak(tarn)
-        standings.add(model.key, figures, failures)
+        standings.add(model.key, {**figures, **_further_ratios(results)}, failures)
         record[model.key] = {n: {"ms": r.ms, **dataclasses.asdict(r)} for n, r in results.items()}
         tarn_failed |= TARN in failures
     standings.finish(field.describe(), *([limits.describe()] if limits else []))

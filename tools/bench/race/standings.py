@@ -11,10 +11,11 @@ from tools.bench.zoo.table import Table
 # By contestant; None for one that failed, and no entry for one that did not take part.
 Figures = Mapping[str, float | None]
 
+_LEAD = "Best peer / Tarn"
 _MIN_WIDTH = 30
 
 
-def _lead(figures: Figures) -> float | None:
+def lead(figures: Figures) -> float | None:
     """The best peer's figure over Tarn's: above 1, Tarn wins."""
     tarn = figures.get(TARN)
     peers = [figure for name, figure in figures.items() if name != TARN and figure is not None]
@@ -33,6 +34,10 @@ def _ratio_cell(ratio: float | None) -> str:
     return "-" if ratio is None else f"{ratio:.2f}"
 
 
+def _mean(ratios: Mapping[str, float]) -> float | None:
+    return statistics.geometric_mean(ratios.values()) if ratios else None
+
+
 class Standings:
     """Prints a table as rows are added, and keeps Tarn's leads."""
 
@@ -42,30 +47,34 @@ class Standings:
         contestants: list[str],
         yardsticks: Sequence[str] = (),
         labels: Sequence[str] = (),
+        ratios: Sequence[str] = (),
     ) -> None:
-        """`yardsticks` name further columns, whose figures do not compete.
+        """`ratios` and `yardsticks` name further columns, whose figures do not compete.
 
-        The first column is made wide enough for `labels`.
+        Ratios get a mean. The first column is made wide enough for `labels`.
         """
         self._yardsticks = yardsticks
         self._contestants = contestants
-        headings = (heading, *contestants, "Best peer / Tarn", *yardsticks)
+        self.leads: dict[str, float] = {}
+        self._ratios = {_LEAD: self.leads} | {name: {} for name in ratios}
+        headings = (heading, *contestants, *self._ratios, *yardsticks)
         self._table = Table(*headings, first_width=max([_MIN_WIDTH, *map(len, labels)]))
         self._rows = 0
-        self.leads: dict[str, float] = {}
 
     def add(self, model: str, figures: Figures, failures: Mapping[str, str]) -> None:
         self._rows += 1
-        ratio = _lead({name: figures.get(name) for name in self._contestants})
-        if ratio:
-            self.leads[model] = ratio
+        leading = {_LEAD: lead({name: figures.get(name) for name in self._contestants})}
+        for name, column in self._ratios.items():
+            if ratio := {**figures, **leading}.get(name):
+                column[model] = ratio
         entered = {*figures, *failures}
         cells = (
             _cell(figures.get(name), "failed" if name in entered else "-")
             for name in self._contestants
         )
         yardsticks = (_cell(figures.get(name), "-") for name in self._yardsticks)
-        self._table.row(model, *cells, _ratio_cell(ratio), *yardsticks)
+        ratios = (_ratio_cell(column.get(model)) for column in self._ratios.values())
+        self._table.row(model, *cells, *ratios, *yardsticks)
         for name, failure in failures.items():
             self._table.note(f"{name} on {model}: {failure}")
 
@@ -78,13 +87,14 @@ class Standings:
 
     @property
     def mean_lead(self) -> float | None:
-        return statistics.geometric_mean(self.leads.values()) if self.leads else None
+        return _mean(self.leads)
 
     def finish(self, *notes: str) -> None:
-        if self.leads:
-            share = "" if len(self.leads) == self._rows else f", {len(self.leads)} of {self._rows}"
+        if count := max(map(len, self._ratios.values())):
+            share = "" if count == self._rows else f", {count} of {self._rows}"
             blanks = [""] * len(self._contestants)
-            cells = [*blanks, _ratio_cell(self.mean_lead), *[""] * len(self._yardsticks)]
+            means = (_ratio_cell(_mean(column)) for column in self._ratios.values())
+            cells = [*blanks, *means, *[""] * len(self._yardsticks)]
             self._table.row(f"Geometric mean{share}", *cells)
         for note in notes:
             self._table.note(note)

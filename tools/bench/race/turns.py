@@ -64,6 +64,11 @@ class Result:
     def ms(self) -> float | None:
         return None if self.failure else statistics.median(self.turns_ms)
 
+    @property
+    def best_ms(self) -> float | None:
+        """The turn that neighbours on the machine disturbed least."""
+        return None if self.failure else min(self.turns_ms)
+
 
 def race(
     contestants: Mapping[str, Contestant], rounds: int, turn_seconds: float = _TURN_SECONDS
