@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 from tools.bench.race import call, peers
-from tools.bench.zoo import catalog, export, foreign, wheels
+from tools.bench.zoo import catalog, export, foreign
 from tools.bench.zoo.table import Table
 from tools.bench.zoo.tensors import Tensors
 
@@ -62,18 +62,16 @@ def main() -> None:
     parser.add_argument("--rounds", type=catalog.positive, default=3, help="default: 3")
     args = parser.parse_args()
 
-    minilm = catalog.MODELS["minilm"]
-    export.ensure(minilm, minilm.forms)
+    recognizer, minilm = catalog.MODELS["ppocr_recognizer"], catalog.MODELS["minilm"]
+    export.ensure(recognizer)
+    export.ensure(minilm)
     table = Table("Model", *_COLUMNS, "New / seen", "New / own plan", first_width=24)
     with tempfile.TemporaryDirectory() as scratch:
         with zipfile.ZipFile(args.wheel or call.build_wheel()) as wheel:
             wheel.extractall(scratch)
         sys.path.insert(0, scratch)
-        recognizer = Path(scratch, "recognizer.onnx")
-        files = wheels.files("rapidocr-onnxruntime==1.4.4", ".onnx")
-        recognizer.write_bytes(files["ch_PP-OCRv4_rec_infer"].read_bytes())
         cases: list[tuple[str, Path, Callable[[int], Tensors], range]] = [
-            ("PP-OCRv4's recognizer", recognizer, _line_of_text, range(64, 640)),
+            ("PP-OCRv4's recognizer", recognizer.file(), _line_of_text, range(64, 640)),
             ("MiniLM", minilm.file(), functools.partial(foreign.tokens, 1), range(8, 128)),
         ]
         for title, model, inputs_of, lengths in cases:

@@ -136,6 +136,12 @@ _FOREIGN = (
     Model("minilm", dims=(None,), size=128, forms=(Form.DOWNLOADED,)),
     Model("minilm_quantized", dims=(None,), size=128, forms=(Form.DOWNLOADED,), quantized=True),
 )
+_SHIPPED = (
+    Model("ppocr_detector", dims=(3, 320, None), size=640, forms=(Form.DOWNLOADED,)),
+    Model("ppocr_recognizer", dims=(3, 48, None), size=320, forms=(Form.DOWNLOADED,)),
+    Model("magika", dims=(2048,), forms=(Form.DOWNLOADED,)),
+    Model("silero_vad", dims=(576,), forms=(Form.DOWNLOADED,)),
+)
 _INT8 = (
     _quantized("resnet18", Form.QDQ),
     _quantized("resnet50", Form.QDQ),
@@ -196,10 +202,10 @@ _FAMILIES = tuple(
     Model(name, size=int(size or 224))
     for name, _, size in (member.partition(":") for member in _FAMILY_MEMBERS.split())
 )
+_SWEEP = (*_OTHERS, *_FAMILIES, *_BREADTH, *_SHIPPED)
 
 MODELS = {
-    model.name: model
-    for model in (*_TWELVE, *_BREADTH, *_FOREIGN, *_INT8, *_TFLITE, *_BOUNDED, *_OTHERS, *_FAMILIES)
+    model.name: model for model in (*_TWELVE, *_FOREIGN, *_INT8, *_TFLITE, *_BOUNDED, *_SWEEP)
 }
 
 _TEXT = tuple(
@@ -223,7 +229,8 @@ GROUPS = {
     "phone": tuple(MODELS[name] for name in _FOR_PHONES.split()),
     "others": _OTHERS,
     "families": _FAMILIES,
-    "sweep": (*_OTHERS, *_FAMILIES, *_BREADTH),
+    "shipped": _SHIPPED,
+    "sweep": _SWEEP,
 }
 
 

@@ -15,7 +15,7 @@ import numpy as np
 import onnx
 import onnxruntime
 
-from tools.bench.zoo import bounded, catalog, tensors
+from tools.bench.zoo import bounded, catalog, shipped, tensors
 from tools.bench.zoo.catalog import Form, Model
 from tools.bench.zoo.tensors import Expectation, Tensors
 
@@ -128,6 +128,10 @@ _DOWNLOADS = {
     "piper": bounded.piper,
     "kokoro": bounded.kokoro,
     "hey_jarvis": bounded.wake_word,
+    "ppocr_detector": shipped.text_detector,
+    "ppocr_recognizer": shipped.text_recognizer,
+    "magika": shipped.file_classifier,
+    "silero_vad": shipped.voice_detector,
 }
 
 
