@@ -41,6 +41,19 @@ TEST(Bindings, AShapeBindsItsNamesInOtherInputs) {
   EXPECT_THAT(plan->outputs[0].dims, ElementsAre(3, 6));
 }
 
+TEST(Bindings, ANamelessDimensionGoesByItsInputAndAxis) {
+  const Model model =
+      ModelOf("input x: f32[n,3,?,?]\n y = Transpose(x)\n output y");
+  EXPECT_EQ(OutputOf(model, {.dims = {{"x:2", 48}}}), "f32[?,48,3,n]");
+  EXPECT_TRUE(Fails(
+      model.MakePlan({.dims = {{"x:2", 48}}, .shapes = {{"x", {1, 3, 5, 5}}}}),
+      "is f32[n,3,48,?], but was given [1,3,5,5]"));
+  for (const char* name : {"x:0", "x:1", "x:4", "y:2"}) {
+    EXPECT_TRUE(
+        Fails(model.MakePlan({.dims = {{name, 3}}}), "no dimension is named"));
+  }
+}
+
 TEST(Bindings, AShapeGivesARank) {
   const Model model = ModelOf("input x: f32[*]\n y = Transpose(x)\n output y");
   EXPECT_EQ(OutputOf(model, {}), "f32[*]");

@@ -65,7 +65,8 @@ void AddSizeByName(CLI::App& command, const std::string& flag,
 }
 
 void AddShapeFlags(CLI::App& command, Bindings& bindings) {
-  AddSizeByName(command, "--dim", bindings.dims, "Bind a named dimension");
+  AddSizeByName(command, "--dim", bindings.dims,
+                "Bind an open dimension, by its name or as INPUT:AXIS");
   AddSizeByName(command, "--max-dim", bindings.max_dims,
                 "Leave a size open, up to this bound");
   AddRepeated(command, "--shape", "INPUT=1x3x224x224",

@@ -199,7 +199,7 @@ typedef struct tarn_bindings tarn_bindings;
 tarn_status tarn_bindings_create(tarn_bindings** bindings);
 void tarn_bindings_destroy(tarn_bindings* bindings);
 
-/* By a dimension's name. */
+/* By a dimension's name, or as "INPUT:AXIS" if it has none. */
 tarn_status tarn_bindings_set_dim(tarn_bindings* bindings, const char* name,
                                   int64_t size);
 
