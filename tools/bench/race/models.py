@@ -125,6 +125,7 @@ def main() -> int:
             "models": record,
             "leads": standings.leads,
             "mean_lead": mean,
+            "gains": standings.ratios.get(_GAIN),
             "limits": dataclasses.asdict(limits) if limits else None,
             "ms_at_peak": at_peak,
         }

@@ -56,15 +56,15 @@ class Standings:
         self._yardsticks = yardsticks
         self._contestants = contestants
         self.leads: dict[str, float] = {}
-        self._ratios = {_LEAD: self.leads} | {name: {} for name in ratios}
-        headings = (heading, *contestants, *self._ratios, *yardsticks)
+        self.ratios = {_LEAD: self.leads} | {name: {} for name in ratios}
+        headings = (heading, *contestants, *self.ratios, *yardsticks)
         self._table = Table(*headings, first_width=max([_MIN_WIDTH, *map(len, labels)]))
         self._rows = 0
 
     def add(self, model: str, figures: Figures, failures: Mapping[str, str]) -> None:
         self._rows += 1
         leading = {_LEAD: lead({name: figures.get(name) for name in self._contestants})}
-        for name, column in self._ratios.items():
+        for name, column in self.ratios.items():
             if ratio := {**figures, **leading}.get(name):
                 column[model] = ratio
         entered = {*figures, *failures}
@@ -73,7 +73,7 @@ class Standings:
             for name in self._contestants
         )
         yardsticks = (_cell(figures.get(name), "-") for name in self._yardsticks)
-        ratios = (_ratio_cell(column.get(model)) for column in self._ratios.values())
+        ratios = (_ratio_cell(column.get(model)) for column in self.ratios.values())
         self._table.row(model, *cells, *ratios, *yardsticks)
         for name, failure in failures.items():
             self._table.note(f"{name} on {model}: {failure}")
@@ -90,10 +90,10 @@ class Standings:
         return _mean(self.leads)
 
     def finish(self, *notes: str) -> None:
-        if count := max(map(len, self._ratios.values())):
+        if count := len(self.leads) or max(map(len, self.ratios.values())):
             share = "" if count == self._rows else f", {count} of {self._rows}"
             blanks = [""] * len(self._contestants)
-            means = (_ratio_cell(_mean(column)) for column in self._ratios.values())
+            means = (_ratio_cell(_mean(column)) for column in self.ratios.values())
             cells = [*blanks, *means, *[""] * len(self._yardsticks)]
             self._table.row(f"Geometric mean{share}", *cells)
         for note in notes:

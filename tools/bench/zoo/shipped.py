@@ -23,12 +23,12 @@ def _as_pixels(model: Model, picture: photographs.Picture) -> Tensors:
 
 def text_detector(model: Model, path: Path) -> Tensors:
     _copy(_RAPIDOCR, "ch_PP-OCRv4_det_infer", path)
-    return _as_pixels(model, photographs.page(*model.shape[2:]))
+    return _as_pixels(model, photographs.page(model.shape[2], model.shape[3]))
 
 
 def text_recognizer(model: Model, path: Path) -> Tensors:
     _copy(_RAPIDOCR, "ch_PP-OCRv4_rec_infer", path)
-    return _as_pixels(model, photographs.page(*model.shape[2:], only_heading=True))
+    return _as_pixels(model, photographs.page(model.shape[2], model.shape[3], only_heading=True))
 
 
 def file_classifier(model: Model, path: Path) -> Tensors:
