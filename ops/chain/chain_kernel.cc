@@ -49,8 +49,8 @@ struct RunningStage {
   int64_t channels;
   int64_t element_bytes;
   int first_operand;
-  bool
-      in_place;  // If so, the stage before has no window, and writes into ours.
+  // If so, the stage before has no window of its own, and writes into ours.
+  bool in_place;
   int64_t window_offset = 0;  // In a worker's scratch.
 };
 
