@@ -139,6 +139,9 @@ Metadata MetadataToSave(const Model& model, const SaveOptions& options) {
   saved.max_dims.merge(own.max_dims);
   for (const auto& [name, bound] : options.bindings.max_dims)
     saved.max_dims[name] = bound;
+  // What is closed has no name left for a bound.
+  for (const auto& [name, size] : options.bindings.dims)
+    saved.max_dims.erase(name);
   return saved;
 }
 

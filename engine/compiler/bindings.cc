@@ -110,30 +110,26 @@ class InputShapes {
     if (size < 0) {
       return Invalid("dimension ", Quote(name), " cannot be ", size);
     }
-    int64_t* dim = FindDim(name);
-    if (dim == nullptr) {
-      return Invalid("no dimension is named ", Quote(name), "; the model has ",
-                     QuoteAll(graph_.dim_names()));
-    }
-    *dim = size;
-    return absl::OkStatus();
-  }
-
-  // One that the model leaves nameless goes by the name of its bound.
-  int64_t* FindDim(const std::string& name) {
-    const std::vector<std::string>& names = graph_.dim_names();
+    std::vector<std::string> names = graph_.dim_names();
     const auto found = std::find(names.begin(), names.end(), name);
-    if (found != names.end()) return &named_[found - names.begin()];
+    if (found != names.end()) {
+      named_[found - names.begin()] = size;
+      return absl::OkStatus();
+    }
+    // One that the model leaves nameless goes by the name of its bound.
     for (size_t i = 0; i < descs_.size(); ++i) {
       std::optional<Dims>& shape = descs_[i].shape;
       for (size_t axis = 0; shape && axis < shape->size(); ++axis) {
-        if (IsOpen((*shape)[axis]) &&
-            NameOfInputBound(graph_, graph_.inputs()[i], axis) == name) {
-          return &(*shape)[axis];
-        }
+        int64_t& dim = (*shape)[axis];
+        if (!IsOpen(dim) || SizeOfNamed(dim) != nullptr) continue;
+        names.push_back(NameOfInputBound(graph_, graph_.inputs()[i], axis));
+        if (names.back() != name) continue;
+        dim = size;
+        return absl::OkStatus();
       }
     }
-    return nullptr;
+    return Invalid("no dimension is named ", Quote(name), "; the model has ",
+                   QuoteAll(names));
   }
 
   absl::Status BindInput(const std::string& name, std::optional<DType> dtype,

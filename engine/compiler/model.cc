@@ -80,6 +80,19 @@ absl::Status BoundOpenSizes(Graph& graph, const MaxDims& max_dims) {
   return CheckWithinLimits(graph, bounds);
 }
 
+// An input's default shape, but for the axes that `dims` or the model close.
+Dims KeepClosedAxes(Dims shape, const Graph& graph, const Var* input,
+                    const std::map<std::string, int64_t>& dims) {
+  const std::optional<Dims>& declared = input->desc.shape;
+  if (!declared || declared->size() != shape.size()) return shape;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const auto size = dims.find(NameOfInputBound(graph, input, axis));
+    if (size != dims.end()) shape[axis] = size->second;
+    if (!IsOpen((*declared)[axis])) shape[axis] = (*declared)[axis];
+  }
+  return shape;
+}
+
 // Whether folding could make a second, or a wider, copy of some weights.
 bool MayFoldWeights(const Graph& graph) {
   constexpr int64_t kFewestWeights = 4096;
@@ -293,7 +306,9 @@ Bindings Model::State::WithDefaults(Bindings bindings) const {
         [&](const auto& pair) { return pair.second == input->name; });
     if (shape != defaults.end() && !input->desc.is_static() && !is_state &&
         !bindings.values.contains(input->name)) {
-      bindings.shapes.insert(*shape);
+      bindings.shapes.emplace(
+          input->name,
+          KeepClosedAxes(shape->second, original, input, bindings.dims));
     }
   }
   return bindings;

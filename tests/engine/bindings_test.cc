@@ -49,8 +49,8 @@ TEST(Bindings, ANamelessDimensionGoesByItsInputAndAxis) {
       model.MakePlan({.dims = {{"x:2", 48}}, .shapes = {{"x", {1, 3, 5, 5}}}}),
       "is f32[n,3,48,?], but was given [1,3,5,5]"));
   for (const char* name : {"x:0", "x:1", "x:4", "y:2"}) {
-    EXPECT_TRUE(
-        Fails(model.MakePlan({.dims = {{name, 3}}}), "no dimension is named"));
+    EXPECT_TRUE(Fails(model.MakePlan({.dims = {{name, 3}}}),
+                      R"(the model has "n", "x:2", "x:3")"));
   }
 }
 

@@ -78,6 +78,29 @@ TEST(Save, ClosesBoundDimensionsForGood) {
                     "no dimension is named \"batch\""));
 }
 
+Dims PlannedInput(const std::string& bytes, const Bindings& bindings = {}) {
+  return Must(Must(LoadBytes(bytes)).MakePlan(bindings))->inputs[0].dims;
+}
+
+TEST(Save, DropsTheBoundOfADimensionThatItCloses) {
+  const std::string bounded = Must(SerializeModel(
+      ModelOf(kNetwork), {.bindings = {.max_dims = {{"batch", 4}}}}));
+  const std::string closed = Must(
+      SerializeModel(Must(LoadBytes(bounded)), {.bindings = {{{"batch", 2}}}}));
+  EXPECT_THAT(PlannedInput(closed), testing::ElementsAre(2, 24, 9, 9));
+}
+
+TEST(Save, DefaultShapesFillOnlyWhatStaysOpen) {
+  const std::string open = Must(SerializeModel(
+      ModelOf("input x: f32[?,?]\n y = Transpose(x)\n output y"),
+      {.metadata = Metadata{.default_shapes = {{"x", {1, 5}}}}}));
+  const Bindings four = {.dims = {{"x:0", 4}}};
+  const std::string closed =
+      Must(SerializeModel(Must(LoadBytes(open)), {.bindings = four}));
+  EXPECT_THAT(PlannedInput(open, four), testing::ElementsAre(4, 5));
+  EXPECT_THAT(PlannedInput(closed), testing::ElementsAre(4, 5));
+}
+
 TEST(Save, LeavesAValueThatDecidesAShapeToThePlan) {
   const Model model = ModelOf(R"(
     input x: f32[6]

@@ -45,7 +45,7 @@ def convert(
     Args:
         source: An ONNX, .tflite or .tarn model: its path, its bytes or an onnx.ModelProto.
         path: Where to write.
-        dims: Sizes for named dimensions, which are then closed for good.
+        dims: Sizes for dimensions, by name or as "INPUT:AXIS", which are then closed for good.
         shapes: The same, as whole shapes by input name.
         pack: Adds the weights as this machine's kernels want them, for a faster start.
         fp16_weights: The same as weights="f16".
@@ -92,7 +92,7 @@ def infer_shapes(
     Args:
         model: An ONNX, .tflite or .tarn model: its path, its bytes or an onnx.ModelProto.
         shapes: Whole shapes, by input name.
-        dims: Sizes for named dimensions.
+        dims: Sizes for dimensions, by name or as "INPUT:AXIS".
         values: Inputs whose values decide a shape, such as a Reshape's target.
         limits: As for Session.
         signature: Likewise.

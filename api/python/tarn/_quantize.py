@@ -52,7 +52,7 @@ def quantize(
             takes them, or of arrays if the model has one input; or one such array or dict that
             holds all samples along its first axis.
         max_error: Keeps the layers that lose most in float, until the relative error is no larger.
-        dims: Sizes for named dimensions, to which pictures are resized. They stay open in the file.
+        dims: Sizes for open dimensions, to which pictures are resized. They stay open in the file.
         shapes: The same, as whole shapes by input name.
         preset: "imagenet" or "none": how pictures are cropped and normalized.
         mean: Subtracted from pictures that are scaled to [0, 1].

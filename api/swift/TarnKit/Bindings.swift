@@ -8,9 +8,9 @@ public enum Precision: UInt32, Sendable {
 
 /// What closes a model's open dimensions, and else decides its plan.
 public struct Bindings: Sendable {
-  /// Sizes, by a dimension's name.
+  /// Sizes, by a dimension's name or as "INPUT:AXIS".
   public var dims: [String: Int]
-  /// Bounds of dimensions that stay open, by name.
+  /// Bounds of dimensions that stay open, by the same names.
   public var maxDims: [String: Int]
   /// Whole shapes, by an input's name.
   public var shapes: [String: [Int]]

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
 #include <set>
 #include <system_error>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "engine/base/quote.h"
+#include "engine/compiler/bounds.h"
 #include "tools/cli/print/console.h"
 #include "tools/cli/print/summary.h"
 #include "tools/cli/print/table.h"
@@ -20,33 +22,25 @@
 namespace tarn {
 namespace {
 
-// The flags that would close an input's shape: --dim where names allow it.
-void AddBindingFlags(const Var& input, const Graph& graph,
+// The flags that would close an input's shape.
+void AddBindingFlags(const Var* input, const Graph& graph,
                      std::set<std::string>& flags) {
-  std::vector<std::string> sizes;
-  bool needs_shape = !input.desc.shape;
-  for (const int64_t dim : input.desc.shape.value_or(Dims())) {
-    sizes.push_back(IsOpen(dim) ? "N" : absl::StrCat(dim));
-    if (!IsOpen(dim)) continue;
-    const auto name = static_cast<size_t>(DimNameIndex(dim));
-    if (name < graph.dim_names().size()) {
-      flags.insert(
-          absl::StrCat("--dim ", Escape(graph.dim_names()[name]), "=N"));
-    } else {
-      needs_shape = true;
-    }
+  const std::optional<Dims>& shape = input->desc.shape;
+  if (!shape) {
+    flags.insert(absl::StrCat("--shape ", Escape(input->name), "=NxN..."));
+    return;
   }
-  if (needs_shape) {
-    flags.insert(
-        absl::StrCat("--shape ", Escape(input.name), "=",
-                     sizes.empty() ? "NxN..." : absl::StrJoin(sizes, "x")));
+  for (size_t axis = 0; axis < shape->size(); ++axis) {
+    if (!IsOpen((*shape)[axis])) continue;
+    flags.insert(absl::StrCat(
+        "--dim ", Escape(NameOfInputBound(graph, input, axis)), "=N"));
   }
 }
 
 // Shapes choose the kernels, and so the form in which weights are packed.
 void NoteOpenDimensions(const Graph& graph) {
   std::set<std::string> flags;
-  for (const Var* input : graph.inputs()) AddBindingFlags(*input, graph, flags);
+  for (const Var* input : graph.inputs()) AddBindingFlags(input, graph, flags);
   if (flags.empty()) return;
   Note(
       "--pack guesses the sizes that are open, and they stay open; to pack for "

@@ -22,7 +22,7 @@ public final class Bindings {
 
   public Bindings() {}
 
-  /** By a dimension's name. */
+  /** By a dimension's name, or as "INPUT:AXIS" if it has none. */
   public Bindings dim(String name, long size) {
     byte[] key = Utf8.encode(name, "the dimension's name");
     all.add(bindings -> Native.bindDim(bindings, key, size));
