@@ -78,7 +78,8 @@ def main() -> int:
         expectation = Expectation.load(model.folder(form))
         tarn = cli.Tarn(binary, model.folder(form), file=model.file(form))
         checks = [_check(dataclasses.replace(tarn, threads=n), expectation) for n in args.threads]
-        checks += [_check_converted(tarn, *flags) for flags in ([], ["--pack"])]
+        sample = [] if model.guessable else ["-i", str(tarn.folder / "input.npz")]
+        checks += [_check_converted(tarn, *flags) for flags in ([], ["--pack", *sample])]
         table.row(label, f"{expectation.tolerance:.1e}", *(cell for cell, _ in checks))
         faults = dict.fromkeys(fault for _, fault in checks if fault)
         for fault in faults:

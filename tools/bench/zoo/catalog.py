@@ -58,6 +58,7 @@ class Model:
     quantized: bool = False  # For ONNX; a .tflite file is asked.
     chaotic: tuple[str, ...] = ()  # Outputs that a last-bit difference changes wholly.
     pixels: tuple[float, float] = (0, 1)  # Black and white, in a .tflite file's float input.
+    guessable: bool = True  # Whether `convert --pack` finds shapes that work without an input.
     source: Path | None = None  # The user's file, for a model that is not in the catalog.
 
     @property
@@ -138,9 +139,11 @@ _FOREIGN = (
 )
 _SHIPPED = (
     Model("ppocr_detector", dims=(3, 320, None), size=640, forms=(Form.DOWNLOADED,)),
-    Model("ppocr_recognizer", dims=(3, 48, None), size=320, forms=(Form.DOWNLOADED,)),
+    Model(
+        "ppocr_recognizer", dims=(3, 48, None), size=320, forms=(Form.DOWNLOADED,), guessable=False
+    ),
     Model("magika", dims=(2048,), forms=(Form.DOWNLOADED,)),
-    Model("silero_vad", dims=(576,), forms=(Form.DOWNLOADED,)),
+    Model("silero_vad", dims=(576,), forms=(Form.DOWNLOADED,), guessable=False),
 )
 _INT8 = (
     _quantized("resnet18", Form.QDQ),
