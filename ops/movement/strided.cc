@@ -1,7 +1,7 @@
 #include "ops/movement/strided.h"
 
-#include <algorithm>
 #include <cstddef>
+#include <iterator>
 
 #include "engine/tensor/layout.h"
 
@@ -57,15 +57,15 @@ Dims StridesThatReshape(DimsView dims, DimsView strides, DimsView target) {
       run *= dims[old_axis];
     }
   }
-  Dims order = AxisOrder(dims, strides);
-  Dims depth(dims.size(), 0);
+  // Each group moves, in its logical order, to where its innermost axis is.
+  const Dims order = AxisOrder(dims, strides);
+  Dims height(dims.size(), 0);
   for (int64_t i = 0; i < std::ssize(order); ++i) {
-    if (dims[order[i]] > 1) depth[group[order[i]]] = i;
+    if (dims[order[i]] > 1) height[group[order[i]]] = std::ssize(order) - i;
   }
-  std::sort(order.begin(), order.end(), [&](int64_t a, int64_t b) {
-    return std::pair(depth[group[a]], a) < std::pair(depth[group[b]], b);
-  });
-  return StridesInOrder(dims, order);
+  Dims heights = group;
+  for (int64_t& each : heights) each = height[each];
+  return StridesInOrder(dims, AxisOrder(dims, heights));
 }
 
 TensorView Narrowed(TensorView view, int axis, int64_t start, int64_t size) {
