@@ -26,7 +26,7 @@ namespace tarn {
 // here. A value alone takes the default's place in the plan. A shape makes it
 // an input of the plan like any other, after those that have no default.
 struct Bindings {
-  // Named dimensions.
+  // By a dimension's name, or as "INPUT:AXIS" if it has none.
   std::map<std::string, int64_t> dims = {};
   // Whole shapes, by input name. They bind the named dimensions in them too.
   std::map<std::string, Dims> shapes = {};
